@@ -1,0 +1,1 @@
+"""The air-ground model, and the ROS nodes that play it."""

@@ -1,0 +1,63 @@
+"""Helpers for code that runs on both NumPy arrays and torch tensors.
+
+Every array keeps its episodes on the **last** axis, so the long axis is the contiguous one and
+small fleets still vectorise. Shapes are written with M UAVs, K users and E episodes.
+"""
+
+from typing import Any, TypeAlias
+
+from array_api_compat import array_namespace, device
+
+Array: TypeAlias = Any
+
+_namespaces: dict[type, Any] = {}
+
+
+def namespace(array: Array) -> Any:
+    """The array API module of `array`; remembered by type, since a slot asks many times."""
+    kind = type(array)
+    if kind not in _namespaces:
+        _namespaces[kind] = array_namespace(array)
+    return _namespaces[kind]
+
+
+def like(values: Any, model: Array) -> Array:
+    """`values` in the library, precision and device of `model`."""
+    return namespace(model).asarray(values, dtype=model.dtype, device=device(model))
+
+
+def squared_norm(vectors: Array) -> Array:
+    """Squared length of horizontal vectors [2, ...]."""
+    return vectors[0] * vectors[0] + vectors[1] * vectors[1]
+
+
+def limit_norm(vectors: Array, limit: float) -> Array:
+    """Shorten those horizontal vectors [2, ...] that are longer than `limit`."""
+    xp = namespace(vectors)
+    return vectors * (limit / xp.sqrt(xp.clip(squared_norm(vectors), min=limit * limit)))
+
+
+def one_hot(index: Array, count: int, model: Array) -> Array:
+    """Indices [K, E] as ones and zeros [K, count, E]. A negative index gives all zeros."""
+    xp = namespace(model)
+    options = xp.arange(count, dtype=index.dtype, device=device(model))[:, None]
+    return xp.astype(index[:, None] == options, model.dtype)
+
+
+def softmax(scores: Array, axis: int) -> Array:
+    xp = namespace(scores)
+    weights = xp.exp(scores - xp.max(scores, axis=axis, keepdims=True))
+    return weights / xp.sum(weights, axis=axis, keepdims=True)
+
+
+def masked(values: Array, active: Array | None) -> Array:
+    """`values` with the absent zeroed. A mask holds ones and zeros; None means all are present."""
+    return values if active is None else values * active
+
+
+def headcount(active: Array | None, total: int) -> Array | int:
+    """How many of `total` are present [E]; at least one, so that it can divide."""
+    if active is None:
+        return total
+    xp = namespace(active)
+    return xp.clip(xp.sum(active, axis=0), min=1.0)

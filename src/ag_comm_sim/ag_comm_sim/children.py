@@ -1,0 +1,37 @@
+"""Child processes that do not outlive us."""
+
+import ctypes
+import signal
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+_PR_SET_PDEATHSIG = 1
+
+
+def start_child(
+    command: Sequence[str], if_orphaned: int = signal.SIGKILL, **options: Any
+) -> subprocess.Popen[Any]:
+    """The child has its own session, so Ctrl-C reaches only us, and we choose the order of stopping."""
+    prctl = ctypes.CDLL(None).prctl
+    return subprocess.Popen(
+        command,
+        start_new_session=True,
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, if_orphaned),
+        **options,
+    )
+
+
+def stop_children(children: Iterable[subprocess.Popen[Any]], grace_s: float) -> None:
+    """Ask each to stop, and kill those that have not within `grace_s`."""
+    running = [child for child in children if child.poll() is None]
+    for child in running:
+        child.terminate()
+    deadline = time.monotonic() + grace_s
+    for child in running:
+        try:
+            child.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

@@ -1,0 +1,14 @@
+"""Each UAV has one colour in every picture."""
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
+UNSERVED = "#999999"
+
+
+def uav_colour(uav: int) -> str:
+    return UNSERVED if uav < 0 else PALETTE[uav % len(PALETTE)]
+
+
+def uav_rgb(uav: int) -> tuple[float, float, float]:
+    red, green, blue = bytes.fromhex(uav_colour(uav)[1:])
+    return red / 255, green / 255, blue / 255

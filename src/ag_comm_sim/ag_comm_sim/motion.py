@@ -1,0 +1,65 @@
+"""The joint motion rules: the speed limit, the field's edge and the safe distance."""
+
+from dataclasses import dataclass
+
+from ag_comm_sim.arrays import Array, like, limit_norm, masked, namespace, squared_norm
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.state import Positions
+
+
+@dataclass(frozen=True, slots=True)
+class Moves:
+    """The UAVs' wishes after the rules. A cancelled move has zero velocity."""
+
+    velocity: Array  # [2, M, E], m/s
+    at_edge: Array  # [M, E], cancelled by the field's edge
+    too_close: Array  # [M, E], cancelled by the safe distance
+
+    @property
+    def cancelled(self) -> Array:
+        return self.at_edge | self.too_close
+
+
+def start_xyz(scenario: Scenario, model: Array) -> Array:
+    """The starting circle [3, M, 1], in the library of `model`."""
+    points = [(x, y, scenario.uavs.altitude_m) for x, y in scenario.uavs.start_xy]
+    return like(points, model).T[:, :, None]
+
+
+def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Moves:
+    """Judge simultaneous moves at the `wanted` velocities [2, M, E].
+
+    A move that mends a breach is always let through, since wind can push a real drone into one.
+    """
+    xp = namespace(wanted)
+    xy, slot_s = positions.uav_xyz[:2], scenario.time.slot_s
+    velocity = masked(limit_norm(wanted, scenario.uavs.speed_mps), positions.uav_active)
+    outside = xp.abs(xy + velocity * slot_s) > xp.clip(xp.abs(xy), min=scenario.edge_m)
+    at_edge = outside[0] | outside[1]
+    velocity = velocity * xp.astype(~at_edge, xy.dtype)
+
+    too_close = xp.zeros_like(at_edge)
+    gap = xy[:, :, None] - xy[:, None]
+    while True:  # a UAV that stays can block a third
+        blocked = _conflicts(gap, velocity * slot_s, scenario.uavs.safe_distance_m, positions)
+        if not xp.any(blocked & ~too_close):
+            return Moves(velocity, at_edge, too_close)
+        too_close = too_close | blocked
+        velocity = velocity * xp.astype(~blocked, xy.dtype)
+
+
+def _conflicts(gap: Array, step: Array, safe_m: float, positions: Positions) -> Array:
+    """Which UAVs [M, E] close to within `safe_m` of another at any moment of the step."""
+    xp = namespace(gap)
+    change = step[:, :, None] - step[:, None]
+    closing = -(gap[0] * change[0] + gap[1] * change[1])
+    nearest_at = xp.clip(closing / (squared_norm(change) + 1e-30), 0.0, 1.0)
+    conflict = (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)
+    if positions.uav_active is not None:
+        conflict = conflict & (positions.uav_active[:, None] * positions.uav_active > 0)
+    return xp.any(conflict, axis=1)
+
+
+def fly(xyz: Array, velocity: Array, seconds: float) -> Array:
+    """Where level flight at `velocity` [2, ...] leads from `xyz` [3, ...]."""
+    return namespace(xyz).concat([xyz[:2] + velocity * seconds, xyz[2:]])

@@ -1,0 +1,172 @@
+"""Reading YAML files and `--set` overrides into validated settings, with useful errors."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from ag_comm_sim.errors import InputError, suggest
+
+MAX_FILE_BYTES = 1_000_000
+MAX_NESTING = 20
+MAX_VALUES = 100_000  # with aliases expanded
+
+_NOTHING = ("", "~", "null", "Null", "NULL")
+
+
+class Settings(BaseModel):
+    """A section of a settings file: immutable, finite, and without unknown keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class _TreeBuilder:
+    """Builds plain data in which every scalar stays text until a setting gives it a type.
+
+    YAML 1.1's own typing would read `1e6` as a word, `010` as eight and `1:30` as ninety.
+    """
+
+    def __init__(self, events: Iterator[yaml.Event], source: str) -> None:
+        self._events, self._source = events, source
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+
+    def document(self) -> Any:
+        tree = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                if tree is not None:
+                    raise self._error(event, "a second document starts here; keep one per file")
+                tree = self._node(event, depth=0)
+        return tree
+
+    def _node(self, event: Any, depth: int) -> Any:
+        before = self._values
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, f"no anchor is named '{event.anchor}'")
+            value, size = self._anchors[event.anchor]
+            self._count(event, size)
+            return value
+        self._count(event, 1)
+        if depth > MAX_NESTING:
+            raise self._error(event, f"nested more than {MAX_NESTING} deep")
+        if isinstance(event, yaml.ScalarEvent):
+            value = None if event.value in _NOTHING and not event.style else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._node(item, depth + 1) for item in self._children()]
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._values - before)
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for event in self._children():
+            key = self._node(event, depth)
+            if not isinstance(key, str):
+                raise self._error(event, "a key must be a word")
+            if key in mapping:
+                raise self._error(event, f"'{key}' is given twice; keep one")
+            mapping[key] = self._node(next(self._events), depth)
+        return mapping
+
+    def _children(self) -> Iterator[yaml.Event]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _count(self, event: yaml.Event, values: int) -> None:
+        self._values += values
+        if self._values > MAX_VALUES:
+            raise self._error(event, f"more than {MAX_VALUES:,} values, counting aliases")
+
+    def _error(self, event: Any, problem: str) -> InputError:
+        return InputError(f"{self._source}, line {event.start_mark.line + 1}: {problem}")
+
+
+def parse_yaml(text: str | bytes, source: str) -> Any:
+    try:
+        return _TreeBuilder(yaml.parse(text, yaml.CBaseLoader), source).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{source}, line {line}: not valid YAML ({error.problem}); "
+            "check brackets and quotes, and indent with spaces"
+        ) from None
+    except yaml.YAMLError:
+        raise InputError(f"{source}: not UTF-8 text; save it as UTF-8") from None
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    return parse_yaml(content, str(path))
+
+
+def override(tree: Any, assignments: Sequence[str]) -> Any:
+    """A copy of `tree` with each `section.key=value` applied."""
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and text) or key.count(".") > MAX_NESTING:
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in users.count=20")
+        tree = _replace(tree, key.split("."), parse_yaml(text, f"--set {key}"))
+    return tree
+
+
+def _replace(tree: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    section = tree if isinstance(tree, dict) else {}
+    return {**section, path[0]: _replace(section.get(path[0]), path[1:], value)}
+
+
+def validate(model: type[S], tree: Any, source: str) -> S:
+    """Check `tree` against `model`. A key left empty takes its default."""
+    try:
+        return model.model_validate({} if tree is None else _without_empty(tree))
+    except ValidationError as error:
+        problems = [_explain(model, details) for details in error.errors()[:5]]
+        raise InputError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+
+
+def _without_empty(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    return {key: _without_empty(value) for key, value in tree.items() if value is not None}
+
+
+def _explain(model: type[BaseModel], details: ErrorDetails) -> str:
+    path = [str(part) for part in details["loc"]]
+    key = ".".join(path)
+    if details["type"] == "extra_forbidden":
+        if ":" in path[-1]:
+            return f"unknown key '{key}'; put a space after the colon"
+        return f"unknown key '{key}'; {suggest(path[-1], _keys_at(model, path[:-1]))}"
+    if details["type"] == "value_error":
+        return f"{key + ': ' if key else ''}{details['ctx']['error']}"
+    if details["type"] == "missing":
+        return f"{key} is missing"
+    wanted = details["msg"].replace("Input should", "should").split(", unable")[0]
+    if details["type"] == "model_type":
+        wanted = f"should be a section with the keys {', '.join(_keys_at(model, path))}"
+    return f"{key or 'the file'} is {str(details['input'])[:40]!r}, but {wanted}"
+
+
+def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
+    for key in path:
+        if field := model.model_fields.get(key):
+            kinds = (field.annotation, *get_args(field.annotation))
+            model = next((kind for kind in kinds if hasattr(kind, "model_fields")), model)
+    return list(model.model_fields)
