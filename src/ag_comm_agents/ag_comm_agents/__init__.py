@@ -1,0 +1,1 @@
+"""Policies: how they act, how they are trained, stored and evaluated, and their ROS nodes."""

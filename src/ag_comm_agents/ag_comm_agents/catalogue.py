@@ -1,0 +1,78 @@
+"""Finding a policy from what a user types."""
+
+import importlib
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+from ag_comm_agents.actors import TrainedActors
+from ag_comm_agents.policy import DecentralisedPolicy, Policy
+from ag_comm_agents.policy_file import POLICY_NAME, read_policy
+from ag_comm_agents.yardsticks import YARDSTICKS
+from ag_comm_sim.errors import InputError, suggest
+from ag_comm_sim.scenario import Scenario
+
+SHIPPED = Path(__file__).with_name("shipped")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class PolicySource:
+    name: str  # finds the same policy again in another process
+    make: Callable[[Scenario], Policy]
+    decentralised: bool
+
+
+def policy_names() -> list[str]:
+    return [*sorted(path.stem for path in SHIPPED.glob("*.safetensors")), *YARDSTICKS]
+
+
+def is_class_name(name: str) -> bool:
+    return re.fullmatch(r"\w+(\.\w+)*:\w+", name) is not None
+
+
+def import_class(name: str, base: type[T]) -> type[T]:
+    """The user's own `module:Class`, which may lie in the current folder."""
+    module, _, attribute = name.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        found = getattr(importlib.import_module(module), attribute, None)
+    except ImportError as error:
+        raise InputError(f"{name}: {error}; run from its folder, or set PYTHONPATH") from None
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(f"{name}: not a subclass of {base.__module__}.{base.__name__}")
+    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        raise InputError(f"{name}: define {' and '.join(missing)}")
+    return found
+
+
+def find_policy(name: str) -> PolicySource:
+    """A shipped name, a yardstick, a policy file, a training folder or `module:Class`."""
+    if name in YARDSTICKS or is_class_name(name):
+        kind = YARDSTICKS.get(name) or import_class(name, Policy)  # type: ignore[type-abstract]
+        return PolicySource(name, kind, issubclass(kind, DecentralisedPolicy))
+    if name in policy_names():
+        return _trained(name, SHIPPED / f"{name}.safetensors")
+    path = Path(name).expanduser().absolute()
+    if not path.exists():
+        raise InputError(f"{name}: no such file or policy; {suggest(name, policy_names())}")
+    if path.is_dir() and not (path := path / POLICY_NAME).exists():
+        raise InputError(f"{name}: holds no {POLICY_NAME}; give a folder made by `ag-comm train`")
+    return _trained(str(path), path)
+
+
+def _trained(name: str, path: Path) -> PolicySource:
+    return _read_once(name, path, path.stat().st_mtime_ns)
+
+
+@cache
+def _read_once(name: str, path: Path, _version: int) -> PolicySource:
+    """Hundreds of nodes in one process share one copy of the weights."""
+    weights, _ = read_policy(path)
+    return PolicySource(name, partial(TrainedActors, weights=weights), decentralised=True)

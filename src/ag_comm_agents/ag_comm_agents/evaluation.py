@@ -1,0 +1,88 @@
+"""Playing unseen episodes, and summing them up with intervals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ag_comm_agents.policy import Policy
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes import Episodes, Slot
+from ag_comm_sim.errors import InputError, RunError
+from ag_comm_sim.metrics import FIGURES, Tally
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.trace import Trace
+
+MAX_EPISODES = 1_000_000
+_PAIRS_PER_BATCH = 5_000  # keeps a layer's activations within a core's cache
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    ci95: float | None  # half the width of the interval; one episode has none
+
+
+def estimate(samples: Array) -> Estimate:
+    if len(samples) < 2:
+        return Estimate(float(samples.mean()), None)
+    from scipy.special import stdtrit
+
+    standard_error = samples.std(ddof=1) / np.sqrt(len(samples))
+    return Estimate(float(samples.mean()), float(stdtrit(len(samples) - 1, 0.975) * standard_error))
+
+
+def summarise(figures: dict[str, Array]) -> dict[str, float | None]:
+    """Each figure's mean, and half the width of its interval under `<name>_ci95`."""
+    estimates = {name: estimate(samples) for name, samples in figures.items()}
+    means: dict[str, float | None] = {name: each.mean for name, each in estimates.items()}
+    return means | {f"{name}_ci95": each.ci95 for name, each in estimates.items()}
+
+
+def play(episodes: Episodes, policy: Policy, slots: int | None = None) -> Iterator[Slot]:
+    """The slots of `episodes` under `policy`."""
+    for index in range(episodes.scenario.time.slots if slots is None else slots):
+        velocity, access = policy.act(episodes.positions, episodes.reception, episodes.noise)
+        if problem := _fault(velocity, access, episodes.reception.power.shape):
+            raise RunError(f"{type(policy).__name__} gave {problem} in slot {index}")
+        yield episodes.step(velocity, access)
+
+
+def _fault(velocity: Array, access: Array, shape: tuple[int, int, int]) -> str | None:
+    users, uavs, episodes = shape
+    if np.shape(velocity) != (2, uavs, episodes) or not np.isfinite(velocity).all():
+        return f"velocities that are not finite numbers of shape {(2, uavs, episodes)}"
+    if np.shape(access) != (users, episodes) or access.dtype.kind not in "iu":
+        return f"choices that are not integers of shape {(users, episodes)}"
+    if access.min() < 0 or access.max() >= uavs:
+        return f"a choice outside 0 to {uavs - 1}"
+    return None
+
+
+def evaluate(
+    scenario: Scenario,
+    make_policy: Callable[[Scenario], Policy],
+    episodes: int,
+    seed: int = 0,
+    trace: Trace | None = None,
+    show: Callable[[float], None] = lambda fraction: None,
+) -> dict[str, Array]:
+    """Each figure for episodes 0 to `episodes` - 1 of `seed`. `show` hears of progress."""
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
+    users = scenario.users.count
+    size = max(1, _PAIRS_PER_BATCH // (users * scenario.uavs.count))
+    figures = {name: np.empty(episodes) for name in FIGURES}
+    for first in range(0, episodes, size):
+        numbers = range(episodes)[part := slice(first, first + size)]
+        batch = Episodes(scenario, NamedNoise(seed, numbers, range(users)))
+        tally = Tally(users, len(numbers))
+        for index, slot in enumerate(play(batch, make_policy(scenario))):
+            tally.add(slot)
+            if trace is not None:
+                trace.put(index, slot, part)
+            show((first + len(numbers) * index / scenario.time.slots) / episodes)
+        for name, values in tally.figures().items():
+            figures[name][part] = values
+    return figures

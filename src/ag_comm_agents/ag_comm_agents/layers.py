@@ -1,0 +1,85 @@
+"""Networks as functions of their weights, so that torch trains what NumPy flies.
+
+Activations are [channel, ...]. A layer called `name` has the weights `name.w` and `name.b`.
+"""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from ag_comm_sim.arrays import Array, headcount, namespace
+
+Weights: TypeAlias = Mapping[str, Array]
+Shapes: TypeAlias = dict[str, tuple[int, int]]
+
+_MIXING_LAYERS = 2
+
+
+def relu(values: Array) -> Array:
+    """Works in place, on a layer's fresh output."""
+    if isinstance(values, np.ndarray):
+        return np.maximum(values, 0, out=values)
+    return values.relu_()
+
+
+def stack_features(*features: Array) -> Array:
+    xp = namespace(features[0])
+    return xp.stack(xp.broadcast_arrays(*features))
+
+
+def linear(weights: Weights, name: str, values: Array) -> Array:
+    result = weights[f"{name}.w"] @ values.reshape(values.shape[0], -1)
+    if (bias := weights.get(f"{name}.b")) is not None:
+        result += bias
+    return result.reshape(-1, *values.shape[1:])
+
+
+def linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:
+    return {f"{name}.w": (outputs, inputs), f"{name}.b": (outputs, 1)}
+
+
+def perceptron(weights: Weights, name: str, values: Array) -> Array:
+    """Two hidden layers, then one number."""
+    hidden = relu(linear(weights, f"{name}.in", values))
+    return linear(weights, f"{name}.out", relu(linear(weights, f"{name}.mid", hidden)))[0]
+
+
+def perceptron_shapes(name: str, inputs: int, width: int) -> Shapes:
+    return (
+        linear_shapes(f"{name}.in", inputs, width)
+        | linear_shapes(f"{name}.mid", width, width)
+        | linear_shapes(f"{name}.out", width, 1)
+    )
+
+
+def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:
+    """The mean of [C, K, M, E] over the present users (axis 1) or UAVs (axis 2)."""
+    if active is not None:
+        hidden = hidden * (active[:, None] if axis == 1 else active)
+    total = namespace(hidden).sum(hidden, axis=axis, keepdims=True)
+    return total / headcount(active, hidden.shape[axis])
+
+
+def pair_network(
+    weights: Weights, name: str, features: Array, users: Array | None, uavs: Array | None
+) -> Array:
+    """Encode each (user, UAV) pair [C, K, M, E] in the light of its user's and its UAV's other pairs.
+
+    No weight depends on how many users or UAVs there are, or on their order.
+    """
+    hidden = relu(linear(weights, f"{name}.in", features))
+    for layer in range(_MIXING_LAYERS):
+        mixed = linear(weights, f"{name}.pair{layer}", hidden)
+        mixed = mixed + linear(weights, f"{name}.uav{layer}", mean_over(1, hidden, users))
+        mixed += linear(weights, f"{name}.user{layer}", mean_over(2, hidden, uavs))
+        hidden = hidden + relu(mixed)
+    return hidden
+
+
+def pair_network_shapes(name: str, inputs: int, width: int) -> Shapes:
+    shapes = linear_shapes(f"{name}.in", inputs, width)
+    for layer in range(_MIXING_LAYERS):
+        shapes |= linear_shapes(f"{name}.uav{layer}", width, width)
+        shapes |= {f"{name}.{part}{layer}.w": (width, width) for part in ("pair", "user")}
+    return shapes

@@ -1,0 +1,119 @@
+"""Pieces that learners are built from."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from ag_comm_agents.layers import Shapes
+
+
+class Stateful(Protocol):
+    def state(self) -> dict[str, Tensor]: ...
+
+    def restore(self, state: Mapping[str, Tensor]) -> None: ...
+
+
+class TorchNoise:
+    """Training's randomness. It shares nothing with the episodes that evaluation plays."""
+
+    def __init__(self, generator: torch.Generator, users: int, episodes: int) -> None:
+        self._generator, self._shape = generator, (users, episodes)
+
+    def uniform(self, purpose: str) -> Tensor:
+        return torch.rand(self._shape, generator=self._generator, device=self._generator.device)
+
+
+class Network:
+    """Weights with their target copy and their Adam optimiser.
+
+    All weights are views of one vector, so clipping, stepping and tracking are one call each.
+    """
+
+    def __init__(self, shapes: Shapes, rate: float, generator: torch.Generator) -> None:
+        self._shapes, self._rate = shapes, rate
+        parts = [_initial(name, shape, generator) for name, shape in shapes.items()]
+        self._vector = torch.cat([part.flatten() for part in parts])
+        self._target_vector = self._vector.clone()
+        self.frozen, self.target = self._views(self._vector), self._views(self._target_vector)
+        self.weights = {name: view.detach().requires_grad_() for name, view in self.frozen.items()}
+        self._optimiser = torch.optim.Adam([self._vector], rate, fused=True)
+
+    def _views(self, vector: Tensor) -> dict[str, Tensor]:
+        parts = vector.split([rows * columns for rows, columns in self._shapes.values()])
+        return {
+            name: part.view(shape)
+            for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
+        }
+
+    def descend(self, loss: Tensor, rate_factor: float, max_norm: float = 1.0) -> None:
+        gradients = torch.autograd.grad(loss, list(self.weights.values()))
+        gradient = torch.cat([each.flatten() for each in gradients])
+        self._vector.grad = gradient * (max_norm / gradient.norm().clamp(min=max_norm))
+        self._optimiser.param_groups[0]["lr"] = self._rate * rate_factor
+        self._optimiser.step()
+
+    def track(self, share: float) -> None:
+        """Move the target copy toward the weights."""
+        self._target_vector.lerp_(self._vector, share)
+
+    def state(self) -> dict[str, Tensor]:
+        moments = self._optimiser.state.get(self._vector, {})
+        return {"weights": self._vector, "target": self._target_vector, **moments}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        moments = dict(state)
+        self._vector.copy_(moments.pop("weights"))
+        self._target_vector.copy_(moments.pop("target"))
+        self._optimiser.state[self._vector] = moments
+
+
+def _initial(name: str, shape: tuple[int, int], generator: torch.Generator) -> Tensor:
+    values = torch.zeros(shape, device=generator.device)
+    if name.endswith(".w"):
+        bound = shape[1] ** -0.5 * (0.1 if name.endswith(".out.w") else 1.0)
+        values.uniform_(-bound, bound, generator=generator)
+    return values
+
+
+class ReplayBuffer:
+    """The latest transitions, as named columns with one transition on the last axis.
+
+    Each transition is stored as one row, so that a random batch reads little memory.
+    """
+
+    def __init__(
+        self, columns: dict[str, tuple[int, ...]], capacity: int, generator: torch.Generator
+    ) -> None:
+        self._columns, self._generator = columns, generator
+        self._widths = [torch.Size(shape).numel() for shape in columns.values()]
+        self._rows = torch.empty(capacity, sum(self._widths), device=generator.device)
+        self._added = 0
+
+    def __len__(self) -> int:
+        return min(self._added, len(self._rows))
+
+    def add(self, **columns: Tensor) -> None:
+        flat = [columns[name].reshape(-1, columns[name].shape[-1]) for name in self._columns]
+        rows = torch.cat(flat).T[-len(self._rows) :]
+        places = torch.arange(self._added, self._added + len(rows), device=rows.device)
+        self._rows[places % len(self._rows)] = rows
+        self._added += len(rows)
+
+    def sample(self, count: int) -> dict[str, Tensor]:
+        picks = torch.randint(
+            len(self), (count,), generator=self._generator, device=self._rows.device
+        )
+        parts = self._rows[picks].T.contiguous().split(self._widths)
+        return {
+            name: part.view(*shape, count)
+            for (name, shape), part in zip(self._columns.items(), parts, strict=True)
+        }
+
+    def state(self) -> dict[str, Tensor]:
+        return {"rows": self._rows[: len(self)], "added": torch.tensor(self._added)}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._added = int(state["added"])
+        self._rows[: len(self)] = state["rows"]

@@ -1,0 +1,38 @@
+"""Trained actors on disk."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ag_comm_agents.actors import Architecture
+from ag_comm_agents.layers import Weights
+from ag_comm_agents.tensor_files import read_tensors, write_tensors
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import Settings, validate
+
+POLICY_NAME = "policy.safetensors"  # inside a training folder
+
+
+class PolicyInfo(Settings):
+    architecture: Architecture
+    scenario: Scenario
+    training: dict[str, Any]
+
+
+def save_policy(path: Path, weights: Weights, info: PolicyInfo) -> None:
+    write_tensors(path, "policy", weights, info.model_dump(mode="json"))
+
+
+def read_policy(path: Path) -> tuple[Weights, PolicyInfo]:
+    weights, about = read_tensors(path, "policy")
+    info = validate(PolicyInfo, about, str(path))
+    shapes = {name: array.shape for name, array in weights.items()}
+    if shapes != info.architecture.uav_shapes() | info.architecture.user_shapes():
+        raise InputError(f"{path}: its weights do not fit its architecture; train it again")
+    if not all(
+        array.dtype == np.float32 and np.isfinite(array).all() for array in weights.values()
+    ):
+        raise InputError(f"{path}: its weights are not all finite float32; train it again")
+    return weights, info
