@@ -1,0 +1,36 @@
+"""What the policy nodes share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from ag_comm_agents.catalogue import find_policy
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+from ag_comm_sim.noise import NamedNoise
+
+
+class PolicyParameters(NodeParameters):
+    policy: str = Field(
+        "pmaddpg", description="A shipped name, a yardstick, a policy file or module:Class"
+    )
+
+
+class PolicyNode(GraphNode):
+    node_name = "policy"
+    parameters_model = PolicyParameters
+
+    def configure(self) -> None:
+        self._source = find_policy(self.parameters.policy)
+        if self.agent and not self._source.decentralised:
+            raise InputError(
+                f"{self.parameters.policy} decides for everyone at once; run it as the coordinator"
+            )
+        self.policy: Any = None
+
+    def begin(self, message: Any, users: Sequence[int]) -> None:
+        """Start afresh in an episode's first slot, or on joining one that is under way."""
+        if message.slot == 0 or self.policy is None:
+            self.policy = self._source.make(self.scenario)
+            self.noise = NamedNoise(self.parameters.seed, [message.episode], users)

@@ -1,0 +1,51 @@
+"""One node that answers for all agents, for policies that need to know everything."""
+
+from ag_comm_msgs.msg import AccessRequest, Positions
+from pydantic import Field
+
+from ag_comm_agents.nodes.base import PolicyNode, PolicyParameters
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.radio import Downlink, Service, observe
+
+
+class CoordinatorParameters(PolicyParameters):
+    without: tuple[str, ...] = Field(
+        (), description="Agents that other nodes answer for, such as uav_1"
+    )
+
+
+class CoordinatorNode(PolicyNode):
+    """It works out what users receive from the model, and takes its own choices as followed."""
+
+    node_name = "coordinator"
+    parameters_model = CoordinatorParameters
+
+    def configure(self) -> None:
+        super().configure()
+        without = self.parameters.without
+        uavs = (uav for uav in range(self.scenario.uavs.count) if f"uav_{uav}" not in without)
+        users = (user for user in range(self.scenario.users.count) if f"user_{user}" not in without)
+        self._commands = {uav: self.advertise(topics.CMD_VEL, uav) for uav in uavs}
+        self._requests = {user: self.advertise(topics.ACCESS_REQUEST, user) for user in users}
+        self._downlink = Downlink(self.scenario)
+        self._answered: Positions | None = None
+        self._power: Array = None
+        self._service: Service | None = None
+        self.listen(topics.POSITIONS, self._on_positions)
+
+    def _on_positions(self, message: Positions) -> None:
+        positions = messages.read_positions(message, self.scenario)
+        if not self.accepts(message, positions is not None) or positions is None:
+            return
+        if message.slot > 0 or message != self._answered:  # planning again for each repeat is slow
+            self.begin(message, users=range(self.scenario.users.count))
+            last_power, self._power = self._power, self._downlink.received_power(positions)
+            reception = observe(self._power, last_power, self._service if message.slot else None)
+            self._velocity, self._access = self.policy.act(positions, reception, self.noise)
+            self._service = self._downlink.serve(positions, self._power, self._access)
+            self._answered = message
+        for uav, publisher in self._commands.items():
+            publisher.publish(messages.twist(message.header, self._velocity[:, uav, 0]))
+        for user, publisher in self._requests.items():
+            publisher.publish(AccessRequest(header=message.header, uav=int(self._access[user, 0])))

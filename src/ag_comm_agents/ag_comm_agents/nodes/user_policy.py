@@ -1,0 +1,22 @@
+"""One user's actor. It reads nothing outside its own namespace."""
+
+from ag_comm_msgs.msg import AccessRequest, ReceivedPower
+
+from ag_comm_agents.nodes.base import PolicyNode
+from ag_comm_sim.nodes import messages, topics
+
+
+class UserPolicyNode(PolicyNode):
+    agent = "user"
+
+    def configure(self) -> None:
+        super().configure()
+        self._request = self.advertise(topics.ACCESS_REQUEST)
+        self.listen(topics.RECEIVED_POWER, self._on_received_power)
+
+    def _on_received_power(self, message: ReceivedPower) -> None:
+        reception = messages.read_reception(message, self.scenario)
+        if self.accepts(message, reception is not None):
+            self.begin(message, users=[self.index])
+            choice = self.policy.choose(reception, self.noise)
+            self._request.publish(AccessRequest(header=message.header, uav=int(choice.item())))

@@ -1,0 +1,110 @@
+"""The air between UAVs and users: who hears what, and who gets how much."""
+
+import math
+import time
+from functools import partial
+
+import numpy as np
+from ag_comm_msgs import msg
+
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
+from ag_comm_sim.nodes.rounds import Round
+from ag_comm_sim.radio import Downlink, Service, observe
+
+
+class ChannelNode(PacedNode):
+    node_name = "channel"
+    parameters_model = PacedParameters
+
+    def configure(self) -> None:
+        users = self.scenario.users.count
+        self._downlink = Downlink(self.scenario)
+        self._requests: Round[int] = Round(
+            users, messages.slot_ns(self.scenario), self.keep_action_s
+        )
+        self._opening: msg.Positions | None = None
+        self._outcome: tuple[msg.Links, msg.Metrics] | None = None
+        self._power: Array = None
+        self._service: Service | None = None
+        self._links, self._metrics = self.advertise(topics.LINKS), self.advertise(topics.METRICS)
+        self._link_of = [self.advertise(topics.LINK, user) for user in range(users)]
+        self.listen(topics.POSITIONS, self._on_positions)
+        for user in range(users):
+            self.listen(topics.ACCESS_REQUEST, partial(self._on_request, user), user)
+
+    def waiting_for(self) -> list[str]:
+        if self._opening is None:
+            return [topics.POSITIONS.name()]
+        missing = self._requests.missing if self._opening.slot == 0 else []
+        return [topics.ACCESS_REQUEST.name(user) for user in missing]
+
+    def _on_positions(self, opening: msg.Positions) -> None:
+        positions = messages.read_positions(opening, self.scenario)
+        if not self.accepts(opening, positions is not None) or positions is None:
+            return
+        if opening.slot > 0 or opening != self._opening:
+            if opening.slot == 0:
+                self._service = None
+            elif self._opening is not None and self._outcome is None:
+                self._close()  # on the wall clock, the world does not wait
+            self._opening, self._positions, self._outcome = opening, positions, None
+            self._opened_at = time.monotonic()
+            last_power, self._power = self._power, self._downlink.received_power(positions)
+            self._observations = messages.reception_messages(
+                opening, observe(self._power, last_power, self._service)
+            )
+            self._requests.open(messages.stamp_of(opening), first=opening.slot == 0)
+        for publisher, observation in zip(self._link_of, self._observations, strict=True):
+            publisher.publish(observation)
+        if self._outcome is None:
+            self._close_when_due()
+        else:
+            self._publish(*self._outcome)
+
+    def _on_request(self, user: int, request: msg.AccessRequest) -> None:
+        valid = 0 <= request.uav < self.scenario.uavs.count
+        self._requests.offer(user, messages.stamp_of(request), request.uav if valid else None)
+        if self._opening is not None and self._outcome is None:
+            self._close_when_due()
+
+    def _close_when_due(self) -> None:
+        if self._requests.complete:
+            self._close()
+        elif self._opening and self._opening.slot > 0:
+            self.alarm = self._opened_at + self.patience_s(self._requests)
+
+    def on_alarm(self) -> None:
+        silent = [self.topic_name(topics.ACCESS_REQUEST, user) for user in self._requests.missing]
+        self.fault = self.departed(silent)
+        self._close()
+
+    def _close(self) -> None:
+        assert self._opening is not None
+        self.alarm = math.inf
+        asked = np.array([-1 if uav is None else uav for uav in self._requests.close()])
+        kept = self._service.access[:, 0] if self._service else self._power[..., 0].argmax(axis=1)
+        access = np.where(asked < 0, kept, asked)
+        service = self._service = self._downlink.serve(
+            self._positions, self._power, access[:, None]
+        )
+        slot_s, head = self.scenario.time.slot_s, self._opening.header
+        links = msg.Links(
+            header=head,
+            uav=access.tolist(),
+            rate=(service.bits[:, 0] / slot_s).tolist(),
+            held_users=messages.indices(asked < 0),
+            late=self._requests.late,
+            rejected=self._requests.rejected + self.rejected,
+        )
+        total_rate, jain = service.total_bits.item() / slot_s, service.jain.item()
+        self._outcome = (
+            links,
+            msg.Metrics(header=head, total_rate=total_rate, jain=jain, fair_rate=jain * total_rate),
+        )
+        self._publish(*self._outcome)
+
+    def _publish(self, links: msg.Links, metrics: msg.Metrics) -> None:
+        self._metrics.publish(metrics)
+        self._links.publish(links)

@@ -1,0 +1,91 @@
+"""Running some nodes in this process until they finish or are told to stop."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from ag_comm_sim.errors import InputError, RunError
+from ag_comm_sim.interrupts import deferred_interrupts
+from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.nodes.executor import Executor
+from ag_comm_sim.nodes.liveness import Heartbeat
+from ag_comm_sim.nodes.network import claim, confine_discovery
+
+_NO_LOG_FILES = ["--ros-args", "--disable-external-lib-logs"]
+
+
+def host(
+    makers: Sequence[Callable[[], GraphNode]],
+    arguments: Sequence[str] = _NO_LOG_FILES,
+    watch: Callable[[Any], None] = lambda first_node: None,
+) -> None:
+    """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
+    confine_discovery()
+    with deferred_interrupts() as interrupted, ExitStack() as cleanup:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        cleanup.callback(rclpy.shutdown)
+        nodes: list[GraphNode] = []
+        for make in makers:
+            nodes.append(make())
+            cleanup.callback(nodes[-1].close)
+            if len(nodes) == 1:
+                cleanup.enter_context(claim(nodes[0].get_fully_qualified_name()))
+            if interrupted():
+                raise KeyboardInterrupt
+        cleanup.callback(Heartbeat(nodes).stop)
+        _spin(nodes, interrupted, watch)
+    if faults := [node.fault for node in nodes if node.fault]:
+        raise RunError(faults[0])
+    if interrupted():
+        raise KeyboardInterrupt
+
+
+def _spin(
+    nodes: Sequence[GraphNode], interrupted: Callable[[], bool], watch: Callable[[Any], None]
+) -> None:
+    executor = Executor(nodes)
+    awaited = [node for node in nodes if node.finishes] or nodes[:1]
+    winding_up, failure = False, ""
+    while not all(node.done for node in awaited):
+        if not winding_up and (failure or interrupted()):
+            winding_up = True
+            for node in nodes:
+                node.interrupt(failure)
+            continue
+        try:
+            executor.spin_once()
+        except (
+            Exception
+        ) as error:  # the other nodes must still close their files and land their drones
+            if (
+                not isinstance(error, InputError | RunError | OSError)
+                and not executor.running.fault
+            ):
+                traceback.print_exc()
+            failure = failure or f"{executor.running.label} failed: {error}"
+            executor.running.fault = failure
+        watch(nodes[0])
+
+
+def run_process(
+    makers: Sequence[Callable[[], GraphNode]], arguments: Sequence[str] = _NO_LOG_FILES
+) -> int:
+    """`host` as a whole process: returns its exit code. Being told to stop is a clean exit."""
+    try:
+        host(makers, arguments)
+    except KeyboardInterrupt:
+        return 0
+    except (InputError, RunError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    finally:
+        signal.signal(
+            signal.SIGINT, signal.SIG_IGN
+        )  # a launcher's own Ctrl-C follows the terminal's
+    return 0

@@ -1,0 +1,141 @@
+"""Between messages and the arrays of one episode. A reader returns None for an invalid message."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from ag_comm_msgs import msg
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, PoseStamped, TwistStamped
+from std_msgs.msg import Header
+
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.state import Positions, Reception
+
+FRAME = "map"
+_LARGEST = 1e9  # past any real position or speed, and far from overflowing a square
+
+Xyz = tuple[float, float, float]
+
+
+def slot_ns(scenario: Scenario) -> int:
+    return round(scenario.time.slot_s * 1e9)
+
+
+def header(stamp_ns: int) -> Header:
+    sec, nanosec = divmod(stamp_ns, 1_000_000_000)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=FRAME)
+
+
+def stamp_of(message: Any) -> int:
+    stamp = message.header.stamp
+    return int(stamp.sec * 1_000_000_000 + stamp.nanosec)
+
+
+def read_xyz(vector: Any) -> Xyz | None:
+    sane = abs(vector.x) + abs(vector.y) + abs(vector.z) < _LARGEST
+    return (vector.x, vector.y, vector.z) if sane else None
+
+
+def write_xyz(vector: Any, values: Sequence[float]) -> None:
+    for axis, value in zip("xyz", values, strict=False):
+        setattr(vector, axis, float(value))
+
+
+def pose(head: Header, position: Sequence[float]) -> PoseStamped:
+    message = PoseStamped(header=head)
+    write_xyz(message.pose.position, position)
+    return message
+
+
+def twist(head: Header, velocity: Sequence[float]) -> TwistStamped:
+    message = TwistStamped(header=head)
+    write_xyz(message.twist.linear, velocity)
+    return message
+
+
+def indices(flags: Array) -> list[int]:
+    return [int(index) for index in np.flatnonzero(flags)]
+
+
+def positions_message(
+    tick: msg.Tick,
+    uavs: Sequence[Xyz],
+    users: Sequence[Xyz],
+    absent_uavs: list[int],
+    absent_users: list[int],
+) -> msg.Positions:
+    return msg.Positions(
+        header=tick.header,
+        episode=tick.episode,
+        slot=tick.slot,
+        uavs=[Point(x=x, y=y, z=z) for x, y, z in uavs],
+        users=[Point(x=x, y=y) for x, y, _ in users],
+        absent_uavs=absent_uavs,
+        absent_users=absent_users,
+    )
+
+
+def read_positions(message: msg.Positions, scenario: Scenario) -> Positions | None:
+    uavs, users = scenario.uavs.count, scenario.users.count
+    if len(message.uavs) != uavs or len(message.users) != users:
+        return None
+    if max(message.absent_uavs, default=0) >= uavs or max(message.absent_users, default=0) >= users:
+        return None
+    xyz = np.array([(point.x, point.y, point.z) for point in (*message.uavs, *message.users)])
+    if not np.abs(xyz).max() < _LARGEST:
+        return None
+    xyz = xyz.T[:, :, None].copy()
+    return Positions(
+        xyz[:, :uavs],
+        xyz[:2, uavs:],
+        presence(message.absent_uavs, uavs),
+        presence(message.absent_users, users),
+    )
+
+
+def presence(absent: Sequence[int], count: int) -> Array | None:
+    if not absent:
+        return None
+    mask = np.ones((count, 1))
+    mask[list(absent)] = 0
+    return mask
+
+
+def reception_messages(opening: msg.Positions, reception: Reception) -> list[msg.ReceivedPower]:
+    """One message for each user."""
+    last_load = reception.last_load[:, 0].tolist()
+    choice = reception.last_choice[..., 0]
+    rows = zip(
+        reception.power[..., 0].tolist(),
+        reception.last_power[..., 0].tolist(),
+        np.where(choice.any(axis=1), choice.argmax(axis=1), -1).tolist(),
+        reception.last_bits[:, 0].tolist(),
+        strict=True,
+    )
+    shared = {"header": opening.header, "episode": opening.episode, "slot": opening.slot}
+    return [
+        msg.ReceivedPower(
+            **shared,
+            power=power,
+            last_power=last_power,
+            last_uav=uav,
+            last_load=last_load,
+            last_bits=bits,
+        )
+        for power, last_power, uav, bits in rows
+    ]
+
+
+def read_reception(message: msg.ReceivedPower, scenario: Scenario) -> Reception | None:
+    uavs = scenario.uavs.count
+    rows = (message.power, message.last_power, message.last_load)
+    if any(len(row) != uavs for row in rows) or not -1 <= message.last_uav < uavs:
+        return None
+    if not (math.isfinite(sum(map(sum, rows), message.last_bits)) and min(map(min, rows)) >= 0):
+        return None
+    choice = [index == message.last_uav for index in range(uavs)]
+    power, last_power, last_load, last_choice = np.array([*rows, choice])[:, None, :, None]
+    return Reception(power, last_power, last_choice, last_load[0], np.array([[message.last_bits]]))

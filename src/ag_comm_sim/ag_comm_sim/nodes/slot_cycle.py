@@ -1,0 +1,170 @@
+"""One slot as the world sees it: tick, poses, positions, commands, setpoints, links, rulings."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from ag_comm_msgs import msg
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rosgraph_msgs.msg import Clock
+
+from ag_comm_sim.motion import apply_rules
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.messages import Xyz
+from ag_comm_sim.nodes.pace import PacedNode
+from ag_comm_sim.nodes.rounds import Round
+from ag_comm_sim.state import Positions
+
+
+class SlotCycle:
+    """Calls `changed` whenever an answer arrives; the world then calls `advance`."""
+
+    def __init__(self, node: PacedNode, changed: Callable[[], None]) -> None:
+        self._node, self._changed, self._scenario = node, changed, node.scenario
+        self._uavs, users = node.scenario.uavs.count, node.scenario.users.count
+        self._slot_ns = messages.slot_ns(node.scenario)
+        keep_pose_s = 0.0 if node.parameters.lockstep else math.inf
+        self._poses: Round[Xyz] = Round(self._uavs + users, self._slot_ns, keep_pose_s)
+        self._commands: Round[Xyz] = Round(self._uavs, self._slot_ns, node.keep_action_s)
+        self._links: Round[msg.Links] = Round(1, self._slot_ns, keep_pose_s)
+        self._places: list[Xyz] = []
+        self._last_links = msg.Links()
+        self._positions: msg.Positions | None = None
+        self._rulings: msg.Rulings | None = None
+        self.tick = msg.Tick()
+        self.is_open = False
+        self.absent_uavs: list[int] = []
+
+        self._publishers = {
+            topic: node.advertise(topic)
+            for topic in (topics.CLOCK, topics.TICK, topics.POSITIONS, topics.RULINGS)
+        }
+        self._setpoints = [node.advertise(topics.SETPOINT, uav) for uav in range(self._uavs)]
+        self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._uavs)]
+        self._pose_topics += [(topics.USER_POSE, user) for user in range(users)]
+        for party, (topic, index) in enumerate(self._pose_topics):
+            node.listen(topic, partial(self._on_pose, party), index)
+        for uav in range(self._uavs):
+            node.listen(topics.CMD_VEL, partial(self._on_command, uav), uav)
+        node.listen(topics.LINKS, self._on_links)
+
+    @property
+    def late(self) -> int:
+        return self._commands.late + int(self._last_links.late)
+
+    @property
+    def rejected(self) -> int:
+        rounds = (self._poses, self._commands, self._links)
+        return sum(each.rejected for each in rounds) + int(self._last_links.rejected)
+
+    def missing(self) -> list[str]:
+        """The topics that the open slot waits for."""
+        if self._positions is None:
+            return [
+                topic.name(index)
+                for topic, index in map(self._pose_topics.__getitem__, self._poses.missing)
+            ]
+        commands = [topics.CMD_VEL.name(uav) for uav in self._commands.missing]
+        return commands + [topics.LINKS.name() for _ in self._links.missing]
+
+    def open(self, episode: int, slot: int) -> None:
+        # An episode leaves one stamp free before its first, for the setpoints of `repeat`.
+        stamp = messages.stamp_of(self.tick) + self._slot_ns * (2 if episode and not slot else 1)
+        self.tick = msg.Tick(header=messages.header(stamp), episode=episode, slot=slot)
+        self._positions = self._rulings = None
+        self.is_open, self.waiting_since = True, time.monotonic()
+        for answers in (self._poses, self._commands, self._links):
+            answers.open(stamp, first=slot == 0)
+        if slot == 0:
+            self.repeat()
+        else:
+            self._publish_tick()
+
+    def repeat(self) -> None:
+        """Play slot 0 again. Once every node has answered it, every topic is known to be connected."""
+        before = messages.header(messages.stamp_of(self.tick) - self._slot_ns)
+        for publisher in self._setpoints:
+            publisher.publish(TwistStamped(header=before))
+        self._publish_tick()
+        if self._positions is not None:
+            self._publishers[topics.POSITIONS].publish(self._positions)
+
+    def deadline(self) -> float:
+        """When to go on without what is missing. Lockstep never goes on without poses or links."""
+        lockstep = self._node.parameters.lockstep
+        if self.tick.slot == 0 or (
+            lockstep and (self._positions is None or self._rulings is not None)
+        ):
+            return math.inf
+        waits = 1 if self._rulings is None else 1.25  # the channel's own deadline comes first
+        return self.waiting_since + waits * self._node.patience_s(self._commands)
+
+    def advance(self, may_fly: bool, overdue: bool = False) -> bool:
+        """Take every step that can be taken. Returns whether the slot has closed."""
+        if self._positions is None and (self._poses.complete or overdue):
+            self._publish_positions()
+            overdue = False
+        if (
+            self._positions is not None
+            and self._rulings is None
+            and may_fly
+            and (self._commands.complete or overdue)
+        ):
+            self._publish_setpoints()
+            overdue = False
+        if self._rulings is not None and (self._links.complete or overdue):
+            self._publish_rulings(self._rulings)
+        return not self.is_open
+
+    def _publish_tick(self) -> None:
+        self._publishers[topics.CLOCK].publish(Clock(clock=self.tick.header.stamp))
+        self._publishers[topics.TICK].publish(self.tick)
+
+    def _publish_positions(self) -> None:
+        answers = self._poses.close()
+        self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
+        uavs, users = self._places[: self._uavs], self._places[self._uavs :]
+        self._positions = messages.positions_message(self.tick, uavs, users, self.absent_uavs, [])
+        self._publishers[topics.POSITIONS].publish(self._positions)
+        self.waiting_since = time.monotonic()
+
+    def _publish_setpoints(self) -> None:
+        commands = self._commands.close()
+        wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:2, :, None]
+        uav_xyz = np.array(self._places[: self._uavs]).T[:, :, None]
+        fleet = Positions(uav_xyz, None, messages.presence(self.absent_uavs, self._uavs))
+        moves = apply_rules(self._scenario, fleet, wanted)
+        for publisher, velocity in zip(self._setpoints, moves.velocity[..., 0].T, strict=True):
+            publisher.publish(messages.twist(self.tick.header, velocity))
+        self._rulings = msg.Rulings(
+            header=self.tick.header,
+            cancelled_uavs=messages.indices(moves.cancelled),
+            held_uavs=[uav for uav, command in enumerate(commands) if command is None],
+        )
+
+    def _publish_rulings(self, rulings: msg.Rulings) -> None:
+        links = self._last_links = self._links.close()[0] or self._last_links
+        rulings.access, rulings.held_users = links.uav, links.held_users
+        rulings.measured_users, rulings.measured_power = links.measured_users, links.measured_power
+        self._publishers[topics.RULINGS].publish(rulings)
+        self.is_open = False
+
+    def _on_pose(self, party: int, pose: PoseStamped) -> None:
+        position = messages.read_xyz(pose.pose.position)
+        if position is not None or self._places:  # there must be a last pose to fall back on
+            self._poses.offer(party, messages.stamp_of(pose), position)
+            if self._poses.complete:
+                self._changed()
+
+    def _on_command(self, uav: int, command: TwistStamped) -> None:
+        self._commands.offer(
+            uav, messages.stamp_of(command), messages.read_xyz(command.twist.linear)
+        )
+        self._changed()
+
+    def _on_links(self, links: msg.Links) -> None:
+        if len(links.uav) == self._scenario.users.count:
+            self._links.offer(0, messages.stamp_of(links), links)
+            self._changed()

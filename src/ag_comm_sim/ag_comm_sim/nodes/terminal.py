@@ -1,0 +1,37 @@
+"""A user's handset: it knows where it is, and passes on what it receives."""
+
+from ag_comm_msgs.msg import ReceivedPower, Tick
+
+from ag_comm_sim.mobility import Crowd
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.noise import NamedNoise
+
+
+class TerminalNode(GraphNode):
+    node_name = "terminal"
+    agent = "user"
+
+    def configure(self) -> None:
+        self._pose = self.advertise(topics.USER_POSE)
+        self._received_power = self.advertise(topics.RECEIVED_POWER)
+        self._episode = self._slot = -1
+        self.listen(topics.TICK, self._on_tick)
+        self.listen(topics.LINK, self._on_link)
+
+    def _on_link(self, link: ReceivedPower) -> None:
+        self._received_power.publish(link)
+
+    def _on_tick(self, tick: Tick) -> None:
+        if self.accepts(tick) and (position := self.locate(tick)) is not None:
+            self._pose.publish(messages.pose(tick.header, position))
+
+    def locate(self, tick: Tick) -> list[float] | None:
+        if tick.episode != self._episode or tick.slot < self._slot:
+            noise = NamedNoise(self.parameters.seed, [tick.episode], [self.index])
+            self._crowd = Crowd(self.scenario, noise, slice(self.index, self.index + 1))
+            self._episode, self._slot = tick.episode, 0
+        for _ in range(tick.slot - self._slot):
+            self._crowd.advance()
+        self._slot = tick.slot
+        return list(self._crowd.xy[:, 0, 0])

@@ -1,0 +1,64 @@
+"""Every topic of the graph, with its type and its QoS."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ag_comm_msgs import msg
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+
+# Publishers keep a short history, so that a `ros2 bag record` that is slow to connect misses nothing.
+KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Subscribers ask for none, so that they also match a plain publisher in a user's own node.
+FRESH = QoSProfile(depth=100)
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# For what is worthless once late, and must not be resent after a gap in the network.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# The recorder reads in batches, so its queues are deep.
+FOR_RECORDING = QoSProfile(depth=2_000)
+KEPT_FOR_RECORDING = QoSProfile(depth=2_000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+ANY_FOR_RECORDING = QoSProfile(depth=2_000, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Topic:
+    pattern: str  # relative to the run's namespace; {} stands for an agent's number
+    message: Any
+    latched: bool = False
+
+    def name(self, index: int | None = None) -> str:
+        return self.pattern.format(index)
+
+
+CLOCK = Topic("clock", Clock)
+DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
+TICK = Topic("world/tick", msg.Tick)
+POSITIONS = Topic("world/positions", msg.Positions)
+RULINGS = Topic("world/rulings", msg.Rulings)
+STATUS = Topic("world/status", msg.RunStatus, latched=True)
+LINKS = Topic("channel/links", msg.Links)
+METRICS = Topic("channel/metrics", msg.Metrics)
+UAV_POSE = Topic("uav_{}/pose", PoseStamped)
+UAV_STATE = Topic("uav_{}/state", msg.VehicleState)
+CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped)
+SETPOINT = Topic("uav_{}/setpoint", TwistStamped)
+USER_POSE = Topic("user_{}/pose", PoseStamped)
+LINK = Topic("user_{}/link", msg.ReceivedPower)
+RECEIVED_POWER = Topic("user_{}/received_power", msg.ReceivedPower)
+ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
+
+
+def all_topics(uavs: int, users: int) -> dict[str, Topic]:
+    """What a bag holds, by name."""
+    shared = (CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS)
+    per_uav = (UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT)
+    per_user = (USER_POSE, LINK, RECEIVED_POWER, ACCESS_REQUEST)
+    return (
+        {topic.name(): topic for topic in shared}
+        | {topic.name(index): topic for topic in per_uav for index in range(uavs)}
+        | {topic.name(index): topic for topic in per_user for index in range(users)}
+    )

@@ -1,0 +1,201 @@
+"""The node that keeps time: it starts the episode, paces its slots, and ends it."""
+
+import time
+from functools import partial
+
+from ag_comm_msgs.msg import RunStatus, VehicleState
+from pydantic import Field
+from rclpy.duration import Duration
+
+from ag_comm_sim.nodes import topics
+from ag_comm_sim.nodes.liveness import Roll, name_some
+from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
+from ag_comm_sim.nodes.slot_cycle import SlotCycle
+
+_CHECK_EVERY_S = 0.2
+_STALLED_AFTER_S = 8.0  # on top of the agents' deadline
+
+
+class WorldParameters(PacedParameters):
+    policy: str = Field("", description="The policy's name, as a label for results")
+    backend: str = Field("kinematic", description="What flies the UAVs")
+    nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
+    paused: bool = Field(False, description="Pause after the first slot")
+    start_timeout_s: float = Field(30.0, gt=0, description="How long to wait for a node to appear")
+    dead_after_s: float = Field(5.0, gt=0, description="How long a node may miss its heartbeat")
+
+
+class WorldNode(PacedNode):
+    node_name = "world"
+    parameters_model = WorldParameters
+    parameters: WorldParameters
+    finishes = True
+
+    def configure(self) -> None:
+        self.slots = 0
+        self.state = RunStatus.STARTING
+        self._episode = 0
+        self._paused, self._steps = self.parameters.paused, 0
+        self._vehicles: dict[int, VehicleState] = {}
+        self._roll = Roll(self.parameters.nodes, self.parameters.dead_after_s)
+        self._cycle = SlotCycle(self, self._advance)
+        self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
+        self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
+        if self.parameters.backend != "kinematic":
+            for uav in range(self.scenario.uavs.count):
+                self.listen(
+                    topics.UAV_STATE, partial(self._vehicles.__setitem__, uav), uav, topics.NEWEST
+                )
+        for action in (self.pause, self.resume, self.step, self.reset, self.stop):
+            self.offer_service(f"world/{action.__name__}", action)
+        self._wall_s = self._opened_at = self._next_slot_at = self._next_check_at = 0.0
+        self._created = False
+        self.alarm = 0.0
+
+    def waiting_for(self) -> list[str]:
+        return self._cycle.missing() if self.state == RunStatus.STARTING else []
+
+    @property
+    def activity(self) -> str:
+        """For a progress bar."""
+        if self.state == RunStatus.STARTING:
+            return self._roll.unready() or f"waiting for {name_some(self._cycle.missing())}"
+        return "paused" if self.state == RunStatus.PAUSED else ""
+
+    # Services
+
+    def pause(self) -> None:
+        self._paused, self._steps = True, 0
+
+    def resume(self) -> None:
+        self._paused, self.alarm = False, 0.0
+
+    def step(self) -> str | None:
+        if not self._paused:
+            return "pause first"
+        self._steps, self.alarm = self._steps + 1, 0.0
+        return None
+
+    def reset(self) -> str | None:
+        """Start the seed's next episode."""
+        if self.parameters.backend != "kinematic":
+            return "only kinematic UAVs can jump back to their start points"
+        if self.state == RunStatus.STARTING or self.done:
+            return "no episode is under way"
+        self._episode += 1
+        self._start()
+        return None
+
+    def stop(self) -> None:
+        self._end(RunStatus.FINISHED, "stopped by the service")
+
+    def interrupt(self, reason: str) -> None:
+        self._end(RunStatus.FAILED if reason else RunStatus.FINISHED, reason or "interrupted")
+
+    # The episode
+
+    def on_alarm(self) -> None:
+        now = time.monotonic()
+        if self.done:
+            return
+        if not self._created:
+            self._created = True
+            self._start()
+        elif now >= self._next_check_at:
+            self._next_check_at = now + _CHECK_EVERY_S
+            if failure := self._failure(now):
+                self._end(RunStatus.FAILED, failure)
+            elif self.state == RunStatus.STARTING:
+                self._cycle.repeat()
+        self._advance(overdue=self._cycle.is_open and now >= self._cycle.deadline())
+
+    def _on_heartbeat(self, message: object) -> None:
+        self._roll.hear(message)
+        if self.state == RunStatus.STARTING:
+            self._advance()
+
+    def _start(self) -> None:
+        self.slots, self._wall_s = 0, 0.0
+        self._roll.last_news = time.monotonic()
+        self._announce(RunStatus.STARTING)
+        self._cycle.open(self._episode, 0)
+
+    def _advance(self, overdue: bool = False) -> None:
+        if self.done or not self._created:
+            return
+        starting = self.state == RunStatus.STARTING
+        may_fly = not starting or not (self._cycle.missing() or self._roll.unready())
+        if self._cycle.is_open and self._cycle.advance(may_fly, overdue):
+            self._count_slot(starting)
+        if not (self._cycle.is_open or self.done):
+            self._open_next()
+        due = self._cycle.deadline() if self._cycle.is_open else self._next_slot_at
+        self.alarm = (
+            self._next_check_at
+            if self.state == RunStatus.PAUSED and not self._cycle.is_open
+            else min(due, self._next_check_at)
+        )
+
+    def _count_slot(self, first: bool) -> None:
+        now = time.monotonic()
+        if first:
+            self._opened_at, self._next_slot_at = now, now + self.period_s
+            self._announce(RunStatus.PLAYING)
+        self.slots += 1
+        self._wall_s += now - self._opened_at
+        self._opened_at = now
+        if self.slots == self.scenario.time.slots:
+            self._end(RunStatus.FINISHED)
+
+    def _open_next(self) -> None:
+        now = time.monotonic()
+        if self.state == RunStatus.PAUSED:
+            self._opened_at = now
+        if (state := RunStatus.PAUSED if self._paused else RunStatus.PLAYING) != self.state:
+            self._announce(state)
+        if self._steps if self._paused else now >= self._next_slot_at:
+            self._steps = max(self._steps - 1, 0)
+            self._next_slot_at = max(self._next_slot_at + self.period_s, now)
+            self._cycle.open(self._episode, self.slots)
+
+    def _failure(self, now: float) -> str:
+        if failure := self._roll.failure():
+            return failure
+        missing = self._cycle.missing() if self._cycle.is_open else []
+        if self.state == RunStatus.STARTING:
+            if now - self._roll.last_news < self.parameters.start_timeout_s:
+                return ""
+            return self._roll.unready() or f"nothing valid came on {name_some(missing)}"
+        waited = now - self._cycle.waiting_since
+        if missing and waited > _STALLED_AFTER_S + self.parameters.deadline_s:
+            return f"nothing came on {name_some(missing)} for {waited:.0f} s"
+        return self.departed([f"{self.root}/{name}" for name in missing]) if waited > 0.05 else ""
+
+    def _end(self, state: int, reason: str = "") -> None:
+        if not self.done:
+            self.done = True
+            self.fault = reason if state == RunStatus.FAILED else ""
+            self._announce(state, reason)
+
+    def close(self) -> None:
+        self._status.wait_for_all_acked(Duration(seconds=0.5))
+
+    def _announce(self, state: int, reason: str = "") -> None:
+        self.state = state
+        status = RunStatus(
+            header=self._cycle.tick.header,
+            state=state,
+            reason=reason,
+            format_version=topics.FORMAT_VERSION,
+            scenario=self.scenario.model_dump_json(),
+            policy=self.parameters.policy,
+            backend=self.parameters.backend,
+            seed=self.parameters.seed,
+            episode=self._episode,
+            slots=self.slots,
+            wall_time=self._wall_s,
+            late=self._cycle.late,
+            rejected=self._cycle.rejected,
+            interventions=sum(vehicle.interventions for vehicle in self._vehicles.values()),
+        )
+        self._status.publish(status)
