@@ -1,0 +1,1 @@
+"""The ag-comm command, the graph description, bags, reports and studies."""

@@ -1,0 +1,3 @@
+from ag_comm_bringup.cli import main
+
+main()

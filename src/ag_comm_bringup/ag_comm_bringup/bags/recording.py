@@ -1,0 +1,91 @@
+"""A recorded run: its scenario, its messages, and its figures worked out again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rclpy.serialization import deserialize_message
+
+from ag_comm_bringup.bags.storage import Storage
+from ag_comm_bringup.chronicle import Chronicle
+from ag_comm_bringup.flight import Flight
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.nodes import topics
+from ag_comm_sim.nodes.messages import stamp_of
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import parse_yaml, validate
+
+_NEEDED = (topics.STATUS, topics.POSITIONS, topics.RULINGS)
+
+
+class Recording:
+    """It finds the run under whatever namespace it was recorded in."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._path = Path(path)
+        self._storage = Storage(self._path)
+        ending = f"/{topics.STATUS.name()}"
+        found = next((each for each in self._storage.messages() if each[0].endswith(ending)), None)
+        if found is None:
+            raise self._lacks(topics.STATUS)
+        self._prefix = found[0].removesuffix(topics.STATUS.name())
+        status = self._decode(topics.STATUS, found[1])
+        if status.format_version > topics.FORMAT_VERSION:
+            raise InputError(f"{path}: recorded by a newer ag-comm; upgrade to open it")
+        source = f"{path}: the recorded scenario"
+        self.scenario = validate(Scenario, parse_yaml(status.scenario, source), source)
+        self.topics = topics.all_topics(self.scenario.uavs.count, self.scenario.users.count)
+
+    def messages(self) -> Iterator[tuple[str, topics.Topic, bytes]]:
+        """The run's own messages, with names relative to its namespace."""
+        for full_name, data in self._storage.messages():
+            name = full_name.removeprefix(self._prefix)
+            if topic := self.topics.get(name):
+                yield name, topic, data
+            elif full_name.endswith(f"/{topics.STATUS.name()}"):
+                raise InputError(
+                    f"{self._path}: holds several runs; keep one namespace with `ros2 bag convert`"
+                )
+
+    def flight(self) -> Flight:
+        """The last episode, through the radio model again. The channel's topics are not read."""
+        chronicle = Chronicle(self.scenario)
+        hearers = dict(
+            zip(
+                _NEEDED,
+                (chronicle.on_status, chronicle.on_positions, chronicle.on_rulings),
+                strict=True,
+            )
+        )
+        heard, latest = set(), -1
+        for _, topic, data in self.messages():
+            if topic in hearers:
+                message = self._decode(topic, data)
+                if topic is topics.RULINGS:
+                    if stamp_of(message) < latest:
+                        raise InputError(
+                            f"{self._path}: holds several runs, one after the other; record each apart"
+                        )
+                    latest = stamp_of(message)
+                hearers[topic](message)
+                heard.add(topic)
+        for topic in _NEEDED:
+            if topic not in heard:
+                raise self._lacks(topic)
+        if chronicle.invalid or not chronicle.slots:
+            raise InputError(f"{self._path}: damaged; its slots do not fit its scenario")
+        return chronicle.flight()
+
+    def _decode(self, topic: topics.Topic, data: bytes) -> Any:
+        try:
+            return deserialize_message(data, topic.message)
+        except (RuntimeError, ValueError, TypeError, MemoryError):
+            raise InputError(
+                f"{self._path}: damaged; a message on {topic.name()} cannot be decoded"
+            ) from None
+
+    def _lacks(self, topic: topics.Topic) -> InputError:
+        needed = ", ".join(each.name() for each in _NEEDED)
+        return InputError(
+            f"{self._path}: has no messages on {topic.name()}; a replay needs {needed}"
+        )

@@ -1,0 +1,46 @@
+"""The `ag-comm` command. Each subcommand imports what it needs when it runs, so help is instant."""
+
+import os
+import sys
+
+import typer
+
+from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, train
+from ag_comm_sim.errors import InputError, RunError
+
+app = typer.Typer(
+    help="Drones as base stations: train their policies, and fly them as ROS 2 nodes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("replay")(replay.replay)
+app.command("report")(report.report)
+app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
+app.command("doctor")(doctor.doctor)
+
+
+def main() -> None:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # our matrices are small; threads only contend
+    try:
+        app(prog_name="ag-comm")
+    except ModuleNotFoundError as error:
+        if not (remedy := doctor.remedy_for(error.name or "")):
+            raise
+        _fail(f"this needs {error.name}, which is not installed. {remedy}", 2)
+    except InputError as error:
+        _fail(str(error), 2)
+    except (RunError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, code: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,93 @@
+"""What the terminal shows: progress on standard error, results on standard output."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from ag_comm_bringup.flight import Flight
+from ag_comm_bringup.summary import COLUMNS, remarks
+from ag_comm_sim.files import require_unused
+
+_PLAIN_EVERY_S = 10.0
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[..., None]]:
+    """Yields `show(fraction, detail)`. Off a terminal it prints a line now and then."""
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    live = sys.stderr.isatty()
+    bar = Progress(
+        *columns,
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        disable=not live,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    task, pause = bar.add_task(title, total=1, detail=""), 0.1 if live else _PLAIN_EVERY_S
+    due = time.monotonic() + pause
+
+    def show(fraction: float, detail: str = "") -> None:
+        nonlocal due
+        if (now := time.monotonic()) > due:
+            due = now + pause
+            bar.update(task, completed=fraction, detail=detail)
+            if not live:
+                say(f"{title}: {fraction:.0%} {detail}")
+
+    with bar:
+        yield show
+
+
+def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(titles):
+        table.add_column(
+            "\n".join(title.split(" ", 1)), justify="right" if index else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_results(results: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(results[0] if len(results) == 1 else results, indent=2))
+        return
+    rows = []
+    for result in results:
+        cells = [result["policy"]]
+        for column in COLUMNS:
+            interval = result.get(f"{column.key}_ci95")
+            cells.append(
+                column.text(result[column.key]) + (f" ±{column.text(interval)}" if interval else "")
+            )
+        rows.append(cells)
+    print_table(["Policy", *(column.title for column in COLUMNS)], rows)
+
+
+def print_flights(flights: Sequence[Flight], as_json: bool, **extra: str) -> None:
+    print_results([flight.result | extra for flight in flights], as_json)
+    for remark in remarks(flights[0]):
+        say(remark)
+
+
+def require_writable(path: Path | None, force: bool) -> None:
+    if path is not None and not (force and path.is_file()):
+        require_unused(path, "choose another name, or add --force")

@@ -1,0 +1,94 @@
+"""ag-comm doctor"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from ag_comm_bringup.cli import options
+
+
+class Part(NamedTuple):
+    name: str
+    modules: tuple[str, ...]
+    detect: Callable[[], str | None]  # describes what it found
+    remedy: str
+
+
+def _ask_python(code: str) -> str | None:
+    """In a child, so that a broken library cannot take the doctor down with it."""
+    answer = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=False
+    )
+    return answer.stdout.strip() or None if answer.returncode == 0 else None
+
+
+def _ros() -> str | None:
+    if not _ask_python("import rclpy.node; print('yes')"):
+        return None
+    return (
+        f"sourced {os.environ['ROS_DISTRO']}" if "ROS_DISTRO" in os.environ else "rclpy from PyPI"
+    )
+
+
+_ROS_MODULES = (
+    "rclpy",
+    "rcl_interfaces",
+    "builtin_interfaces",
+    "geometry_msgs",
+    "diagnostic_msgs",
+    "mcap",
+)
+
+PARTS = (
+    Part(
+        "ROS 2",
+        _ROS_MODULES,
+        _ros,
+        'Source ROS 2 Jazzy or newer, or in the checkout: pip install ".[ros]"',
+    ),
+    Part(
+        "messages",
+        ("ag_comm_msgs",),
+        lambda: _ask_python("import ag_comm_msgs.msg; print('ag_comm_msgs')"),
+        "In the checkout: make setup, or colcon build",
+    ),
+    Part(
+        "launch",
+        ("launch_ros",),
+        lambda: "launch_ros" if find_spec("launch_ros") else None,
+        "It comes with a ROS 2 installation (docs.ros.org). Without it, use `ag-comm run --processes`.",
+    ),
+    Part(
+        "torch",
+        ("torch", "tensorboard"),
+        lambda: _ask_python("import torch; print(torch.__version__)"),
+        'Only training needs it. In the checkout: pip install ".[train]"',
+    ),
+    Part(
+        "CUDA",
+        (),
+        lambda: _ask_python("import torch; print(torch.cuda.get_device_name())"),
+        "Optional. It needs an NVIDIA GPU and a CUDA build of torch (pytorch.org).",
+    ),
+)
+
+
+def remedy_for(module: str) -> str | None:
+    return next((part.remedy for part in PARTS if module.partition(".")[0] in part.modules), None)
+
+
+def doctor(as_json: options.Json = False) -> None:
+    """Say which of ROS, launch, Gazebo and CUDA are here, and how to get the rest."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as pool:
+        found = dict(zip(PARTS, pool.map(lambda part: part.detect(), PARTS), strict=True))
+    if as_json:
+        print(json.dumps({part.name: what for part, what in found.items()}, indent=2))
+        return
+    for part, what in found.items():
+        print(f"{part.name:<9} {'found' if what else 'missing':<8} {what or part.remedy}")

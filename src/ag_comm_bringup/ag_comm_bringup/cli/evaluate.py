@@ -1,0 +1,65 @@
+"""ag-comm eval"""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ag_comm_bringup.cli import options
+
+
+def evaluate(
+    scenario: options.Scenario = "paper",
+    policy: Annotated[
+        list[str] | None,
+        Option(metavar="P", help=f"{options.POLICY_HELP} Repeatable.  [default: pmaddpg]"),
+    ] = None,
+    episodes: Annotated[
+        int, Option(min=1, max=1_000_000, metavar="N", help="How many episodes to play.")
+    ] = 200,
+    seed: options.Seed = 0,
+    overrides: options.Overrides = None,
+    trace: options.Trace = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Compare policies on the same unseen episodes, with 95% intervals."""
+    from ag_comm_agents import evaluation
+    from ag_comm_agents.catalogue import find_policy
+    from ag_comm_bringup.cli import console
+    from ag_comm_sim.scenario import load_scenario
+    from ag_comm_sim.trace import Trace, save_trace
+
+    chosen = load_scenario(scenario, overrides or ())
+    names = policy or ["pmaddpg"]
+    sources = [find_policy(name) for name in names]
+    paths = _trace_paths(trace, names)
+    for path in paths:
+        console.require_writable(path, force)
+
+    results: list[dict[str, Any]] = []
+    for name, source, path in zip(names, sources, paths, strict=True):
+        recorded = Trace(chosen, episodes) if path else None
+        with console.progress(name) as show:
+            figures = evaluation.evaluate(chosen, source.make, episodes, seed, recorded, show)
+        results.append(
+            {"policy": name, "episodes": episodes, "seed": seed} | evaluation.summarise(figures)
+        )
+        if path and recorded:
+            save_trace(path, recorded.arrays)
+            console.say(f"Trace: {path}")
+    console.print_results(results, as_json)
+    if not as_json:
+        console.say(
+            f"Means ± 95% intervals over {episodes:,} episodes of {chosen.uavs.count} UAVs "
+            f"and {chosen.users.count} users, seed {seed}."
+        )
+
+
+def _trace_paths(trace: Path | None, names: list[str]) -> list[Path | None]:
+    """With several policies, each gets a file of its own."""
+    if trace is None or len(names) == 1:
+        return [trace] * len(names)
+    labels = (re.sub(r"[^\w-]+", "_", Path(name).stem) for name in names)
+    return [trace.with_stem(f"{trace.stem}-{index}-{label}") for index, label in enumerate(labels)]

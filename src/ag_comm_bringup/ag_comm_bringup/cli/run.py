@@ -1,0 +1,116 @@
+"""ag-comm run"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ag_comm_bringup.cli import options
+
+if TYPE_CHECKING:
+    from ag_comm_bringup.graph import RunPlan
+
+
+def run(
+    scenario: options.Scenario = "paper",
+    policy: Annotated[str, Option(metavar="P", help=options.POLICY_HELP)] = "pmaddpg",
+    seed: options.Seed = 0,
+    overrides: options.Overrides = None,
+    backend: Annotated[str, Option(help="What flies the UAVs: kinematic.")] = "kinematic",
+    rate: options.Rate = "1",
+    record: Annotated[
+        Path | None, Option(metavar="BAG", help="Record every topic to a new rosbag2 folder.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The results' folder.  [default: a new one in runs/]"),
+    ] = None,
+    trace: options.Trace = None,
+    force: options.Force = False,
+    namespace: options.Namespace = "",
+    without: Annotated[
+        list[str] | None,
+        Option(metavar="AGENT", help="Leave out a policy node, such as uav_1, for your own."),
+    ] = None,
+    processes: Annotated[
+        bool, Option("--processes", help="Give each node its own process.")
+    ] = False,
+    users_per_process: Annotated[
+        int, Option(metavar="N", help="Like --processes, with users in groups.")
+    ] = 0,
+    paused: Annotated[bool, Option("--paused", help="Pause after the first slot.")] = False,
+    deadline: Annotated[
+        float, Option(metavar="SECONDS", help="How long to wait for a silent agent.")
+    ] = 2.0,
+    start_timeout: Annotated[
+        float, Option(metavar="SECONDS", help="How long to wait for a node to appear.")
+    ] = 30.0,
+    report: Annotated[bool, Option(help="End with the picture and the HTML report.")] = True,
+    as_json: options.Json = False,
+) -> None:
+    """Play one episode as a ROS 2 graph."""
+    from ag_comm_bringup.cli import console
+    from ag_comm_bringup.cli.report import illustrate
+    from ag_comm_bringup.flight import RESULT_NAME, Flight
+    from ag_comm_bringup.graph import make_plan
+    from ag_comm_sim.scenario import load_scenario
+    from ag_comm_sim.trace import save_trace
+
+    console.require_writable(trace, force)
+    plan = make_plan(
+        scenario=load_scenario(scenario, overrides or ()),
+        policy=policy,
+        seed=seed,
+        backend=backend,
+        rate=rate,
+        record=record,
+        out=out,
+        namespace=namespace,
+        without=without,
+        users_per_process=users_per_process,
+        paused=paused,
+        deadline_s=deadline,
+        start_timeout_s=start_timeout,
+    )
+    try:
+        _play(plan, processes or users_per_process > 0)
+    except BaseException:
+        if (plan.out / RESULT_NAME).exists():
+            console.say(f"What was played is in {plan.out}")
+        elif out is None:
+            with suppress(OSError):
+                plan.out.rmdir()
+        raise
+    if not (plan.out / RESULT_NAME).exists():
+        console.say("No slot was played.")
+        return
+    flight = Flight.load(plan.out)
+    if trace:
+        save_trace(trace, flight.trace)
+    console.print_flights([flight], as_json, out=str(plan.out))
+    if factor := flight.result["realtime_factor"]:
+        console.say(f"Played at {factor:.1f} times real time.")
+    if record:
+        console.say(f"Bag:     {record}")
+    if report:
+        illustrate(flight, plan.out)
+
+
+def _play(plan: "RunPlan", as_processes: bool) -> None:
+    from ag_comm_bringup.cli import console
+    from ag_comm_bringup.compose import makers
+    from ag_comm_bringup.graph import describe
+    from ag_comm_bringup.processes import play_as_processes
+    from ag_comm_sim.nodes.host import host
+
+    nodes, time = describe(plan), plan.scenario.time
+    pace = f"at {plan.rate:g} times real time" if plan.rate else "as fast as possible"
+    console.say(
+        f"Playing {time.duration_s:g} s of {plan.policy} with {len(nodes)} ROS nodes, {pace}."
+    )
+    if as_processes:
+        play_as_processes(plan)
+    else:
+        with console.progress("Flying") as show:
+            host(makers(nodes), watch=lambda world: show(world.slots / time.slots, world.activity))

@@ -1,0 +1,26 @@
+"""Building described nodes in this process. As a program: `group PLAN_JSON PROCESS`."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pkgutil import resolve_name
+
+from ag_comm_bringup.graph import EXECUTABLES, NodeSpec, RunPlan, by_process, describe
+from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.nodes.host import run_process
+
+
+def makers(nodes: Sequence[NodeSpec]) -> list[Callable[[], GraphNode]]:
+    return [
+        partial(resolve_name(EXECUTABLES[node.executable]), node.namespace, node.parameters)
+        for node in nodes
+    ]
+
+
+def main() -> None:
+    plan, process = RunPlan.model_validate_json(sys.argv[1]), sys.argv[2]
+    sys.exit(run_process(makers(by_process(describe(plan))[process])))
+
+
+if __name__ == "__main__":
+    main()

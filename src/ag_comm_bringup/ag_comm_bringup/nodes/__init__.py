@@ -1,0 +1,1 @@
+"""Nodes that watch a run: its results, its bag and its markers."""

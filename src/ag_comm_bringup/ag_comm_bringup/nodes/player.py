@@ -1,0 +1,63 @@
+"""Publishes a bag's messages again, at the pace of their slots."""
+
+import time
+from typing import Any
+
+from pydantic import Field
+from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock
+
+from ag_comm_bringup.bags.cdr import stamp_in
+from ag_comm_bringup.bags.recording import Recording
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+
+_CONNECT_S = 1.0  # for subscribers that are already running to find us
+
+
+class PlayerParameters(NodeParameters):
+    bag: str = Field(description="The bag's folder")
+    rate: float = Field(1.0, ge=0, description="Simulated seconds per second; 0 for no limit")
+
+
+class PlayerNode(GraphNode):
+    """It takes the world's name, so that it can never send old setpoints into a live run."""
+
+    node_name = "world"
+    parameters_model = PlayerParameters
+    finishes = True
+
+    def configure(self) -> None:
+        recording = Recording(self.parameters.bag)
+        self._outlets = {
+            name: self.advertise(topics.Topic(name, topic.message))
+            for name, topic in recording.topics.items()
+        }
+        self._messages = recording.messages()
+        self._held: list[Any] = []
+        self.slots = 0
+        self._stamp = -1
+        self.alarm = self._due = time.monotonic() + _CONNECT_S
+
+    def on_alarm(self) -> None:
+        """Publish one slot."""
+        if self.done:
+            return
+        if self._held:
+            self._outlets[topics.CLOCK.name()].publish(
+                Clock(clock=messages.header(self._stamp).stamp)
+            )
+            self._outlets[self._held[0]].publish(self._held[1])
+        for name, topic, data in self._messages:
+            if topic in (topics.TICK, topics.POSITIONS) and (stamp := stamp_in(data)) > self._stamp:
+                if self._held and self.parameters.rate:
+                    self._due += self.scenario.time.slot_s / self.parameters.rate
+                self._held, self._stamp, self.alarm = [name, data], stamp, self._due
+                self.slots += 1
+                return
+            if topic not in (topics.CLOCK, topics.DIAGNOSTICS):
+                self._outlets[name].publish(data)
+        self.done = True
+
+    def close(self) -> None:
+        self._outlets[topics.STATUS.name()].wait_for_all_acked(Duration(seconds=0.5))

@@ -1,0 +1,89 @@
+"""Records every topic of the run to a rosbag2 folder."""
+
+import math
+import time
+from pathlib import Path
+
+from ag_comm_msgs.msg import RunStatus
+from pydantic import Field
+from rclpy.serialization import deserialize_message
+
+from ag_comm_bringup.bags.cdr import stamp_in
+from ag_comm_bringup.bags.writer import BagWriter
+from ag_comm_sim.nodes import topics
+from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+
+_DRAIN_EVERY_S = 0.25
+_LAST_WORDS_S = 0.3
+
+# Slot 0's repeats do not pass over these, so hearing them cannot be a condition for starting.
+_UNREPEATED = {
+    topics.RULINGS: topics.KEPT_FOR_RECORDING,
+    topics.STATUS: topics.LATCHED,
+    topics.UAV_STATE: topics.ANY_FOR_RECORDING,
+    topics.DIAGNOSTICS: topics.FOR_RECORDING,
+}
+
+
+class RecorderParameters(NodeParameters):
+    bag: str = Field(description="The new bag's folder")
+
+
+class RecorderNode(GraphNode):
+    """It empties its queues a few times a second, undecoded, so lockstep never waits for it."""
+
+    node_name = "recorder"
+    parameters_model = RecorderParameters
+    finishes = True
+
+    def configure(self) -> None:
+        recorded = topics.all_topics(self.scenario.uavs.count, self.scenario.users.count)
+        self._bag = BagWriter(
+            Path(self.parameters.bag),
+            {f"{self.root}/{name}": each for name, each in recorded.items()},
+        )
+        self._queues = []
+        for name, topic in recorded.items():
+            qos = _UNREPEATED.get(topic, topics.FOR_RECORDING)
+            subscription = self.listen(topics.Topic(name, topic.message), lambda _: None, qos=qos)
+            self.polled.add(subscription)
+            self._queues.append((name, topic, subscription.handle))
+        self._unheard = {name for name, topic in recorded.items() if topic not in _UNREPEATED}
+        self._time_ns, self._finish_at, self.alarm = 0, math.inf, 0.0
+
+    def waiting_for(self) -> list[str]:
+        return sorted(self._unheard.copy())
+
+    def interrupt(self, reason: str) -> None:
+        self._finish_at = min(self._finish_at, time.monotonic() + _LAST_WORDS_S)
+        self.alarm = min(self.alarm, self._finish_at)
+
+    def on_alarm(self) -> None:
+        now = time.monotonic()
+        self.done = now >= self._finish_at
+        self.alarm = now + (0.05 if self._unheard else _DRAIN_EVERY_S)
+        self._drain()
+
+    def _drain(self) -> None:
+        batch = []
+        for name, topic, queue in self._queues:
+            while taken := queue.take_message(topic.message, True):
+                batch.append((taken[1]["received_timestamp"], name, topic, taken[0]))
+        batch.sort(key=lambda each: each[0])
+        for _, name, topic, data in batch:
+            # The bag keeps simulated time, so that players show it at its true pace.
+            self._time_ns = max(self._time_ns + 1, stamp_in(data) if topic is topics.CLOCK else 0)
+            self._bag.add(f"{self.root}/{name}", self._time_ns, data)
+            if (
+                topic is topics.STATUS
+                and deserialize_message(data, RunStatus).state >= RunStatus.FINISHED
+            ):
+                self.interrupt("")
+        if self._unheard:
+            self._unheard -= {each[1] for each in batch}
+        self._bag.flush()
+
+    def close(self) -> None:
+        if not self.fault:
+            self._drain()
+            self._bag.close()

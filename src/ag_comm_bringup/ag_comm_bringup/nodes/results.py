@@ -1,0 +1,64 @@
+"""Writes the run folder's figures and trace."""
+
+import time
+from pathlib import Path
+
+from ag_comm_msgs.msg import Positions, Rulings, RunStatus
+from pydantic import Field
+
+from ag_comm_bringup.chronicle import Chronicle
+from ag_comm_bringup.flight import RESULT_NAME
+from ag_comm_sim.files import require_unused
+from ag_comm_sim.nodes import topics
+from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+
+_LAST_WORDS_S = 0.4  # for messages that are still on their way when the run ends
+
+
+class ResultsParameters(NodeParameters):
+    out: str = Field(description="The folder for result.json and trace.npz")
+
+
+class ResultsNode(GraphNode):
+    node_name = "results"
+    parameters_model = ResultsParameters
+    finishes = True
+
+    def configure(self) -> None:
+        self._folder = Path(self.parameters.out)
+        require_unused(self._folder / RESULT_NAME, "choose another folder")
+        self._chronicle = Chronicle(self.scenario)
+        self._connected = False
+        self.listen(topics.STATUS, self._on_status)
+        self.listen(topics.POSITIONS, self._on_positions)
+        self.listen(topics.RULINGS, self._on_rulings, qos=topics.KEPT)
+
+    def waiting_for(self) -> list[str]:
+        return [] if self._connected else [topics.POSITIONS.name()]
+
+    def _on_positions(self, message: Positions) -> None:
+        self._connected = True
+        self._chronicle.on_positions(message)
+
+    def _on_rulings(self, message: Rulings) -> None:
+        self._chronicle.on_rulings(message)
+        self._finish_if_ended()
+
+    def _on_status(self, status: RunStatus) -> None:
+        self._chronicle.on_status(status)
+        self._finish_if_ended()
+
+    def _finish_if_ended(self) -> None:
+        if self._chronicle.ended:
+            self.done = self.done or self._chronicle.slots >= self._chronicle.status.slots
+            self.interrupt("")
+
+    def interrupt(self, reason: str) -> None:
+        self.alarm = min(self.alarm, time.monotonic() + _LAST_WORDS_S)
+
+    def on_alarm(self) -> None:
+        self.done = True
+
+    def close(self) -> None:
+        if self._chronicle.slots:
+            self._chronicle.flight().save(self._folder)

@@ -1,0 +1,4 @@
+"""Pictures, and the self-contained HTML report."""
+
+REPORT_NAME = "report.html"
+PICTURE_NAME = "flight.png"

@@ -1,0 +1,44 @@
+"""How figures and a run's troubles are worded, in the terminal and in reports alike."""
+
+from typing import NamedTuple
+
+from ag_comm_bringup.flight import Flight
+
+
+class Column(NamedTuple):
+    key: str
+    title: str
+    decimals: int
+
+    def text(self, value: float) -> str:
+        return f"{value:,.{self.decimals}f}"
+
+
+COLUMNS = (
+    Column("fair_mbit", "Fair Mbit", 1),
+    Column("total_mbit", "Total Mbit", 1),
+    Column("jain", "Jain index", 3),
+    Column("min_user_mbit", "Worst user Mbit", 1),
+    Column("handovers_per_user", "Handovers per user", 2),
+    Column("violations", "Cancelled moves", 1),
+)
+
+_COUNTS = {
+    "held": "answers replaced by a hold",
+    "late": "late answers",
+    "rejected": "rejected messages",
+    "interventions": "safety interventions",
+}
+
+
+def remarks(flight: Flight) -> list[str]:
+    """What a reader should know before trusting the figures."""
+    result, found = flight.result, []
+    if result["status"] != "finished":
+        reason = f" ({result['reason']})" if result["reason"] else ""
+        found.append(
+            f"These figures cover {result['slots']:,} of {flight.scenario.time.slots:,} slots{reason}."
+        )
+    if counts := [f"{result[key]:,} {words}" for key, words in _COUNTS.items() if result.get(key)]:
+        found.append(f"Counted: {', '.join(counts)}.")
+    return found
