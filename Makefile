@@ -1,0 +1,33 @@
+SHELL := bash
+# Empty with ROS from PyPI; with a sourced ROS 2, it restores that environment.
+IN_ENV := source .venv/environment.sh &&
+STAMP := .venv/ready-$(or $(ROS_DISTRO),pypi)
+PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist worksteal
+
+.PHONY: setup setup-gazebo demo gazebo test test-system lint
+
+setup: $(STAMP)
+
+$(STAMP): pyproject.toml constraints.txt scripts/setup $(wildcard src/ag_comm_msgs/msg/*.msg)
+	scripts/setup
+	@touch $@
+
+demo: setup
+	.venv/bin/ag-comm run paper --rate 20
+
+setup-gazebo: setup
+	scripts/setup-gazebo
+
+gazebo: setup-gazebo
+	.venv/bin/ag-comm run paper --backend gazebo --gui --rate 4
+
+test: setup
+	$(PYTEST) -m "not system"
+
+test-system: setup
+	$(PYTEST) -m system
+
+lint: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	$(IN_ENV) .venv/bin/mypy

@@ -1,0 +1,127 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import FIGURES, ROOT, SMALL, ag_comm, result_of, wait_until
+
+OWN_POLICY = """
+import numpy as np
+from ag_comm_agents.policy import DecentralisedPolicy
+
+class North(DecentralisedPolicy):
+    def steer(self, positions):
+        return np.zeros_like(positions.uav_xyz[:2]) + np.array([0.0, 3.0])[:, None, None]
+
+    def choose(self, reception, noise):
+        return reception.power.argmax(axis=1)
+"""
+
+
+def test_eval_compares_policies_on_the_same_episodes():
+    results = result_of(
+        "eval", *SMALL, "--policy=pmaddpg", "--policy=circle", "--episodes=4", "--trace=t.npz"
+    )
+    assert [result["policy"] for result in results] == ["pmaddpg", "circle"]
+    assert all(name in results[0] and f"{name}_ci95" in results[0] for name in FIGURES)
+    ours, circle = np.load("t-0-pmaddpg.npz"), np.load("t-1-circle.npz")
+    assert {name: ours[name].shape for name in ours} == {
+        "uav_xy": (4, 100, 2, 2),
+        "uav_z": (4, 100, 2),
+        "user_xy": (4, 100, 3, 2),
+        "access": (4, 100, 3),
+        "bits": (4, 100, 3),
+    }
+    assert np.array_equal(ours["user_xy"], circle["user_xy"])
+
+    bits = ours["bits"] / 1e6
+    jain = bits.sum(2) ** 2 / (3 * (bits**2).sum(2))
+    expected = {
+        "total_mbit": bits.sum((1, 2)).mean(),
+        "fair_mbit": (jain * bits.sum(2)).sum(1).mean(),
+        "jain": jain.mean(),
+        "min_user_mbit": bits.sum(1).min(1).mean(),
+        "handovers_per_user": (np.diff(ours["access"], axis=1) != 0).sum(1).mean(),
+    }
+    assert {name: results[0][name] for name in expected} == pytest.approx(expected)
+
+
+def test_eval_prints_a_table_with_intervals():
+    assert re.search(r"circle +[\d.]+ ±[\d.]+", ag_comm("eval", *SMALL, "--policy=circle").stdout)
+
+
+def test_a_users_own_policy_class_runs_in_eval_and_on_the_graph():
+    Path("mine.py").write_text(OWN_POLICY)
+    for command in (("eval", "--episodes=1"), ("run", "--rate=max", "--no-report")):
+        ag_comm(*command, *SMALL, "--policy=mine:North", "--trace=t.npz", "--force")
+        assert np.load("t.npz")["uav_xy"][0, -1, 0] == pytest.approx([500, 99 * 0.6])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("run", "--set=uavs.cuont=3"), "did you mean 'count'"),
+        (("run", "--rate=0"), "above zero"),
+        (("run", "--namespace=a b"), "letters"),
+        (("run", "--without=uav_9"), "uav_0 to uav_1"),
+        (("run", "--out=taken"), "already exists"),
+        (("run", "--record=taken"), "already exists"),
+        (("eval", "--policy=planer"), "did you mean 'planner'"),
+        (("eval", "--trace=taken/mine"), "--force"),
+        (("eval", "--trace=t.npz", "--episodes=1000000"), "limit"),
+        (("train", "--out=new", "--budget=5", "--updates=5"), "only one"),
+        (("train", "--out=new", "--set=algo.gama=0.5"), "did you mean 'gamma'"),
+        (("report", "taken"), "not a run folder"),
+    ],
+)
+def test_a_mistake_exits_2_and_touches_nothing(arguments, words):
+    Path("taken").mkdir()
+    Path("taken/mine").write_text("precious")
+    assert words in ag_comm(*arguments, code=2).stderr
+    assert sorted(map(str, Path().rglob("*"))) == ["taken", "taken/mine"]
+    assert Path("taken/mine").read_text() == "precious"
+
+
+def test_ctrl_c_ends_eval(start):
+    evaluation = start("eval", "--episodes=1000000")
+    wait_until(lambda: "safetensors" in Path(f"/proc/{evaluation.process.pid}/maps").read_text())
+    evaluation.interrupt()
+    evaluation.finish(130, timeout=5)
+
+
+def test_the_graph_never_imports_torch():
+    imports = ag_comm(
+        "run", *SMALL, "--rate=max", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    ).stderr
+    assert re.search(r"\| +rclpy$", imports, re.MULTILINE)
+    assert not re.search(r"\| +torch$", imports, re.MULTILINE)
+
+
+def test_imports_point_one_way():
+    for package, forbidden in (("sim", "agents|bringup"), ("agents", "bringup")):
+        for source in (ROOT / "src" / f"ag_comm_{package}").rglob("*.py"):
+            assert not re.search(rf"(from|import) ag_comm_({forbidden})", source.read_text()), (
+                source
+            )
+
+
+def test_doctor_reports_what_is_here():
+    found = json.loads(ag_comm("doctor", "--json").stdout)
+    assert all(found[part] for part in ("ROS 2", "messages", "torch"))
+    assert {"launch", "CUDA"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("environment", "words"),
+    [({"CXX": "no-such-compiler"}, "build-essential"), ({"PYTHON": "python2.5"}, "3.11")],
+)
+def test_setup_says_what_is_missing(environment, words):
+    environment = os.environ | {"PYTHON": sys.executable} | environment
+    done = subprocess.run([ROOT / "scripts/setup"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert words in done.stderr
