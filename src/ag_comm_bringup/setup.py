@@ -4,7 +4,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-SHARED_FOLDERS = ("launch", "config", "config/scenarios")
+SHARED_FOLDERS = ("launch", "config", "config/scenarios", "config/studies", "worlds")
 
 setup(
     name="ag_comm_bringup",

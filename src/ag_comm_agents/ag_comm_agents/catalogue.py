@@ -9,7 +9,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from ag_comm_agents.actors import TrainedActors
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_agents.policy_file import POLICY_NAME, read_policy
 from ag_comm_agents.yardsticks import YARDSTICKS
@@ -74,5 +73,5 @@ def _trained(name: str, path: Path) -> PolicySource:
 @cache
 def _read_once(name: str, path: Path, _version: int) -> PolicySource:
     """Hundreds of nodes in one process share one copy of the weights."""
-    weights, _ = read_policy(path)
-    return PolicySource(name, partial(TrainedActors, weights=weights), decentralised=True)
+    weights, info = read_policy(path)
+    return PolicySource(name, partial(info.policy, weights=weights, name=name), decentralised=True)

@@ -1,15 +1,17 @@
 """Playing unseen episodes, and summing them up with intervals."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes, Slot
 from ag_comm_sim.errors import InputError, RunError
-from ag_comm_sim.metrics import FIGURES, Tally
+from ag_comm_sim.metrics import Tally
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.trace import Trace
@@ -67,22 +69,29 @@ def evaluate(
     seed: int = 0,
     trace: Trace | None = None,
     show: Callable[[float], None] = lambda fraction: None,
+    game: bool = False,
 ) -> dict[str, Array]:
-    """Each figure for episodes 0 to `episodes` - 1 of `seed`. `show` hears of progress."""
+    """Each figure for episodes 0 to `episodes` - 1 of `seed`.
+
+    `show` hears of progress. `game` adds the figures of the access game.
+    """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
     users = scenario.users.count
     size = max(1, _PAIRS_PER_BATCH // (users * scenario.uavs.count))
-    figures = {name: np.empty(episodes) for name in FIGURES}
+    figures: dict[str, Array] = defaultdict(lambda: np.empty(episodes))
     for first in range(0, episodes, size):
         numbers = range(episodes)[part := slice(first, first + size)]
         batch = Episodes(scenario, NamedNoise(seed, numbers, range(users)))
-        tally = Tally(users, len(numbers))
+        meters: list[Tally | GameMeter] = [Tally(users, len(numbers))]
+        meters += [GameMeter(scenario)] if game else []
         for index, slot in enumerate(play(batch, make_policy(scenario))):
-            tally.add(slot)
+            for meter in meters:
+                meter.add(slot)
             if trace is not None:
                 trace.put(index, slot, part)
             show((first + len(numbers) * index / scenario.time.slots) / episodes)
-        for name, values in tally.figures().items():
-            figures[name][part] = values
-    return figures
+        for meter in meters:
+            for name, values in meter.figures().items():
+                figures[name][part] = values
+    return dict(figures)

@@ -11,7 +11,7 @@ import numpy as np
 from ag_comm_sim.arrays import Array, headcount, namespace
 
 Weights: TypeAlias = Mapping[str, Array]
-Shapes: TypeAlias = dict[str, tuple[int, int]]
+Shapes: TypeAlias = dict[str, tuple[int, ...]]
 
 _MIXING_LAYERS = 2
 
@@ -51,6 +51,23 @@ def perceptron_shapes(name: str, inputs: int, width: int) -> Shapes:
         | linear_shapes(f"{name}.mid", width, width)
         | linear_shapes(f"{name}.out", width, 1)
     )
+
+
+def stacked_perceptron(
+    weights: Weights, name: str, values: Array, agents: slice = slice(None)
+) -> Array:
+    """A network of its own for each agent, all in three products: [A, in, N] to [A, out, N]."""
+    for layer in ("in", "mid", "out"):
+        values = (
+            weights[f"{name}.{layer}.w"][agents] @ values + weights[f"{name}.{layer}.b"][agents]
+        )
+        values = values if layer == "out" else relu(values)
+    return values
+
+
+def stacked_shapes(name: str, agents: int, inputs: int, width: int, outputs: int) -> Shapes:
+    shapes = perceptron_shapes(name, inputs, width) | linear_shapes(f"{name}.out", width, outputs)
+    return {key: (agents, *shape) for key, shape in shapes.items()}
 
 
 def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:

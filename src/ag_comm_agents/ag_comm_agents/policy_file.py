@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ag_comm_agents.actors import Architecture
+from ag_comm_agents.actors import AnyArchitecture
 from ag_comm_agents.layers import Weights
+from ag_comm_agents.policy import Policy
 from ag_comm_agents.tensor_files import read_tensors, write_tensors
 from ag_comm_sim.errors import InputError
 from ag_comm_sim.scenario import Scenario
@@ -16,9 +17,18 @@ POLICY_NAME = "policy.safetensors"  # inside a training folder
 
 
 class PolicyInfo(Settings):
-    architecture: Architecture
+    architecture: AnyArchitecture
     scenario: Scenario
     training: dict[str, Any]
+
+    def policy(self, scenario: Scenario, weights: Weights, name: str = "the policy") -> Policy:
+        """The actors, set to fly in `scenario`."""
+        if self.architecture.shapes(scenario) != self.architecture.shapes(self.scenario):
+            raise InputError(
+                f"{name} has a network for each agent, so it flies only what it was trained on: "
+                f"--set uavs.count={self.scenario.uavs.count} --set users.count={self.scenario.users.count}"
+            )
+        return self.architecture.policy(scenario, weights)
 
 
 def save_policy(path: Path, weights: Weights, info: PolicyInfo) -> None:
@@ -29,7 +39,7 @@ def read_policy(path: Path) -> tuple[Weights, PolicyInfo]:
     weights, about = read_tensors(path, "policy")
     info = validate(PolicyInfo, about, str(path))
     shapes = {name: array.shape for name, array in weights.items()}
-    if shapes != info.architecture.uav_shapes() | info.architecture.user_shapes():
+    if shapes != info.architecture.shapes(info.scenario):
         raise InputError(f"{path}: its weights do not fit its architecture; train it again")
     if not all(
         array.dtype == np.float32 and np.isfinite(array).all() for array in weights.values()

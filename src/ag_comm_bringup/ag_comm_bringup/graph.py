@@ -1,5 +1,6 @@
 """The graph description: which nodes a run has. `ag-comm run` and the launch files both use it."""
 
+import os
 import re
 import time
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from ag_comm_agents.catalogue import find_policy
+from ag_comm_sim.errors import InputError
 from ag_comm_sim.files import require_unused
 from ag_comm_sim.nodes.network import claim
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.trace import require_traceable
+from ag_comm_sim.vehicles.gazebo.installation import find_gazebo
+from ag_comm_sim.vehicles.gazebo.world_file import require_flyable
 
 # The executables of `ros2 run`, and the classes behind them.
 EXECUTABLES = {
@@ -21,6 +25,8 @@ EXECUTABLES = {
     "channel": "ag_comm_sim.nodes.channel:ChannelNode",
     "terminal": "ag_comm_sim.nodes.terminal:TerminalNode",
     "kinematic_vehicle": "ag_comm_sim.vehicles.kinematic:KinematicVehicle",
+    "gazebo": "ag_comm_sim.vehicles.gazebo.simulator:SimulatorNode",
+    "gazebo_vehicle": "ag_comm_sim.vehicles.gazebo.vehicle:GazeboVehicle",
     "uav_policy": "ag_comm_agents.nodes.uav_policy:UavPolicyNode",
     "user_policy": "ag_comm_agents.nodes.user_policy:UserPolicyNode",
     "coordinator": "ag_comm_agents.nodes.coordinator:CoordinatorNode",
@@ -28,13 +34,13 @@ EXECUTABLES = {
     "recorder": "ag_comm_bringup.nodes.recorder:RecorderNode",
     "markers": "ag_comm_bringup.nodes.markers:MarkersNode",
 }
-_FINISHING = ("world", "results", "recorder")
+_FINISHING = ("world", "gazebo", "results", "recorder")
 
 
 def read_rate(value: Any) -> Any:
-    if value in (0, "0"):
+    if isinstance(value, str) and re.fullmatch(r"[0.]+", value):  # a typed zero may mean a pause
         raise ValueError("should be above zero, or 'max'")
-    return None if value == "max" else value
+    return 0.0 if value == "max" else value
 
 
 def read_namespace(value: str) -> str:
@@ -52,7 +58,7 @@ def read_namespace(value: str) -> str:
 class Playback(Settings):
     """Where and how fast a graph plays."""
 
-    rate: float | None = Field(1.0, gt=0)  # None is as fast as possible
+    rate: float = Field(1.0, ge=0)  # 0 is as fast as possible
     namespace: str = ""
 
     _rate = field_validator("rate", mode="before")(read_rate)
@@ -66,7 +72,9 @@ class RunPlan(Playback):
     scenario: Scenario = Scenario()
     policy: str = "pmaddpg"
     seed: int = Field(0, ge=0, lt=2**63)
-    backend: Literal["kinematic"] = "kinematic"
+    backend: Literal["kinematic", "gazebo"] = "kinematic"
+    gui: bool = False
+    film: Path | None = None
     out: Path
     record: Path | None = None
     without: tuple[str, ...] = ()  # agents whose policy nodes the user runs
@@ -76,7 +84,9 @@ class RunPlan(Playback):
     start_timeout_s: float = Field(30.0, gt=0)
 
     @model_validator(mode="after")
-    def _agents_exist(self) -> "RunPlan":
+    def _fits_together(self) -> "RunPlan":
+        if (self.gui or self.film) and self.backend != "gazebo":
+            raise ValueError("gui and film show Gazebo; add --backend gazebo")
         uavs, users = self.scenario.uavs.count, self.scenario.users.count
         agents = {f"uav_{index}" for index in range(uavs)} | {
             f"user_{index}" for index in range(users)
@@ -92,11 +102,20 @@ class RunPlan(Playback):
 def make_plan(**choices: Any) -> RunPlan:
     """Refuses what would fail or do harm, before any node starts. `out` defaults to a new folder."""
     plan = validate(RunPlan, choices | {"out": choices.get("out") or "runs"}, "run")
-    find_policy(plan.policy)
+    find_policy(plan.policy).make(plan.scenario)
     require_traceable(plan.scenario, episodes=1)
     plan.require_free()
     if plan.record:
         require_unused(plan.record, folder=True)
+    if plan.film:
+        require_unused(plan.film)
+    if plan.backend == "gazebo":
+        require_flyable(plan.scenario)
+        find_gazebo()
+    if plan.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise InputError(
+            "there is no display for Gazebo's window; leave gui out, or render with --film FILE.gif"
+        )
     if not choices.get("out"):
         return plan.model_copy(update={"out": _fresh_folder(Path(plan.policy).stem)})
     require_unused(plan.out, folder=True)
@@ -138,7 +157,7 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
     """The run's nodes, the world first."""
     policy = find_policy(plan.policy)
     shared = {"scenario": plan.scenario.model_dump_json(), "seed": plan.seed}
-    pace = {"rate": plan.rate or 0.0, "deadline_s": plan.deadline_s}
+    pace = {"rate": plan.rate, "deadline_s": plan.deadline_s}
 
     def node(executable: str, label: str, process: str = "", **parameters: Any) -> NodeSpec:
         namespace = f"{plan.namespace}/{label}".rpartition("/")[0] or "/"
@@ -146,6 +165,15 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
         return NodeSpec(executable, label, namespace, shared | given, process or label)
 
     nodes = [node("channel", "channel", **pace)]
+    if plan.backend == "gazebo":
+        nodes.append(
+            node(
+                "gazebo",
+                "gazebo",
+                gui=plan.gui,
+                film=str(plan.film.absolute()) if plan.film else "",
+            )
+        )
     for uav in (f"uav_{index}" for index in range(plan.scenario.uavs.count)):
         nodes.append(node(f"{plan.backend}_vehicle", f"{uav}/vehicle"))
         if policy.decentralised and uav not in plan.without:

@@ -13,7 +13,7 @@ from launch_ros.substitutions import ExecutableInPackage, FindPackageShare
 
 from ag_comm_bringup.flight import RESULT_NAME
 from ag_comm_bringup.graph import NodeSpec, RunPlan, by_process, describe, make_plan
-from ag_comm_bringup.processes import describe_exit
+from ag_comm_sim.children import describe_exit
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.scenario import Scenario, load_scenario

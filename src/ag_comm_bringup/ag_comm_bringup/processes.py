@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ag_comm_bringup.graph import RunPlan, by_process, describe
-from ag_comm_sim.children import start_child, stop_children
+from ag_comm_sim.children import describe_exit, start_child, stop_children
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.interrupts import deferred_interrupts
 
@@ -42,7 +42,3 @@ def _failure(children: Mapping[str, subprocess.Popen[Any]], finishing: list[str]
         if code or (code == 0 and name not in finishing):
             return f"{name} {describe_exit(code)}"
     return ""
-
-
-def describe_exit(code: int) -> str:
-    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"

@@ -1,6 +1,7 @@
 """How figures and a run's troubles are worded, in the terminal and in reports alike."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from ag_comm_bringup.flight import Flight
 
@@ -21,7 +22,15 @@ COLUMNS = (
     Column("min_user_mbit", "Worst user Mbit", 1),
     Column("handovers_per_user", "Handovers per user", 2),
     Column("violations", "Cancelled moves", 1),
+    Column("regret", "User regret", 4),
+    Column("equilibrium_share", "Time in equilibrium", 3),
+    Column("optimum_share", "Share of optimum", 3),
 )
+
+
+def columns_of(result: Mapping[str, Any]) -> list[Column]:
+    return [column for column in COLUMNS if column.key in result]
+
 
 _COUNTS = {
     "held": "answers replaced by a hold",

@@ -2,4 +2,8 @@
 
 LEARNERS = {
     "pmaddpg": "ag_comm_agents.learners.pmaddpg:Pmaddpg",
+    "pmaddpg-paper": "ag_comm_agents.learners.pmaddpg_paper:PmaddpgPaper",
+    "ac-pmaddpg": "ag_comm_agents.learners.ac_pmaddpg:AcPmaddpg",
+    "dqn-common": "ag_comm_agents.learners.dqn:CommonDqn",
+    "dqn-distributed": "ag_comm_agents.learners.dqn:DistributedDqn",
 }

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from ag_comm_agents.actors import Architecture
+from ag_comm_agents.actors.base import Architecture
 from ag_comm_agents.learners.parts import Stateful
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings

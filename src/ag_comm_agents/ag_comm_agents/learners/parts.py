@@ -1,5 +1,6 @@
 """Pieces that learners are built from."""
 
+import math
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -41,16 +42,17 @@ class Network:
         self._optimiser = torch.optim.Adam([self._vector], rate, fused=True)
 
     def _views(self, vector: Tensor) -> dict[str, Tensor]:
-        parts = vector.split([rows * columns for rows, columns in self._shapes.values()])
+        parts = vector.split([math.prod(shape) for shape in self._shapes.values()])
         return {
             name: part.view(shape)
             for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
         }
 
-    def descend(self, loss: Tensor, rate_factor: float, max_norm: float = 1.0) -> None:
+    def descend(self, loss: Tensor, rate_factor: float = 1.0, clip: bool = True) -> None:
+        """One step. Clipping ties the weights together, so stacked agents go without it."""
         gradients = torch.autograd.grad(loss, list(self.weights.values()))
         gradient = torch.cat([each.flatten() for each in gradients])
-        self._vector.grad = gradient * (max_norm / gradient.norm().clamp(min=max_norm))
+        self._vector.grad = gradient / gradient.norm().clamp(min=1.0) if clip else gradient
         self._optimiser.param_groups[0]["lr"] = self._rate * rate_factor
         self._optimiser.step()
 
@@ -69,10 +71,10 @@ class Network:
         self._optimiser.state[self._vector] = moments
 
 
-def _initial(name: str, shape: tuple[int, int], generator: torch.Generator) -> Tensor:
+def _initial(name: str, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
     values = torch.zeros(shape, device=generator.device)
     if name.endswith(".w"):
-        bound = shape[1] ** -0.5 * (0.1 if name.endswith(".out.w") else 1.0)
+        bound = shape[-1] ** -0.5 * (0.1 if name.endswith(".out.w") else 1.0)
         values.uniform_(-bound, bound, generator=generator)
     return values
 
@@ -87,7 +89,7 @@ class ReplayBuffer:
         self, columns: dict[str, tuple[int, ...]], capacity: int, generator: torch.Generator
     ) -> None:
         self._columns, self._generator = columns, generator
-        self._widths = [torch.Size(shape).numel() for shape in columns.values()]
+        self._widths = [math.prod(shape) for shape in columns.values()]
         self._rows = torch.empty(capacity, sum(self._widths), device=generator.device)
         self._added = 0
 

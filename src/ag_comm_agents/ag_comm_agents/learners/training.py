@@ -1,8 +1,6 @@
 """Running a learner to its limit, with logs and checkpoints."""
 
-import fcntl
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +17,7 @@ from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.policy_file import POLICY_NAME, PolicyInfo, save_policy
 from ag_comm_agents.tensor_files import read_tensors, write_tensors
 from ag_comm_sim.errors import InputError, RunError, suggest
+from ag_comm_sim.files import exclusive
 from ag_comm_sim.settings import validate
 
 _LOG_EVERY = 100  # updates
@@ -45,12 +44,23 @@ def _generator(device: str, seed: int) -> torch.Generator:
     return torch.Generator(device).manual_seed(seed)
 
 
+@contextmanager
+def _lean_arithmetic() -> Iterator[None]:
+    """One thread, as the networks are too small to gain from more; and no slow denormals."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
 class Training:
     """A training run in `folder`. If that holds a checkpoint of the same job, it goes on from it."""
 
     def __init__(self, job: Job, folder: Path, device: str = "cpu") -> None:
-        torch.set_num_threads(1)  # the networks are too small to gain from more
-        torch.set_flush_denormal(True)
         kind, settings = resolve(job)
         self.job = job.model_copy(update={"settings": settings.model_dump(mode="json")})
         self.folder = folder
@@ -62,8 +72,16 @@ class Training:
             self._restore()
 
     @property
+    def counts(self) -> dict[str, Any]:
+        return {
+            "updates": self.updates,
+            "seconds": self.seconds,
+            "env_steps": self.learner.env_steps,
+        }
+
+    @property
     def progress(self) -> float:
-        return self.job.limit.progress(self.seconds, self.updates, self.learner.env_steps)
+        return self.job.limit.progress(**self.counts)
 
     def run(
         self,
@@ -73,7 +91,8 @@ class Training:
         """Train until the limit, or until `stop`, asked after each update, says so."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with (
-            _exclusive(self.folder),
+            exclusive(self.folder),
+            _lean_arithmetic(),
             SummaryWriter(self.folder / "tensorboard", purge_step=self.updates) as board,
         ):
             self._save()
@@ -114,11 +133,7 @@ class Training:
         }
         if not all(each.isfinite().all() for each in learner.actor_weights().values()):
             raise self._diverged()
-        counts: dict[str, Any] = {
-            "updates": self.updates,
-            "seconds": self.seconds,
-            "env_steps": learner.env_steps,
-        }
+        counts = self.counts
         record = Record(
             job=self.job, device=learner.generator.device.type, curve=tuple(self.curve), **counts
         )
@@ -165,16 +180,3 @@ class Training:
             record.env_steps,
         )
         self.curve = list(record.curve)
-
-
-@contextmanager
-def _exclusive(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder} is being trained by another process") from None
-        yield
-    finally:
-        os.close(descriptor)

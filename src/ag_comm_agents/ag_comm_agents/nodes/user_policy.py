@@ -15,7 +15,7 @@ class UserPolicyNode(PolicyNode):
         self.listen(topics.RECEIVED_POWER, self._on_received_power)
 
     def _on_received_power(self, message: ReceivedPower) -> None:
-        reception = messages.read_reception(message, self.scenario)
+        reception = messages.read_reception(message, self.scenario, self.index)
         if self.accepts(message, reception is not None):
             self.begin(message, users=[self.index])
             choice = self.policy.choose(reception, self.noise)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_agents.yardsticks.access import best_response
-from ag_comm_sim.arrays import Array, limit_norm, one_hot
+from ag_comm_sim.arrays import Array, limit_norm, namespace, one_hot
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import Downlink
 from ag_comm_sim.scenario import Scenario
@@ -20,9 +20,10 @@ def fly_toward(scenario: Scenario, positions: Positions, target_xy: Array) -> Ar
 def fly_circle(scenario: Scenario, positions: Positions) -> Array:
     """Anticlockwise along the starting circle."""
     radius, stride = scenario.uavs.start_radius_m, scenario.uavs.speed_mps * scenario.time.slot_s
+    xp = namespace(positions.uav_xyz)
     x, y = positions.uav_xyz[:2]
-    angle = np.arctan2(y, x) + stride / max(radius, stride)
-    return fly_toward(scenario, positions, radius * np.stack([np.cos(angle), np.sin(angle)]))
+    angle = xp.atan2(y, x) + stride / max(radius, stride)
+    return fly_toward(scenario, positions, radius * xp.stack([xp.cos(angle), xp.sin(angle)]))
 
 
 def last_or_strongest(reception: Reception) -> Array:

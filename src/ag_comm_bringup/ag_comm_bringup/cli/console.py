@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ag_comm_bringup.flight import Flight
-from ag_comm_bringup.summary import COLUMNS, remarks
+from ag_comm_bringup.summary import columns_of, remarks
 from ag_comm_sim.files import require_unused
 
 _PLAIN_EVERY_S = 10.0
@@ -70,16 +70,16 @@ def print_results(results: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     if as_json:
         print(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
-    rows = []
+    rows, columns = [], columns_of(results[0])
     for result in results:
         cells = [result["policy"]]
-        for column in COLUMNS:
+        for column in columns:
             interval = result.get(f"{column.key}_ci95")
             cells.append(
                 column.text(result[column.key]) + (f" ±{column.text(interval)}" if interval else "")
             )
         rows.append(cells)
-    print_table(["Policy", *(column.title for column in COLUMNS)], rows)
+    print_table(["Policy", *(column.title for column in columns)], rows)
 
 
 def print_flights(flights: Sequence[Flight], as_json: bool, **extra: str) -> None:

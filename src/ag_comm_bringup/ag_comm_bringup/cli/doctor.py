@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from ag_comm_bringup.cli import options
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.vehicles.gazebo import installation
 
 
 class Part(NamedTuple):
@@ -32,6 +34,13 @@ def _ros() -> str | None:
     return (
         f"sourced {os.environ['ROS_DISTRO']}" if "ROS_DISTRO" in os.environ else "rclpy from PyPI"
     )
+
+
+def _gazebo() -> str | None:
+    try:
+        return installation.find_gazebo().gz
+    except InputError:
+        return None
 
 
 _ROS_MODULES = (
@@ -62,11 +71,18 @@ PARTS = (
         lambda: "launch_ros" if find_spec("launch_ros") else None,
         "It comes with a ROS 2 installation (docs.ros.org). Without it, use `ag-comm run --processes`.",
     ),
+    Part("Gazebo", (), _gazebo, installation.REMEDY),
     Part(
         "torch",
         ("torch", "tensorboard"),
         lambda: _ask_python("import torch; print(torch.__version__)"),
         'Only training needs it. In the checkout: pip install ".[train]"',
+    ),
+    Part(
+        "Ray",
+        ("ray",),
+        lambda: _ask_python("from importlib.metadata import version; print(version('ray'))"),
+        'Only `sweep --ray` needs it. In the checkout: pip install ".[ray]"',
     ),
     Part(
         "CUDA",

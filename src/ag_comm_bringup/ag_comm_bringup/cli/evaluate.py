@@ -20,6 +20,9 @@ def evaluate(
     ] = 200,
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
+    game: Annotated[
+        bool, Option("--game", help="Add how far users are from an equilibrium and the optimum.")
+    ] = False,
     trace: options.Trace = None,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -34,6 +37,8 @@ def evaluate(
     chosen = load_scenario(scenario, overrides or ())
     names = policy or ["pmaddpg"]
     sources = [find_policy(name) for name in names]
+    for source in sources:
+        source.make(chosen)  # refuses a scenario that it does not fit
     paths = _trace_paths(trace, names)
     for path in paths:
         console.require_writable(path, force)
@@ -42,7 +47,7 @@ def evaluate(
     for name, source, path in zip(names, sources, paths, strict=True):
         recorded = Trace(chosen, episodes) if path else None
         with console.progress(name) as show:
-            figures = evaluation.evaluate(chosen, source.make, episodes, seed, recorded, show)
+            figures = evaluation.evaluate(chosen, source.make, episodes, seed, recorded, show, game)
         results.append(
             {"policy": name, "episodes": episodes, "seed": seed} | evaluation.summarise(figures)
         )

@@ -44,7 +44,7 @@ def replay(
     if publish:
         shared = {"scenario": flights[0].scenario.model_dump_json()}
         player = partial(
-            PlayerNode, playback.namespace, shared | {"bag": str(bag), "rate": playback.rate or 0.0}
+            PlayerNode, playback.namespace, shared | {"bag": str(bag), "rate": playback.rate}
         )
         with console.progress("Replaying") as show:
             host(

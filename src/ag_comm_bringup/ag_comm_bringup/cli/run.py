@@ -17,7 +17,11 @@ def run(
     policy: Annotated[str, Option(metavar="P", help=options.POLICY_HELP)] = "pmaddpg",
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
-    backend: Annotated[str, Option(help="What flies the UAVs: kinematic.")] = "kinematic",
+    backend: Annotated[str, Option(help="What flies the UAVs: kinematic or gazebo.")] = "kinematic",
+    gui: Annotated[bool, Option("--gui", help="Open Gazebo's window.")] = False,
+    film: Annotated[
+        Path | None, Option(metavar="F.gif", help="Render Gazebo's cameras; needs no display.")
+    ] = None,
     rate: options.Rate = "1",
     record: Annotated[
         Path | None, Option(metavar="BAG", help="Record every topic to a new rosbag2 folder.")
@@ -63,6 +67,8 @@ def run(
         policy=policy,
         seed=seed,
         backend=backend,
+        gui=gui,
+        film=film,
         rate=rate,
         record=record,
         out=out,
@@ -93,6 +99,12 @@ def run(
         console.say(f"Played at {factor:.1f} times real time.")
     if record:
         console.say(f"Bag:     {record}")
+    if film:
+        console.say(
+            f"Film:    {film}"
+            if film.exists()
+            else "Gazebo rendered no frames; it needs EGL (Mesa will do)."
+        )
     if report:
         illustrate(flight, plan.out)
 

@@ -77,13 +77,8 @@ def train(
             f"Stopped at update {training.updates:,}. Go on with: ag-comm train --out {out} --resume"
         )
         raise Exit(130)
-    counts = {
-        "updates": training.updates,
-        "seconds": training.seconds,
-        "env_steps": training.learner.env_steps,
-    }
     if as_json:
-        print(json.dumps({"policy": str(out / POLICY_NAME), **counts}, indent=2))
+        print(json.dumps({"policy": str(out / POLICY_NAME), **training.counts}, indent=2))
     else:
         print(
             f"Trained for {training.updates:,} updates in {training.seconds:.0f} s: {out / POLICY_NAME}"

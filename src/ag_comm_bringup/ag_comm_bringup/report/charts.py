@@ -61,7 +61,7 @@ def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None
     axes.set_xlabel("time (s)")
 
 
-def _draw_map(axes: Axes, flight: Flight) -> None:
+def draw_map(axes: Axes, flight: Flight) -> None:
     uav_xy, user_xy, access = (flight.trace[name][0] for name in ("uav_xy", "user_xy", "access"))
     step, edge = len(uav_xy) // _MOST_POINTS + 1, flight.scenario.edge_m
     few = len(access[-1]) <= 50
@@ -103,7 +103,7 @@ def _draw_map(axes: Axes, flight: Flight) -> None:
 def flight_picture(flight: Flight) -> Figure:
     figure = Figure((10, 5.2))
     axes = figure.subplot_mosaic([["map", "rate"], ["map", "jain"]], width_ratios=[1.1, 1])
-    _draw_map(axes["map"], flight)
+    draw_map(axes["map"], flight)
     _plot_series(axes["rate"], flight, "total", color="#999999", label="total")
     _plot_series(axes["rate"], flight, "fair", color="black", label="fair")
     axes["rate"].set_title("Throughput (Mbit/s)")

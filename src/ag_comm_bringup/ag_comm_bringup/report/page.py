@@ -12,7 +12,7 @@ from ag_comm_agents.job import CurvePoint
 from ag_comm_agents.yardsticks import YARDSTICKS
 from ag_comm_bringup.flight import Flight
 from ag_comm_bringup.report import charts
-from ag_comm_bringup.summary import COLUMNS, remarks
+from ag_comm_bringup.summary import columns_of, remarks
 from ag_comm_sim.colours import UNSERVED, uav_colour
 from ag_comm_sim.files import write_atomically
 
@@ -40,7 +40,7 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
             default_flow_style=None,
         ),
         remarks=remarks(flight),
-        columns=COLUMNS,
+        columns=columns_of(flight.result),
         rows=[flight.result, *(other.result for other in yardsticks.values())],
         planner_limit=None if with_planner else _PLANNER_MOST_USERS,
         time_chart=charts.as_svg(charts.time_chart(flight, yardsticks)),

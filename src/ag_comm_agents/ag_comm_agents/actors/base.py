@@ -1,0 +1,53 @@
+"""What all trained actors share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ag_comm_agents.layers import Shapes, Weights
+from ag_comm_agents.policy import DecentralisedPolicy, Policy
+from ag_comm_sim.arrays import Array, namespace
+from ag_comm_sim.radio import Downlink
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import Settings
+
+T = TypeVar("T")
+
+
+class Architecture(Settings, ABC):
+    @abstractmethod
+    def shapes(self, scenario: Scenario) -> Shapes:
+        """The weights that it needs. They depend on the scenario only if networks are per agent."""
+
+    @abstractmethod
+    def policy(self, scenario: Scenario, weights: Weights) -> Policy: ...
+
+
+class TrainedActors(DecentralisedPolicy):
+    """Flies stored weights in NumPy."""
+
+    def __init__(self, scenario: Scenario, weights: Weights) -> None:
+        super().__init__(scenario)
+        self.weights, self.downlink = weights, Downlink(scenario)
+
+
+def single_precision(observation: T) -> T:
+    """Networks run in the precision that they were trained in."""
+    kind: Any = type(observation)
+    values = (getattr(observation, name) for name in kind.__slots__)
+    return kind(
+        *(each.astype(np.float32) if isinstance(each, np.ndarray) else each for each in values)
+    )
+
+
+def sample(probabilities: Array, draw: Array) -> Array:
+    """Choices [K, E] from probabilities [K, M, E] and uniform draws [K, E]."""
+    xp = namespace(probabilities)
+    passed = xp.cumulative_sum(probabilities[:, :-1], axis=1) <= draw[:, None]
+    return xp.sum(xp.astype(passed, xp.int64), axis=1)
+
+
+def only_heard(scores: Array, power: Array) -> Array:
+    """Scores [K, M, E] under which a UAV that is not heard is never chosen."""
+    return namespace(scores).where(power > 0, scores, -1e4)

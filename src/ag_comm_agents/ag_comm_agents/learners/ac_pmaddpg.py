@@ -1,0 +1,104 @@
+"""PMADDPG for access control: users learn, and UAVs fly their starting circle.
+
+A user's action is its vector of probabilities, and its critic is linear in it:
+Q_k = Σ_m p_km·q_km, where q_km comes from the link and from the others' probabilities.
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from ag_comm_agents import layers
+from ag_comm_agents.actors.base import sample
+from ag_comm_agents.actors.circling import Circling
+from ag_comm_agents.actors.structured import user_scores, user_shapes
+from ag_comm_agents.features import relative_efficiency
+from ag_comm_agents.layers import Weights
+from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
+from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.yardsticks.simple import fly_circle
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.state import Reception
+
+
+class AccessSettings(LongStepSettings):
+    actor_rate: float = Field(1.5e-3, gt=0)
+    critic_rate: float = Field(3e-3, gt=0)
+    access_noise: float = Field(0.005, ge=0, le=1)
+    logit_penalty: tuple[float, float] = (1e-4, 1e-6)  # at the start and at the end
+
+
+class AcPmaddpg(LongStepLearner):
+    settings_model = AccessSettings
+    settings: AccessSettings
+
+    def __init__(
+        self, scenario: Scenario, settings: AccessSettings, generator: torch.Generator
+    ) -> None:
+        super().__init__(scenario, settings, generator)
+        self.architecture = Circling(user_width=settings.user_width)
+        self._user_actor = Network(user_shapes(settings.user_width), settings.actor_rate, generator)
+        self._user_critic = Network(
+            layers.perceptron_shapes("crowding", 2, 8), settings.critic_rate, generator
+        )
+        for task in self.tasks:
+            pairs = (task.users, task.uavs)
+            task.add_buffer(
+                "choices", power=pairs, last_choice=pairs, probabilities=pairs, reward=(task.users,)
+            )
+
+    def actor_weights(self) -> dict[str, Tensor]:
+        return self._user_actor.frozen
+
+    def parts(self) -> dict[str, Stateful]:
+        return super().parts() | {"user_actor": self._user_actor, "user_critic": self._user_critic}
+
+    def collect(self, task: Task, index: int, progress: float) -> Tensor:
+        episodes, fair_bits = task.start(), []
+        for _ in range(task.scenario.time.slots):
+            fair_bits.append(self.settle(task, episodes))
+            episodes.move(fly_circle(task.scenario, episodes.positions))
+        return torch.stack(fair_bits)
+
+    def settle(self, task: Task, episodes: Episodes) -> Tensor:
+        """Two rounds of choices, as users have many slots in a long step. Returns fair bits [E]."""
+        for _ in range(2):
+            reception, noise = episodes.reception, self.settings.access_noise
+            scores = user_scores(self._user_actor.frozen, task.downlink, reception)
+            probabilities = (1 - noise) * scores.softmax(1) + noise / task.uavs
+            service = episodes.serve(sample(probabilities, episodes.noise.uniform("access")))
+            task.buffers["choices"].add(
+                power=reception.power,
+                last_choice=reception.last_choice,
+                probabilities=probabilities,
+                reward=task.user_reward(service),
+            )
+        return service.fair_bits
+
+    def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
+        batch = task.buffers["choices"].sample(2 * task.batch)
+        power, last_choice, taken = batch["power"], batch["last_choice"], batch["probabilities"]
+        link = relative_efficiency(task.downlink, power) * (task.users / task.uavs)
+        value = (taken * _worth(self._user_critic.weights, link, taken)).sum(1)
+        loss = (value - batch["reward"]).square().mean()
+        self._user_critic.descend(loss, self.rate_factor(progress))
+
+        reception = Reception(power, power, last_choice, last_choice.sum(0), batch["reward"])
+        scores = user_scores(self._user_actor.weights, task.downlink, reception)
+        probabilities = scores.softmax(1)
+        # Detached, so that only a user's own critic moves its action: users are selfish.
+        worth = _worth(self._user_critic.frozen, link, probabilities.detach())
+        value = (probabilities * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
+        first, last = self.settings.logit_penalty
+        penalty = first ** (1 - progress) * last**progress * scores.square().mean()
+        self._user_actor.descend(penalty - value.mean(), self.rate_factor(progress))
+        return {"loss/user_critic": loss.item()}
+
+
+def _worth(critic: Weights, link: Tensor, probabilities: Tensor) -> Tensor:
+    """q [K, M, E], from the mean and the variance of the load that the other users bring."""
+    spread = probabilities * (1 - probabilities)
+    company = 1 + probabilities.sum(0) - probabilities
+    crowding = torch.stack([1 / company, (spread.sum(0) - spread) / company.square()])
+    return link / company * (1 + layers.perceptron(critic, "crowding", crowding))

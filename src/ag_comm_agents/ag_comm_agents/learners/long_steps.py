@@ -1,0 +1,108 @@
+"""Training on a few long steps an episode, at one fleet size or several in turn."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated
+
+import torch
+from pydantic import Field
+
+from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.radio import Downlink, Service
+from ag_comm_sim.scenario import MAX_UAVS, MAX_USERS, Scenario
+from ag_comm_sim.settings import Settings
+
+FleetSize = tuple[
+    Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
+]
+
+_FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
+
+
+class LongStepSettings(Settings):
+    sizes: tuple[FleetSize, ...] = Field((), max_length=64)  # default: the scenario's own
+    steps: int = Field(40, ge=1, le=1_000)
+    episodes: int = Field(256, ge=1, le=16_384)
+    updates_per_collection: int = Field(100, ge=1)
+    buffer: int = Field(30_000, ge=100, le=2_000_000)
+    batch: int = Field(64, ge=1, le=16_384)
+    final_rate_factor: float = Field(0.05, ge=0, le=1)
+    handover_cost: float = Field(0.02, ge=0, le=1)
+    user_width: int = Field(16, ge=1, le=256)
+
+
+class Task:
+    """One fleet size, with the experience gathered at it."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        size: FleetSize,
+        settings: LongStepSettings,
+        generator: torch.Generator,
+    ) -> None:
+        self.uavs, self.users = size
+        slot_s = scenario.time.duration_s / min(settings.steps, scenario.time.slots)
+        self.scenario = scenario.changed(
+            f"uavs.count={self.uavs}", f"users.count={self.users}", f"time.slot_s={slot_s}"
+        )
+        self.downlink = Downlink(self.scenario)
+        self.slot_bits = self.downlink.best_slot_bits(self.uavs)
+        scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
+        self._episodes, self.batch, self._capacity = (
+            math.ceil(count * scale)
+            for count in (settings.episodes, settings.batch, settings.buffer)
+        )
+        self._generator = generator
+        self.buffers: dict[str, ReplayBuffer] = {}
+
+    def add_buffer(self, name: str, **columns: tuple[int, ...]) -> None:
+        self.buffers[name] = ReplayBuffer(columns, self._capacity, self._generator)
+
+    def start(self) -> Episodes:
+        return Episodes(self.scenario, TorchNoise(self._generator, self.users, self._episodes))
+
+    def user_reward(self, service: Service) -> torch.Tensor:
+        """Each user's bits [K, E], where 1 is an equal share of a perfect slot."""
+        return service.bits * (self.users / self.slot_bits)
+
+
+class LongStepLearner(Learner):
+    settings: LongStepSettings
+
+    def __init__(
+        self, scenario: Scenario, settings: LongStepSettings, generator: torch.Generator
+    ) -> None:
+        super().__init__(scenario, settings, generator)
+        sizes = settings.sizes or [(scenario.uavs.count, scenario.users.count)]
+        self.tasks = [Task(scenario, size, settings, generator) for size in sizes]
+
+    @abstractmethod
+    def collect(self, task: Task, index: int, progress: float) -> torch.Tensor:
+        """Play a batch of episodes into the task's buffers; return each step's fair bits [T, E]."""
+
+    @abstractmethod
+    def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
+        """Update from the task's buffers; return the losses."""
+
+    def update(self, index: int, progress: float) -> dict[str, float]:
+        visit, turn = divmod(index, len(self.tasks))
+        task, figures = self.tasks[turn], {}
+        if visit % self.settings.updates_per_collection == 0:
+            with torch.no_grad():
+                fair_bits = self.collect(task, index, progress)
+            self.env_steps += fair_bits.numel()
+            figures[f"fair_mbit/{task.uavs}x{task.users}"] = fair_bits.sum(0).mean().item() / 1e6
+        return figures | self.learn(task, index, progress)
+
+    def rate_factor(self, progress: float) -> float:
+        return 1 - (1 - self.settings.final_rate_factor) * progress
+
+    def parts(self) -> dict[str, Stateful]:
+        return {
+            f"{name}_{index}": buffer
+            for index, task in enumerate(self.tasks)
+            for name, buffer in task.buffers.items()
+        }

@@ -1,0 +1,171 @@
+"""PMADDPG as Ding et al. print it (their algorithm 1): an actor and a critic for each agent.
+
+The agents' weights are stacked on a first axis, so all of them update in a few matrix products.
+Summing their losses leaves each agent with exactly its own gradient.
+"""
+
+import math
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from ag_comm_agents.actors.base import sample
+from ag_comm_agents.actors.printed import Printed, uav_observation, user_observation, velocity_of
+from ag_comm_agents.layers import Weights, stacked_perceptron, stacked_shapes
+from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.radio import Downlink
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import Settings
+
+_MOST_CRITIC_WEIGHTS = 200_000_000
+
+
+class PaperSettings(Settings):
+    # As printed
+    batch: int = Field(32, ge=1, le=16_384)
+    buffer: int = Field(50_000, ge=100, le=2_000_000)
+    gamma: float = Field(0.999, ge=0, lt=1)
+    soft_update: float = Field(0.005, gt=0, le=1)
+    heading_noise: float = Field(0.1, ge=0, le=10)  # in units of heading/π
+    rate: float = Field(1e-3, gt=0)
+    edge_penalty: float = Field(50.0, ge=0)
+    distance_penalty: float = Field(100.0, ge=0)
+    episodes_at_once: int = Field(
+        1, ge=1, le=4_096
+    )  # more is faster, and delays each episode's updates
+    # Left open by the paper
+    width: int = Field(64, ge=1, le=1024)
+    zeta: float = Field(2.5, ge=0)
+    saturation_penalty: float = Field(1.0, ge=0)
+    updates_per_episode: int = Field(10, ge=1)
+
+
+class PmaddpgPaper(Learner):
+    settings_model = PaperSettings
+    settings: PaperSettings
+
+    def __init__(
+        self, scenario: Scenario, settings: PaperSettings, generator: torch.Generator
+    ) -> None:
+        super().__init__(scenario, settings, generator)
+        uavs, users = scenario.uavs.count, scenario.users.count
+        self._uavs, self._downlink = uavs, Downlink(scenario)
+        self.architecture = Printed(width=settings.width)
+        observed = {"uav": (2 * (uavs + users),), "user": (users, 4 * uavs + 1)}
+        actions = uavs + users * uavs
+        inputs = uavs * observed["uav"][0] + math.prod(observed["user"]) + actions
+        if (uavs + users) * inputs * settings.width > _MOST_CRITIC_WEIGHTS:
+            raise InputError(
+                "at this fleet size the printed critics would not fit in memory; use --algo pmaddpg"
+            )
+        self.actors = Network(self.architecture.shapes(scenario), settings.rate, generator)
+        self.critics = Network(
+            stacked_shapes("q", uavs + users, inputs, settings.width, 1), settings.rate, generator
+        )
+        columns = observed | {f"next_{name}": shape for name, shape in observed.items()}
+        columns |= {"action": (actions,), "reward": (uavs + users,)}
+        self.buffer = ReplayBuffer(columns, settings.buffer, generator)
+        agents = torch.arange(uavs + users, device=generator.device)
+        owner = torch.cat([agents[:uavs], agents[uavs:].repeat_interleave(uavs)])
+        self._own = (agents[:, None] == owner)[:, :, None]  # [agent, action, 1]
+
+    def actor_weights(self) -> dict[str, Tensor]:
+        return self.actors.frozen
+
+    def parts(self) -> dict[str, Stateful]:
+        return {"actors": self.actors, "critics": self.critics, "buffer": self.buffer}
+
+    def update(self, index: int, progress: float) -> dict[str, float]:
+        settings, figures = self.settings, {}
+        if index % (settings.updates_per_episode * settings.episodes_at_once) == 0:
+            # Nothing is learned until the buffer is full, so the episodes that fill it can fly together.
+            to_fill = math.ceil((settings.buffer - len(self.buffer)) / self.scenario.time.slots)
+            name = f"fair_mbit/{self._uavs}x{self.scenario.users.count}"
+            figures[name] = self._collect(max(to_fill, settings.episodes_at_once))
+        return figures | {"loss/critics": self.learn(self.buffer.sample(settings.batch))}
+
+    def learn(self, batch: dict[str, Tensor]) -> float:
+        """One update of every agent."""
+        settings, actors, critics = self.settings, self.actors, self.critics
+        following = self._observations(batch["next_uav"], batch["next_user"])
+        next_action, _ = self._act(actors.target, batch["next_uav"], batch["next_user"])
+        target = batch["reward"] + settings.gamma * _q(
+            critics.target, torch.cat([following, next_action])
+        )
+        observations = self._observations(batch["uav"], batch["user"])
+        error = _q(critics.weights, torch.cat([observations, batch["action"]])) - target
+        loss = error.square().mean(1).sum()
+        critics.descend(loss, clip=False)
+
+        action, before_tanh = self._act(actors.weights, batch["uav"], batch["user"])
+        actions = torch.where(
+            self._own, action, batch["action"]
+        )  # the others' come from the buffer
+        value = _q(
+            critics.frozen, torch.cat([observations.expand(len(actions), -1, -1), actions], 1)
+        )
+        saturation = (before_tanh.abs() - settings.zeta).relu().square()
+        actors.descend(
+            settings.saturation_penalty * saturation.mean(1).sum() - value.mean(1).sum(), clip=False
+        )
+        critics.track(settings.soft_update)
+        actors.track(settings.soft_update)
+        return loss.item()
+
+    def _observations(self, uav: Tensor, user: Tensor) -> Tensor:
+        return torch.cat([*[uav] * self._uavs, user.flatten(0, 1)])
+
+    def _act(self, actors: Weights, uav: Tensor, user: Tensor) -> tuple[Tensor, Tensor]:
+        """Headings/π and then users' probabilities [M + K·M, B]; and the headings before tanh."""
+        before_tanh = stacked_perceptron(actors, "uav", uav)[:, 0]
+        probabilities = stacked_perceptron(actors, "user", user).softmax(1)
+        return torch.cat([before_tanh.tanh(), probabilities.flatten(0, 1)]), before_tanh
+
+    def _observe(self, episodes: Episodes) -> tuple[Tensor, Tensor]:
+        user = user_observation(self.scenario, self._downlink, episodes.reception)
+        return uav_observation(self.scenario, episodes.positions), user
+
+    @torch.no_grad()
+    def _collect(self, count: int) -> float:
+        """Play `count` episodes; return their mean fair throughput in Mbit."""
+        scenario, settings, uavs = self.scenario, self.settings, self._uavs
+        episodes = Episodes(scenario, TorchNoise(self.generator, scenario.users.count, count))
+        (uav, user), fair_mbit = self._observe(episodes), 0.0
+        for _ in range(scenario.time.slots):
+            action, before_tanh = self._act(self.actors.frozen, uav, user)
+            noise = torch.empty_like(before_tanh).normal_(
+                std=settings.heading_noise, generator=self.generator
+            )
+            action[:uavs] = (action[:uavs] + noise + 1) % 2 - 1  # a heading wraps around
+            service = episodes.serve(
+                sample(action[uavs:].view(-1, uavs, count), episodes.noise.uniform("access"))
+            )
+            moves = episodes.move(velocity_of(scenario, action[:uavs]))
+            penalty = (
+                settings.edge_penalty * moves.at_edge + settings.distance_penalty * moves.too_close
+            )
+            reward = torch.cat([1e-6 * service.fair_bits - penalty, 1e-6 * service.bits])
+            next_uav, next_user = self._observe(episodes)
+            self.buffer.add(
+                uav=uav,
+                user=user,
+                next_uav=next_uav,
+                next_user=next_user,
+                action=action,
+                reward=reward,
+            )
+            uav, user, fair_mbit = (
+                next_uav,
+                next_user,
+                fair_mbit + 1e-6 * service.fair_bits.mean().item(),
+            )
+        self.env_steps += count * scenario.time.slots
+        return fair_mbit
+
+
+def _q(critics: Weights, inputs: Tensor) -> Tensor:
+    return stacked_perceptron(critics, "q", inputs)[:, 0]

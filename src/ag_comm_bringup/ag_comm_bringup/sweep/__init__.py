@@ -1,0 +1,1 @@
+"""Studies: grids of scenarios, algorithms and seeds, with their tables and figures."""

@@ -1,0 +1,91 @@
+"""Figures 3 to 9 of Ding et al., drawn from a study's own results."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from ag_comm_agents.game import anarchy_map
+from ag_comm_bringup.flight import simulate
+from ag_comm_bringup.report.charts import STYLE, draw_map
+from ag_comm_bringup.sweep.figures import along, finish, plot_against, plot_curves, styles_of
+from ag_comm_bringup.sweep.store import Store
+from ag_comm_bringup.sweep.tables import Cell
+
+_LINES = {
+    5: ("users.count", "jain", "Jain's index, with 2 UAVs", "users"),
+    6: ("uavs.count", "jain", "Jain's index, with 10 users", "UAVs"),
+    7: ("users.count", "total_mbit", "Total throughput (Mbit), with 2 UAVs", "users"),
+    8: ("users.count", "min_user_mbit", "The worst user's throughput (Mbit), with 2 UAVs", "users"),
+}
+_GAMES = ((0.25, 0.51, 0.02), (0.51, 0.25, 0.02), (0.5, 0.5, 0.01))  # l21, l22, step
+
+
+def _summed_reward(figures: Mapping[str, Any]) -> float:
+    """Two UAVs each earn the fair throughput, and the users the total. Penalties are left out."""
+    return 2 * figures["fair_mbit"] + figures["total_mbit"]
+
+
+@mpl.rc_context(STYLE)
+def draw_paper(folder: Path, cells: Sequence[Cell], store: Store) -> None:
+    styles = styles_of(cells)
+    smallest = [
+        cell for cell in cells if (cell.scenario.uavs.count, cell.scenario.users.count) == (2, 2)
+    ]
+    figure = Figure((9, 4))
+    figure.suptitle(
+        "Figure 3. Summed reward of all agents at 2×2: mean on unseen episodes, range over seeds"
+    )
+    for axes, against in zip(
+        figure.subplots(1, 2, sharey=True), ("seconds", "env_steps"), strict=True
+    ):
+        plot_curves(axes, smallest, against, _summed_reward, styles)
+    finish(figure, folder / "figure3.png")
+
+    if learned := [cell.runs[0] for cell in smallest if cell.runs[0].job]:
+        figure = Figure((9, 3.4))
+        figure.suptitle(f"Figure 4. {learned[0].method} at 2×2: UAVs from ○ to △, users ●")
+        for episode, axes in enumerate(figure.subplots(1, 3)):
+            draw_map(
+                axes,
+                simulate(
+                    learned[0].scenario,
+                    str(store.policy_path(learned[0])),
+                    learned[0].eval_seed,
+                    episode,
+                ),
+            )
+            axes.set_title(f"episode {episode}")
+        finish(figure, folder / "figure4.png")
+
+    for number, (key, name, title, label) in _LINES.items():
+        figure = Figure((6.4, 4.2))
+        axes = figure.subplots()
+        plot_against(axes, along(cells, key), key, name, styles)
+        axes.set(
+            title=f"Figure {number}. {title}",
+            xlabel=label,
+            yscale="log" if number == 8 else "linear",
+        )
+        if number == 8:
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter(
+                lambda value, _: f"{value:g}" if f"{value:e}"[0] in "25" else ""
+            )
+        finish(figure, folder / f"figure{number}.png")
+
+    figure = Figure((9, 3.2))
+    figure.suptitle("Figure 9. The price of anarchy of the 2×2 access game")
+    for axes, (l21, l22, step) in zip(figure.subplots(1, 3), _GAMES, strict=True):
+        grid, prices = anarchy_map(l21, l22, step)
+        mesh = axes.pcolormesh(grid, grid, prices.T, vmin=0.55, vmax=1)
+        axes.set(
+            title=f"l21 {l21}, l22 {l22}: least {prices.min():.4f}",
+            xlabel="l11",
+            ylabel="l12",
+            aspect="equal",
+        )
+    figure.colorbar(mesh, ax=figure.axes, shrink=0.8)
+    finish(figure, folder / "figure9.png")

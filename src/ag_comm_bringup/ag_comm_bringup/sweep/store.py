@@ -1,0 +1,39 @@
+"""A study's finished runs on disk."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ag_comm_bringup.sweep.study import Run
+from ag_comm_bringup.sweep.work import Outcome
+from ag_comm_sim.errors import InputError
+from ag_comm_sim.files import require_unused, write_atomically
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._runs = folder / "finished"
+        if not self._runs.is_dir():
+            require_unused(folder, "it is not a study's folder, so choose another", folder=True)
+        self._runs.mkdir(parents=True, exist_ok=True)
+
+    def policy_path(self, run: Run) -> Path:
+        return self._runs / f"{run.key}.safetensors"
+
+    def has(self, run: Run) -> bool:
+        return (self._runs / f"{run.key}.json").exists()
+
+    def load(self, run: Run) -> dict[str, Any]:
+        path = self._runs / f"{run.key}.json"
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError:
+            raise InputError(f"{path}: damaged; delete it to run {run} again") from None
+
+    def save(self, run: Run, outcome: Outcome) -> None:
+        """The record goes last: a run counts as finished only once all of it is safe."""
+        if outcome.policy:
+            with write_atomically(self.policy_path(run)) as file:
+                file.write(outcome.policy)
+        with write_atomically(self._runs / f"{run.key}.json") as file:
+            file.write(json.dumps({"run": str(run), **outcome.record}).encode())

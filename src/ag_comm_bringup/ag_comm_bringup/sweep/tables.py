@@ -1,0 +1,130 @@
+"""A study's results, gathered over seeds and written as tidy CSV files."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ag_comm_bringup.sweep.statistics import difference, overall
+from ag_comm_bringup.sweep.store import Store
+from ag_comm_bringup.sweep.study import Run
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.files import write_atomically
+from ag_comm_sim.scenario import Scenario
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method on one scenario, over its finished seeds."""
+
+    runs: list[Run]
+    records: list[dict[str, Any]]
+
+    @property
+    def method(self) -> str:
+        return self.runs[0].method
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.runs[0].scenario
+
+    @property
+    def figures(self) -> list[str]:
+        return list(self.records[0]["figures"])
+
+    @property
+    def labels(self) -> Row:
+        counts = {"uavs": self.scenario.uavs.count, "users": self.scenario.users.count}
+        return {"scenario": self.runs[0].point, **counts, "method": self.method}
+
+    def samples(self, figure: str) -> Array:
+        """[seeds, episodes]"""
+        return np.array([record["figures"][figure] for record in self.records])
+
+
+def gather(runs: Sequence[Run], store: Store) -> list[Cell]:
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in filter(store.has, runs):
+        groups.setdefault((run.point, run.method), []).append(run)
+    return [Cell(group, [store.load(run) for run in group]) for group in groups.values()]
+
+
+def write_tables(folder: Path, cells: Sequence[Cell], store: Store) -> None:
+    _write(folder / "runs.csv", list(_run_rows(cells, store, folder)))
+    _write(folder / "summary.csv", list(_summary_rows(cells)))
+    _write(folder / "comparisons.csv", list(_comparison_rows(cells)))
+    _write(folder / "curves.csv", list(_curve_rows(cells)))
+
+
+def _run_rows(cells: Sequence[Cell], store: Store, folder: Path) -> Iterator[Row]:
+    for cell in cells:
+        for run, record in zip(cell.runs, cell.records, strict=True):
+            means = {name: np.mean(values) for name, values in record["figures"].items()}
+            trained = (
+                record["training"] | {"policy": store.policy_path(run).relative_to(folder)}
+                if run.job
+                else {}
+            )
+            yield cell.labels | {"seed": run.seed, "episodes": run.episodes} | means | trained
+
+
+def _summary_rows(cells: Sequence[Cell]) -> Iterator[Row]:
+    for cell in cells:
+        for figure in cell.figures:
+            found = overall(cell.samples(figure))
+            yield cell.labels | {
+                "seeds": len(cell.runs),
+                "figure": figure,
+                "mean": found.mean,
+                "ci95": found.ci95,
+            }
+
+
+def _comparison_rows(cells: Sequence[Cell]) -> Iterator[Row]:
+    for _, group in itertools.groupby(cells, key=lambda cell: cell.runs[0].point):
+        for one, other in itertools.combinations(group, 2):
+            for figure in one.figures:
+                found = difference(one.samples(figure), other.samples(figure))
+                yield one.labels | {
+                    "against": other.method,
+                    "figure": figure,
+                    "difference": found.mean,
+                    "ci95": found.ci95,
+                }
+
+
+def _curve_rows(cells: Sequence[Cell]) -> Iterator[Row]:
+    for cell in cells:
+        for run, record in zip(cell.runs, cell.records, strict=True):
+            yield from (
+                cell.labels | {"seed": run.seed} | point for point in record.get("curve", ())
+            )
+
+
+def _write(path: Path, rows: list[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows({key: _cell_text(value) for key, value in row.items()} for row in rows)
+    with write_atomically(path) as file:
+        file.write(text.getvalue().encode())
+
+
+def _cell_text(value: Any) -> Any:
+    """A name that a spreadsheet would run as a formula gets the quote that makes it text."""
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    return (
+        f"'{value}"
+        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+        else value
+    )
