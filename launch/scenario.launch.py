@@ -6,7 +6,9 @@ from ag_comm_bringup import launching
 
 ARGUMENTS = {
     **launching.RUN_ARGUMENTS,
-    "backend": ("kinematic", "What flies the UAVs: kinematic"),
+    "backend": ("kinematic", "What flies the UAVs: kinematic or gazebo"),
+    "gui": ("false", "Open Gazebo's window"),
+    "film": ("", "A GIF file to render Gazebo's cameras into"),
 }
 
 

@@ -17,6 +17,8 @@ setup(
             "channel = ag_comm_sim.nodes.channel:ChannelNode.main",
             "terminal = ag_comm_sim.nodes.terminal:TerminalNode.main",
             "kinematic_vehicle = ag_comm_sim.vehicles.kinematic:KinematicVehicle.main",
+            "gazebo = ag_comm_sim.vehicles.gazebo.simulator:SimulatorNode.main",
+            "gazebo_vehicle = ag_comm_sim.vehicles.gazebo.vehicle:GazeboVehicle.main",
         ]
     },
 )

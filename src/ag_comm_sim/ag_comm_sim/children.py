@@ -5,21 +5,23 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 _PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CDLL(None).prctl
+
+
+def die_with_parent(by: int = signal.SIGKILL) -> None:
+    _prctl(_PR_SET_PDEATHSIG, by)
 
 
 def start_child(
     command: Sequence[str], if_orphaned: int = signal.SIGKILL, **options: Any
 ) -> subprocess.Popen[Any]:
     """The child has its own session, so Ctrl-C reaches only us, and we choose the order of stopping."""
-    prctl = ctypes.CDLL(None).prctl
     return subprocess.Popen(
-        command,
-        start_new_session=True,
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, if_orphaned),
-        **options,
+        command, start_new_session=True, preexec_fn=partial(die_with_parent, if_orphaned), **options
     )
 
 
@@ -35,3 +37,7 @@ def stop_children(children: Iterable[subprocess.Popen[Any]], grace_s: float) -> 
         except subprocess.TimeoutExpired:
             child.kill()
             child.wait()
+
+
+def describe_exit(code: int) -> str:
+    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"

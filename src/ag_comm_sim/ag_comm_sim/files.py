@@ -1,5 +1,6 @@
 """Writing results without losing earlier ones."""
 
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,16 @@ def require_unused(path: Path, mend: str = "choose another name", folder: bool =
     parent = next(each for each in (path, *path.absolute().parents) if each.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
         raise InputError(f"{path}: {parent} is not a folder that you can write to")
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder} is in use by another process") from None
+        yield
+    finally:
+        os.close(descriptor)

@@ -94,7 +94,8 @@ class Users(Settings):
     @classmethod
     def _placed_users_stand_still(cls, data: Any) -> Any:
         if isinstance(data, dict) and isinstance(data.get("positions"), list | tuple):
-            return {"count": len(data["positions"]), "mobility": {"model": "still"}, **data}
+            given = {key: value for key, value in data.items() if value is not None}
+            return data | {"count": len(data["positions"]), "mobility": {"model": "still"}} | given
         return data
 
     @model_validator(mode="after")
@@ -126,6 +127,16 @@ class Scenario(Settings):
     uavs: Uavs = Uavs()
     users: Users = Users()
     radio: Radio = Radio()
+
+    @property
+    def headline(self) -> str:
+        """The figure that policies are ranked by."""
+        return "fair_mbit"
+
+    @property
+    def steadied(self) -> bool:
+        """Whether a vehicle with inertia should turn its policy's dithering into a hover."""
+        return True
 
     @property
     def edge_m(self) -> float:
@@ -171,6 +182,10 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
         raise InputError(
             f"{name}: not a scenario; it should hold keys such as 'uavs: {{count: 2}}'"
         )
+    if any(each.strip().startswith("users.positions") for each in overrides):
+        tree = override(
+            tree, ["users.count=~", "users.mobility=~"]
+        )  # new places replace the file's crowd
     return validate(
         Scenario, override(tree, overrides), f"{name} with --set" if overrides else name
     )

@@ -1,11 +1,12 @@
 """Reading YAML files and `--set` overrides into validated settings, with useful errors."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from ag_comm_sim.errors import InputError, suggest
@@ -14,6 +15,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20
 MAX_VALUES = 100_000  # with aliases expanded
 
+_EXPONENT = re.compile(r"[0-9]+\.?[0-9]*[eE]\+?[0-9]+")
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
@@ -21,6 +23,23 @@ class Settings(BaseModel):
     """A section of a settings file: immutable, finite, and without unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_type(cls, data: Any) -> Any:
+        """A known key that is left empty takes its default, and `1e3` is a whole number too."""
+        if not isinstance(data, dict):
+            return data
+        counts = {
+            name
+            for name, field in cls.model_fields.items()
+            if field.annotation in (int, int | None)
+        }
+        return {
+            key: float(value) if key in counts and _EXPONENT.fullmatch(str(value)) else value
+            for key, value in data.items()
+            if value is not None or key not in cls.model_fields
+        }
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -133,18 +152,12 @@ def _replace(tree: Any, path: list[str], value: Any) -> Any:
 
 
 def validate(model: type[S], tree: Any, source: str) -> S:
-    """Check `tree` against `model`. A key left empty takes its default."""
+    """Check `tree` against `model`."""
     try:
-        return model.model_validate({} if tree is None else _without_empty(tree))
+        return model.model_validate({} if tree is None else tree)
     except ValidationError as error:
         problems = [_explain(model, details) for details in error.errors()[:5]]
         raise InputError("\n".join(f"{source}: {problem}" for problem in problems)) from None
-
-
-def _without_empty(tree: Any) -> Any:
-    if not isinstance(tree, dict):
-        return tree
-    return {key: _without_empty(value) for key, value in tree.items() if value is not None}
 
 
 def _explain(model: type[BaseModel], details: ErrorDetails) -> str:

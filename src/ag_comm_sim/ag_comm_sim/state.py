@@ -24,3 +24,8 @@ class Reception:
     last_choice: Array  # [K, M, E], one-hot; zero in the first slot
     last_load: Array  # [M, E], users
     last_bits: Array  # [K, E]
+    first_user: int = 0  # whose the first row is
+
+    @property
+    def users(self) -> slice:
+        return slice(self.first_user, self.first_user + len(self.power))

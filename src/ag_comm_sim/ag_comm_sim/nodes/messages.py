@@ -129,7 +129,7 @@ def reception_messages(opening: msg.Positions, reception: Reception) -> list[msg
     ]
 
 
-def read_reception(message: msg.ReceivedPower, scenario: Scenario) -> Reception | None:
+def read_reception(message: msg.ReceivedPower, scenario: Scenario, user: int) -> Reception | None:
     uavs = scenario.uavs.count
     rows = (message.power, message.last_power, message.last_load)
     if any(len(row) != uavs for row in rows) or not -1 <= message.last_uav < uavs:
@@ -138,4 +138,6 @@ def read_reception(message: msg.ReceivedPower, scenario: Scenario) -> Reception 
         return None
     choice = [index == message.last_uav for index in range(uavs)]
     power, last_power, last_load, last_choice = np.array([*rows, choice])[:, None, :, None]
-    return Reception(power, last_power, last_choice, last_load[0], np.array([[message.last_bits]]))
+    return Reception(
+        power, last_power, last_choice, last_load[0], np.array([[message.last_bits]]), user
+    )

@@ -1,0 +1,135 @@
+"""The safety stage: the last word on what a vehicle with inertia is told to do.
+
+Each vehicle runs its own. It never closes on a peer faster than it could stop within its half of
+the gap, so two that both do so stay apart, whatever their policies ask.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from ag_comm_sim.arrays import Array, limit_norm
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import Settings
+
+_ALTITUDE_GAIN = 1.0  # per second
+_RETREAT_MPS = 1.0
+_NOTICEABLE_MPS = 0.1
+_MEMORY_S = 3.0
+_STEADY = 0.85  # commands that agree this well with their own average are not slowed
+
+
+class SafetyLimits(Settings):
+    braking_mps2: float = Field(2.0, gt=0, le=10)  # less than the vehicle can manage
+    reaction_s: float = Field(0.8, ge=0.1, le=10)  # from a command to full braking
+    margin_m: float = Field(1.0, ge=0, le=1_000)
+    climb_mps: float = Field(2.5, gt=0, le=10)
+    command_timeout_s: float = Field(1.0, gt=0, le=10)
+
+    def speed_to_stop_within(self, distance_m: float) -> float:
+        lag = self.braking_mps2 * self.reaction_s
+        return math.sqrt(lag * lag + 2 * self.braking_mps2 * max(distance_m, 0.0)) - lag
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A vehicle as last seen."""
+
+    xyz: Array
+    velocity: Array
+    error_m: float = 0.0
+    age_s: float = 0.0
+
+
+class Steadier:
+    """Turns dithering into a hover. A policy that only picks headings overshoots its goal forever."""
+
+    def __init__(self) -> None:
+        self._mean, self._mean_speed = np.zeros(2), 0.0
+
+    def __call__(self, wanted: Array, seconds: float) -> Array:
+        share = 1 - math.exp(-seconds / _MEMORY_S)
+        self._mean += share * (wanted - self._mean)
+        self._mean_speed += share * (math.hypot(*wanted) - self._mean_speed)
+        agreement = math.hypot(*self._mean) / (self._mean_speed + 1e-9)
+        return wanted * min(agreement / _STEADY, 1.0) ** 4
+
+
+class SafetyStage:
+    def __init__(self, scenario: Scenario, limits: SafetyLimits, altitude_m: float) -> None:
+        self.limits, self.altitude_m = limits, altitude_m
+        self.interventions = 0
+        self.stopped = False  # once set, the vehicle only ever holds
+        self._scenario, self._steadier = scenario, Steadier()
+
+    def keep_out_m(self, one: Body, other: Body) -> float:
+        return (
+            self._scenario.uavs.safe_distance_m + self.limits.margin_m + one.error_m + other.error_m
+        )
+
+    def serve(
+        self, wanted: Array, age_s: float, own: Body, peers: Sequence[Body], seconds: float
+    ) -> Array:
+        """The velocity [3] for the next `seconds`, given a command [2] that is `age_s` old."""
+        usable = age_s <= self.limits.command_timeout_s and np.isfinite(wanted).all()
+        wanted = limit_norm(wanted, self._scenario.uavs.speed_mps) if usable else np.zeros(2)
+        if self._scenario.steadied:
+            wanted = self._steadier(wanted, seconds)
+        allowed = _within(
+            wanted * (not self.stopped), [*self._fence(own), *self._peers(own, peers)]
+        )
+        self.interventions += bool(not usable or math.hypot(*(allowed - wanted)) > _NOTICEABLE_MPS)
+        return self._with_climb(allowed, own)
+
+    def travel(self, target_xy: Array, own: Body, peers: Sequence[Body]) -> Array:
+        """The velocity [3] toward a point, which may lie outside the field. It passes peers on the right."""
+        offset = (target_xy - own.xyz[:2]) * (not self.stopped)
+        distance = math.hypot(*offset)
+        speed = min(self._scenario.uavs.speed_mps, self.limits.speed_to_stop_within(distance))
+        wanted, walls = offset * (speed / max(distance, 1e-9)), list(self._peers(own, peers))
+        blocked = wanted - _within(wanted, walls)
+        return self._with_climb(_within(wanted + np.array([blocked[1], -blocked[0]]), walls), own)
+
+    def _with_climb(self, velocity: Array, own: Body) -> Array:
+        climb = _ALTITUDE_GAIN * (self.altitude_m - own.xyz[2])
+        level = limit_norm(velocity, self._scenario.uavs.speed_mps)
+        return np.array([*level, min(max(climb, -self.limits.climb_mps), self.limits.climb_mps)])
+
+    def _wall(self, toward: Array, room_m: float, doubt_m: float, own: Body) -> tuple[Array, float]:
+        """A direction, and the greatest speed along it. Doubt slows a vehicle; only a breach turns it."""
+        if room_m < 0:
+            return toward, max(room_m, -_RETREAT_MPS)
+        travelled = max(float(toward @ own.velocity[:2]), 0.0) * own.age_s
+        return toward, self.limits.speed_to_stop_within(room_m - doubt_m - travelled)
+
+    def _fence(self, own: Body) -> Iterator[tuple[Array, float]]:
+        reach = self._scenario.edge_m - self.limits.margin_m - own.error_m
+        for toward in np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)]):
+            yield self._wall(toward, reach - float(toward @ own.xyz[:2]), 0.0, own)
+
+    def _peers(self, own: Body, peers: Sequence[Body]) -> Iterator[tuple[Array, float]]:
+        for peer in peers:
+            offset = peer.xyz[:2] - own.xyz[:2]
+            gap = math.hypot(*offset)
+            unseen = peer.age_s * max(self._scenario.uavs.speed_mps, math.hypot(*peer.velocity[:2]))
+            yield self._wall(
+                offset / max(gap, 1e-9), (gap - self.keep_out_m(own, peer)) / 2, unseen, own
+            )
+
+
+def _within(velocity: Array, walls: Sequence[tuple[Array, float]]) -> Array:
+    """Slide along the walls; then slow down until none is crossed, which standing still achieves."""
+    for _ in range(4):
+        crossed = False
+        for toward, limit in walls:
+            if (excess := toward @ velocity - limit) > 1e-9:
+                velocity, crossed = velocity - excess * toward, True
+        if not crossed:
+            return velocity
+    for toward, limit in walls:
+        if (speed := toward @ velocity) > max(limit, 0.0) + 1e-9:
+            velocity = velocity * (max(limit, 0.0) / speed)
+    return velocity

@@ -1,0 +1,99 @@
+"""A Gazebo server of our own, stepped in lockstep."""
+
+import json
+import os
+import secrets
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ag_comm_sim.children import describe_exit, start_child
+from ag_comm_sim.errors import RunError
+from ag_comm_sim.vehicles.gazebo.installation import HELPER, find_gazebo
+
+
+class Server:
+    """`poses` holds each drone's latest [time, x, y, z, qx, qy, qz, qw]."""
+
+    def __init__(self, world: str, uavs: int, gui: bool, film: bool) -> None:
+        found = find_gazebo()
+        self._scratch = tempfile.TemporaryDirectory(prefix="ag-comm-gazebo-")
+        self.folder = Path(self._scratch.name)
+        (self.folder / "field.sdf").write_text(world)
+        self._log = self.folder / "log"
+        self._unread = b""
+        self.poses: dict[int, list[float]] = {}
+        partition = os.environ.get("AG_COMM_GZ_PARTITION") or secrets.token_hex(16)
+        environment = found.environment | {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition}
+        environment.pop("GZ_RELAY", None)
+
+        def start(*command: Any, **pipes: int) -> subprocess.Popen[bytes]:
+            with self._log.open("ab") as log:
+                streams: dict[str, Any] = {
+                    "stdin": subprocess.DEVNULL,
+                    "stdout": log,
+                    "stderr": log,
+                } | pipes
+                return start_child(
+                    [*map(str, command)], env=environment, cwd=self.folder, bufsize=0, **streams
+                )
+
+        rendering = ["--headless-rendering"] if film and not gui else []
+        self._needed = {
+            "Gazebo": start(found.gz, "sim", "-s", *rendering, "field.sdf"),
+            "Gazebo's commander": start(
+                found.python, HELPER, "command", uavs, stdin=subprocess.PIPE
+            ),
+            "Gazebo's listener": start(
+                found.python,
+                HELPER,
+                "listen",
+                uavs,
+                self.folder if film else "",
+                stdout=subprocess.PIPE,
+            ),
+        }
+        self._window = (
+            [start(found.gz, "sim", "-g")] if gui else []
+        )  # closing it does not end the run
+        self._orders: Any = self._needed["Gazebo's commander"].stdin
+        self._news: Any = self._needed["Gazebo's listener"].stdout
+
+    def order(self, **order: Any) -> None:
+        with suppress(BrokenPipeError):  # `read` says who died
+            self._orders.write(f"{json.dumps(order)}\n".encode())
+
+    def read(self, timeout_s: float) -> None:
+        """Take in the poses that come within the time."""
+        if select.select([self._news], [], [], timeout_s)[0] and (data := self._news.read(1 << 16)):
+            *lines, self._unread = (self._unread + data).split(b"\n")
+            self.poses |= {line[0]: line[1:] for line in map(json.loads, lines)}
+            return
+        for name, process in self._needed.items():
+            if process.poll() is not None:
+                last_words = self._log.read_text(errors="replace").strip().splitlines()[-1:]
+                raise RunError(
+                    " ".join([f"{name} {describe_exit(process.returncode)}.", *last_words])
+                )
+
+    def reached(self, seconds: float, uavs: int, timeout_s: float) -> bool:
+        """Whether every drone has reported from that simulated time, waiting a little for it."""
+        deadline = time.monotonic() + timeout_s
+        while len(self.poses) < uavs or min(pose[0] for pose in self.poses.values()) < seconds:
+            if time.monotonic() > deadline:
+                return False
+            self.read(timeout_s)
+        return True
+
+    def stop(self) -> None:
+        """Nothing in it is worth saving, and a polite stop takes seconds."""
+        for process in (*self._needed.values(), *self._window):
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        self._scratch.cleanup()

@@ -1,0 +1,158 @@
+"""The node that owns Gazebo: once every drone has a command, it steps one control period."""
+
+import math
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ag_comm_msgs.msg import Links, Positions, RunStatus, Tick
+from geometry_msgs.msg import TwistStamped
+from pydantic import Field
+from scipy.spatial.transform import Rotation
+
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.colours import uav_rgb
+from ag_comm_sim.errors import RunError
+from ag_comm_sim.mobility import Crowd
+from ag_comm_sim.motion import start_xyz
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.vehicles.gazebo.server import Server
+from ag_comm_sim.vehicles.gazebo.world_file import Timing, chase_pose, render_world, require_flyable
+
+_DRAG_ALLOWANCE = 1.05  # the controller has no integrator, so rotor drag would cost it this much
+_START_TIMEOUT_S = 25.0
+_WAIT_S = 0.05  # at a time, so that other nodes of this process get their turn
+
+
+class SimulatorParameters(NodeParameters):
+    gui: bool = Field(False, description="Open Gazebo's window")
+    film: str = Field("", description="A GIF file to render the two cameras into")
+
+
+class SimulatorNode(GraphNode):
+    node_name = "gazebo"
+    parameters_model = SimulatorParameters
+    finishes = True
+
+    def configure(self) -> None:
+        scenario, gui, film = self.scenario, self.parameters.gui, bool(self.parameters.film)
+        require_flyable(scenario)
+        self._uavs, self._timing = scenario.uavs.count, Timing.of(scenario)
+        self._poses = [self.advertise(topics.SIMULATED_POSE, uav) for uav in range(self._uavs)]
+        self._commands: dict[int, tuple[int, Any]] = {}
+        self._scenery: dict[str, Any] = {}
+        self._served_by: dict[int, int] = {}
+        self._stamp = 0  # counts control periods in nanoseconds; zero until Gazebo is up
+        self._goal_s: float | None = None
+        for uav in range(self._uavs):
+            self.listen(topics.SIMULATED_VELOCITY, partial(self._on_velocity, uav), uav)
+        self.listen(topics.TICK, self._on_tick)
+        self.listen(topics.STATUS, self._on_status)
+        if gui or film:
+            self.listen(topics.POSITIONS, self._on_positions)
+            self.listen(topics.LINKS, self._on_links)
+        crowd = Crowd(scenario, NamedNoise(self.parameters.seed, [0], range(scenario.users.count)))
+        world = render_world(
+            scenario, start_xyz(scenario, crowd.xy)[..., 0], crowd.xy[..., 0], gui, film
+        )
+        self._server = Server(world, self._uavs, gui, film)
+        # A drone falls until its first command, so one is sent, and given time, before any step.
+        self._hover = [(0.0, 0.0, 0.0)] * self._uavs
+        self._server.order(velocities=self._hover, steps=2 * self._timing.steps, wait_s=0.3)
+        self._started_at = self.alarm = time.monotonic()
+
+    def waiting_for(self) -> list[str]:
+        if not self._stamp:
+            return ["Gazebo to start"]
+        return [
+            topics.SIMULATED_VELOCITY.name(uav)
+            for uav in range(self._uavs)
+            if uav not in self._commands
+        ]
+
+    def on_alarm(self) -> None:
+        if self.done:
+            return
+        if self._goal_s is None and self._stamp:
+            self._server.read(0)  # notices its death even while the run is paused
+            self.alarm = time.monotonic() + 0.5
+        elif self._server.reached(self._goal_s or self._timing.period_s, self._uavs, _WAIT_S):
+            self._goal_s, self._stamp = None, self._stamp + round(self._timing.period_s * 1e9)
+            self._publish_poses()
+            self.alarm = time.monotonic() + 0.5
+        elif self._stamp or time.monotonic() < self._started_at + _START_TIMEOUT_S:
+            self.alarm = 0.0
+        else:
+            raise RunError(f"Gazebo did not start within {_START_TIMEOUT_S:g} s")
+
+    def close(self) -> None:
+        try:
+            if self.parameters.film:
+                from ag_comm_sim.vehicles.gazebo.film import save_film
+
+                save_film(self._server.folder, Path(self.parameters.film))
+        finally:
+            self._server.stop()
+
+    def _on_status(self, status: RunStatus) -> None:
+        self.done = self.done or status.state >= RunStatus.FINISHED
+
+    def _on_tick(self, tick: Tick) -> None:
+        if tick.slot == 0 and self._stamp:
+            self._publish_poses()
+
+    def _publish_poses(self) -> None:
+        head = messages.header(self._stamp)
+        for uav, publisher in enumerate(self._poses):
+            publisher.publish(messages.pose(head, self._server.poses[uav][1:4]))
+
+    def _on_velocity(self, uav: int, command: TwistStamped) -> None:
+        self._commands[uav] = (
+            messages.stamp_of(command),
+            messages.read_xyz(command.twist.linear) or (0, 0, 0),
+        )
+        stamps = [stamp for stamp, _ in self._commands.values()]
+        if self._stamp and self._goal_s is None and stamps == [self._stamp] * self._uavs:
+            poses = self._server.poses
+            velocities = [
+                _in_body_frame(self._commands[each][1], poses[each][4:]).tolist()
+                for each in range(self._uavs)
+            ]
+            self._goal_s = poses[0][0] + self._timing.period_s - self._timing.step_s / 2
+            self._server.order(velocities=velocities, steps=self._timing.steps, **self._scenery)
+            self._scenery, self.alarm = {}, 0.0
+
+    def _on_positions(self, positions: Positions) -> None:
+        lead = positions.uavs[0]
+        x, y, z, pitch = chase_pose(self.scenario, (lead.x, lead.y, lead.z))
+        sine, cosine = math.sin(pitch / 2) / math.sqrt(2), math.cos(pitch / 2) / math.sqrt(2)
+        facing_north = {"x": -sine, "y": sine, "z": cosine, "w": cosine}
+        places = [
+            {"name": "chase", "position": {"x": x, "y": y, "z": z}, "orientation": facing_north}
+        ]
+        for user, at in enumerate(positions.users):
+            depth = -self.scenario.area.size_m if user in positions.absent_users else 0.0
+            places.append(
+                {
+                    "name": f"user_{user}",
+                    "position": {"x": at.x, "y": at.y, "z": depth},
+                    "orientation": {"w": 1},
+                }
+            )
+        self._scenery["places"] = places
+
+    def _on_links(self, links: Links) -> None:
+        colours = self._scenery.setdefault("colours", {})
+        for user, uav in enumerate(links.uav):
+            if self._served_by.get(user) != uav:
+                self._served_by[user], colours[f"user_{user}_pin"] = uav, uav_rgb(uav)
+
+
+def _in_body_frame(velocity: Any, quaternion: list[float]) -> Array:
+    """The controller takes its command in the tilted frame of the drone."""
+    level = np.array(velocity) * (_DRAG_ALLOWANCE, _DRAG_ALLOWANCE, 1)
+    return Rotation.from_quat(quaternion).apply(level, inverse=True)

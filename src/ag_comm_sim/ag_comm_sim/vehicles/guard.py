@@ -1,0 +1,72 @@
+"""The safety stage's place in a vehicle node: its peers' states, its own, and the stop service."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from ag_comm_msgs.msg import VehicleState
+from rclpy.qos import QoSProfile
+
+from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.safety import Body, SafetyStage
+
+
+class Guard:
+    def __init__(
+        self,
+        node: GraphNode,
+        stage: SafetyStage,
+        qos: QoSProfile,
+        heard: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.stage = stage
+        self.others = [uav for uav in range(node.scenario.uavs.count) if uav != node.index]
+        self.states: dict[int, VehicleState] = {}
+        self.heard_at: dict[int, float] = {}
+        self._node, self._heard = node, heard
+        self._state = node.advertise(topics.UAV_STATE, qos=qos)
+        for uav in self.others:
+            node.listen(topics.UAV_STATE, partial(self._on_state, uav), uav, qos)
+        node.offer_service(f"uav_{node.index}/stop", self.stop)
+
+    def stop(self) -> None:
+        self.stage.stopped = True
+
+    def peers(self, rate: float = 0.0) -> list[Body]:
+        """`rate` turns the wall time since each was heard into its age. In lockstep there is none."""
+        now = time.monotonic()
+        return [
+            Body(
+                np.array(messages.read_xyz(state.position)),
+                np.array(messages.read_xyz(state.velocity)),
+                state.position_error,
+                (now - self.heard_at[uav]) * rate,
+            )
+            for uav, state in self.states.items()
+        ]
+
+    def publish(self, stamp: int, own: Body, duty: int, phase: str, fault: str = "") -> None:
+        state = VehicleState(
+            header=messages.header(stamp),
+            position_error=own.error_m + own.age_s * float(np.hypot(*own.velocity[:2])),
+            duty=duty,
+            phase=phase,
+            fault=fault,
+            interventions=self.stage.interventions,
+        )
+        messages.write_xyz(state.position, own.xyz)
+        messages.write_xyz(state.velocity, own.velocity)
+        self._state.publish(state)
+
+    def _on_state(self, uav: int, state: VehicleState) -> None:
+        if (
+            messages.read_xyz(state.position)
+            and messages.read_xyz(state.velocity)
+            and state.position_error >= 0
+        ):
+            self.states[uav], self.heard_at[uav] = state, time.monotonic()
+            self._heard()
+        else:
+            self._node.rejected += 1
