@@ -57,7 +57,7 @@ def command(node: Any, uavs: int) -> None:
         for name, (r, g, b) in order.get("colours", {}).items():
             paint = {"r": r, "g": g, "b": b, "a": 1}
             painter.publish(
-                colour(entity={"name": name}, ambient=paint, diffuse=paint, emissive=paint)
+                colour(entity={"name": name}, ambient={"a": 1}, diffuse={"a": 1}, emissive=paint)
             )
         if places := order.get("places"):
             request("set_pose_vector", poses(pose=places))

@@ -20,11 +20,12 @@ from ag_comm_sim.vehicles.gazebo.installation import HELPER, find_gazebo
 class Server:
     """`poses` holds each drone's latest [time, x, y, z, qx, qy, qz, qw]."""
 
-    def __init__(self, world: str, uavs: int, gui: bool, film: bool) -> None:
+    def __init__(self, files: dict[str, str], uavs: int, gui: bool, film: bool) -> None:
         found = find_gazebo()
         self._scratch = tempfile.TemporaryDirectory(prefix="ag-comm-gazebo-")
         self.folder = Path(self._scratch.name)
-        (self.folder / "field.sdf").write_text(world)
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
         self._log = self.folder / "log"
         self._unread = b""
         self.poses: dict[int, list[float]] = {}
@@ -59,7 +60,7 @@ class Server:
             ),
         }
         self._window = (
-            [start(found.gz, "sim", "-g")] if gui else []
+            [start(found.gz, "sim", "-g", "--gui-config", "window.config")] if gui else []
         )  # closing it does not end the run
         self._orders: Any = self._needed["Gazebo's commander"].stdin
         self._news: Any = self._needed["Gazebo's listener"].stdout

@@ -13,15 +13,19 @@ from pydantic import Field
 from scipy.spatial.transform import Rotation
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.colours import uav_rgb
+from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.errors import RunError
-from ag_comm_sim.mobility import Crowd
-from ag_comm_sim.motion import start_xyz
 from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.base import GraphNode, NodeParameters
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.vehicles.gazebo.server import Server
-from ag_comm_sim.vehicles.gazebo.world_file import Timing, chase_pose, render_world, require_flyable
+from ag_comm_sim.vehicles.gazebo.world_file import (
+    Timing,
+    chase_pose,
+    glow,
+    render_files,
+    require_flyable,
+)
 
 _DRAG_ALLOWANCE = 1.05  # the controller has no integrator, so rotor drag would cost it this much
 _START_TIMEOUT_S = 25.0
@@ -46,6 +50,7 @@ class SimulatorNode(GraphNode):
         self._commands: dict[int, tuple[int, Any]] = {}
         self._scenery: dict[str, Any] = {}
         self._served_by: dict[int, int] = {}
+        self._repaint_at = 0.0
         self._stamp = 0  # counts control periods in nanoseconds; zero until Gazebo is up
         self._goal_s: float | None = None
         for uav in range(self._uavs):
@@ -55,14 +60,12 @@ class SimulatorNode(GraphNode):
         if gui or film:
             self.listen(topics.POSITIONS, self._on_positions)
             self.listen(topics.LINKS, self._on_links)
-        crowd = Crowd(scenario, NamedNoise(self.parameters.seed, [0], range(scenario.users.count)))
-        world = render_world(
-            scenario, start_xyz(scenario, crowd.xy)[..., 0], crowd.xy[..., 0], gui, film
-        )
-        self._server = Server(world, self._uavs, gui, film)
+        noise = NamedNoise(self.parameters.seed, [0], range(scenario.users.count))
+        files = render_files(scenario, Episodes(scenario, noise).positions, gui, film)
+        self._server = Server(files, self._uavs, gui, film)
         # A drone falls until its first command, so one is sent, and given time, before any step.
-        self._hover = [(0.0, 0.0, 0.0)] * self._uavs
-        self._server.order(velocities=self._hover, steps=2 * self._timing.steps, wait_s=0.3)
+        hover = [(0.0, 0.0, 0.0)] * self._uavs
+        self._server.order(velocities=hover, steps=2 * self._timing.steps, wait_s=0.3)
         self._started_at = self.alarm = time.monotonic()
 
     def waiting_for(self) -> list[str]:
@@ -146,10 +149,14 @@ class SimulatorNode(GraphNode):
         self._scenery["places"] = places
 
     def _on_links(self, links: Links) -> None:
+        if (
+            time.monotonic() > self._repaint_at
+        ):  # the window misses what was painted before it opened
+            self._served_by, self._repaint_at = {}, time.monotonic() + 1
         colours = self._scenery.setdefault("colours", {})
         for user, uav in enumerate(links.uav):
             if self._served_by.get(user) != uav:
-                self._served_by[user], colours[f"user_{user}_pin"] = uav, uav_rgb(uav)
+                self._served_by[user], colours[f"user_{user}_pin"] = uav, glow(uav)
 
 
 def _in_body_frame(velocity: Any, quaternion: list[float]) -> Array:

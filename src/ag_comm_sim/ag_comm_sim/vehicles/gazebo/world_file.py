@@ -10,7 +10,9 @@ import ag_comm_sim
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.colours import uav_rgb
 from ag_comm_sim.errors import InputError
+from ag_comm_sim.radio import Downlink
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.state import Positions
 
 TEMPLATES = Path(ag_comm_sim.__file__).with_name("worlds")
 TOP_SPEED_MPS = 20.0
@@ -51,20 +53,34 @@ def chase_pose(scenario: Scenario, uav_xyz: Array) -> tuple[float, ...]:
     return uav_xyz[0], uav_xyz[1] - 0.16 * size, uav_xyz[2] + 0.07 * size, 0.42
 
 
-def render_world(scenario: Scenario, uav_xyz: Array, user_xy: Array, gui: bool, film: bool) -> str:
+def glow(uav: int) -> list[float]:
+    """A UAV's colour in the linear light that the renderer takes."""
+    return [round(part**2.2, 4) for part in uav_rgb(uav)]
+
+
+def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) -> dict[str, str]:
     """Users and cameras are only there to be looked at, so a run that nobody sees has none."""
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
-    return environment.get_template("field.sdf.jinja").render(
-        size=scenario.area.size_m,
-        timing=Timing.of(scenario),
-        uavs=[
-            (xyz, " ".join(map(str, uav_rgb(uav)))) for uav, xyz in enumerate(uav_xyz.T.tolist())
+    size, uav_xyz = scenario.area.size_m, start.uav_xyz[..., 0].T.tolist()
+    colours = [" ".join(map(str, glow(uav))) for uav in range(len(uav_xyz))]
+    strongest = Downlink(scenario).received_power(start)[..., 0].argmax(axis=1)
+    values = {
+        "size": size,
+        "timing": Timing.of(scenario),
+        "uavs": list(zip(uav_xyz, colours, strict=True)),
+        "users": [
+            (xy, colours[uav])
+            for xy, uav in zip(start.user_xy[..., 0].T.tolist(), strongest, strict=True)
         ],
-        users=user_xy.T.tolist(),
-        chase=chase_pose(scenario, uav_xyz[:, 0]),
-        gui=gui,
-        film=film,
-        frame_hz=_FRAMES / scenario.time.duration_s if film else 1,
-    )
+        "overview": f"0 {-0.9 * size} {1.05 * size} 0 0.93 1.5708",
+        "chase": chase_pose(scenario, uav_xyz[0]),
+        "gui": gui,
+        "film": film,
+        "frame_hz": _FRAMES / scenario.time.duration_s if film else 1,
+    }
+    return {
+        name: environment.get_template(f"{name}.jinja").render(values)
+        for name in ("field.sdf", "window.config")
+    }
