@@ -19,6 +19,8 @@ setup(
             "kinematic_vehicle = ag_comm_sim.vehicles.kinematic:KinematicVehicle.main",
             "gazebo = ag_comm_sim.vehicles.gazebo.simulator:SimulatorNode.main",
             "gazebo_vehicle = ag_comm_sim.vehicles.gazebo.vehicle:GazeboVehicle.main",
+            "mavlink_vehicle = ag_comm_sim.vehicles.mavlink.vehicle:MavlinkVehicle.main",
+            "fix_terminal = ag_comm_sim.nodes.real_users:FixTerminalNode.main",
         ]
     },
 )

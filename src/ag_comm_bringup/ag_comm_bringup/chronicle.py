@@ -30,7 +30,7 @@ class Chronicle:
 
     @property
     def ended(self) -> bool:
-        return self.status.state in (RunStatus.FINISHED, RunStatus.FAILED)
+        return self.status.state >= RunStatus.FINISHED
 
     def on_status(self, status: RunStatus) -> None:
         self.status = status

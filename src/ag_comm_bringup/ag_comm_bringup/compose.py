@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pkgutil import resolve_name
 
-from ag_comm_bringup.graph import EXECUTABLES, NodeSpec, RunPlan, by_process, describe
+from ag_comm_bringup.graph import EXECUTABLES, NodeSpec, by_process, describe
+from ag_comm_bringup.plan import RunPlan
 from ag_comm_sim.nodes.base import GraphNode
 from ag_comm_sim.nodes.host import run_process
 

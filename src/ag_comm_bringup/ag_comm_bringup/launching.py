@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
@@ -12,7 +13,9 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage, FindPackageShare
 
 from ag_comm_bringup.flight import RESULT_NAME
-from ag_comm_bringup.graph import NodeSpec, RunPlan, by_process, describe, make_plan
+from ag_comm_bringup.graph import NodeSpec, by_process, describe
+from ag_comm_bringup.outcome import Outcome
+from ag_comm_bringup.plan import RunPlan, make_plan
 from ag_comm_sim.children import describe_exit
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.nodes.network import confine_discovery
@@ -36,8 +39,8 @@ RUN_ARGUMENTS: Arguments = {
     **SCENARIO_ARGUMENTS,
     **VIEW_ARGUMENTS,
     "policy": (
-        "pmaddpg",
-        "A shipped name, a yardstick, a policy file, a training folder or module:Class",
+        "",
+        "A shipped name, a yardstick, a file, a training folder or module:Class; empty suits the scenario",
     ),
     "record": ("", "A new folder to record every topic to; empty records nothing"),
     "out": ("", "The results' folder; empty makes a new one in runs/"),
@@ -46,6 +49,11 @@ RUN_ARGUMENTS: Arguments = {
     "paused": ("false", "Pause after the first slot"),
     "deadline_s": ("2", "How long to wait for a silent agent"),
     "start_timeout_s": ("30", "How long to wait for a node to appear"),
+}
+HARDWARE_ARGUMENTS: Arguments = {
+    "fleet": ("", "The fleet file"),
+    "arm": ("false", "Let drones arm and fly; without it they are only checked"),
+    "stand_in": ("", "px4 or ardupilot: rehearse against simulated autopilots"),
 }
 
 
@@ -80,10 +88,18 @@ def scenario_from(values: Mapping[str, str]) -> Scenario:
     return load_scenario(values.get("scenario", "paper"), overrides_from(values))
 
 
+def choices_from(values: Mapping[str, str]) -> dict[str, Any]:
+    choices: dict[str, Any] = {
+        name: value for name, value in values.items() if name in RunPlan.model_fields
+    }
+    lists = {
+        name: values.get(name, "").replace(",", " ").split() for name in ("without", "onboard")
+    }
+    return choices | lists | {"scenario": scenario_from(values)}
+
+
 def plan_from(values: Mapping[str, str], **fixed: Any) -> RunPlan:
-    choices = {name: value for name, value in values.items() if name in RunPlan.model_fields}
-    without = values.get("without", "").replace(",", " ").split()
-    return make_plan(**choices | fixed | {"scenario": scenario_from(values), "without": without})
+    return make_plan(**choices_from(values) | fixed)
 
 
 def command(*arguments: str) -> ExecuteProcess:
@@ -115,29 +131,27 @@ def viewer(values: Mapping[str, str]) -> list[Node]:
     ]
 
 
-def graph(plan: RunPlan, processes: Mapping[str, Sequence[NodeSpec]] | None = None) -> list[Node]:
+def graph(plan: RunPlan) -> list[Node]:
     """A process for each group of nodes. One that dies fails the launch; the episode's end ends it."""
-    processes = processes or by_process(describe(plan))
-    unfinished = {name for name, nodes in processes.items() if any(node.finishes for node in nodes)}
+    processes = by_process(describe(plan))
+    outcome = Outcome(processes)
 
-    def on_exit(name: str) -> Callable[[Any, LaunchContext], list[Any]]:
-        def handle(event: Any, context: LaunchContext) -> list[Any]:
-            if context.is_shutdown:
-                return []
-            if event.returncode or name not in unfinished:
-                return _fail(f"{name} {describe_exit(event.returncode)}")
-            unfinished.remove(name)
-            if unfinished:
-                return []
-            return (
-                [command("report", str(plan.out))]
-                if (plan.out / RESULT_NAME).exists()
-                else [Shutdown()]
-            )
+    def on_exit(name: str, event: Any, context: LaunchContext) -> list[Any]:
+        already_over = context.is_shutdown or outcome.decided
+        outcome.note_exit(name, event.returncode)
+        if already_over or not outcome.decided:
+            return []
+        if outcome.failure:
+            return _fail(outcome.failure)
+        return (
+            [command("report", str(plan.out))]
+            if (plan.out / RESULT_NAME).exists()
+            else [Shutdown()]
+        )
 
-        return handle
-
-    return [_process(plan, name, nodes, on_exit(name)) for name, nodes in processes.items()]
+    return [
+        _process(plan, name, nodes, partial(on_exit, name)) for name, nodes in processes.items()
+    ]
 
 
 def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: Any) -> Node:
@@ -146,6 +160,8 @@ def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: Any) 
         "on_exit": on_exit,
         "additional_env": {"OPENBLAS_NUM_THREADS": "1"},
     }
+    if nodes[0].flies:
+        options |= {"sigterm_timeout": "60", "sigkill_timeout": "60"}
     if len(nodes) > 1:
         return Node(
             package="ag_comm_bringup",

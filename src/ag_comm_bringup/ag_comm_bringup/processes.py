@@ -1,14 +1,13 @@
 """Playing the graph as separate processes, where `ros2 launch` is not installed."""
 
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Mapping
-from typing import Any
 
-from ag_comm_bringup.graph import RunPlan, by_process, describe
-from ag_comm_sim.children import describe_exit, start_child, stop_children
+from ag_comm_bringup.graph import by_process, describe
+from ag_comm_bringup.outcome import Outcome
+from ag_comm_bringup.plan import RunPlan
+from ag_comm_sim.children import start_child, stop_children
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.interrupts import deferred_interrupts
 
@@ -18,27 +17,29 @@ _WIND_UP_S = 1.2
 def play_as_processes(plan: RunPlan) -> None:
     groups = by_process(describe(plan))
     command = [sys.executable, "-m", "ag_comm_bringup.compose", plan.model_dump_json()]
-    children: dict[str, subprocess.Popen[Any]] = {}
-    finishing = [name for name, nodes in groups.items() if any(node.finishes for node in nodes)]
+    outcome, children = Outcome(groups), {}
     with deferred_interrupts() as interrupted:
         try:
             for name in groups:
                 children[name] = start_child([*command, name], signal.SIGTERM, stdout=sys.stderr)
-            while not interrupted() and not (failure := _failure(children, finishing)):
-                if all(children[name].poll() is not None for name in finishing):
-                    return
+            while not (interrupted() or outcome.decided):
                 time.sleep(0.05)
+                for name, child in reversed(
+                    children.items()
+                ):  # the world fails last, when another has
+                    if child.poll() is not None:
+                        outcome.note_exit(name, child.returncode)
         finally:
-            # The others leave first: those that write files need the cores, and the world's last word.
-            for name in children.keys() - finishing:
+            flying = [child for name, child in children.items() if name in outcome.flying]
+            for child in flying:
+                child.terminate()
+            # The rest have nothing to save, and those that write files need the cores.
+            for name in children.keys() - outcome.unfinished:
                 children[name].kill()
-            stop_children(children.values(), _WIND_UP_S)
-    raise KeyboardInterrupt if interrupted() else RunError(failure)
-
-
-def _failure(children: Mapping[str, subprocess.Popen[Any]], finishing: list[str]) -> str:
-    for name, child in reversed(children.items()):  # the world fails last, when another has
-        code = child.poll()
-        if code or (code == 0 and name not in finishing):
-            return f"{name} {describe_exit(code)}"
-    return ""
+            stop_children([child for child in children.values() if child not in flying], _WIND_UP_S)
+            for child in flying:
+                child.wait()
+    if interrupted():
+        raise KeyboardInterrupt
+    if outcome.failure:
+        raise RunError(outcome.failure)

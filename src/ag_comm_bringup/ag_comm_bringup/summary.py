@@ -48,6 +48,14 @@ def remarks(flight: Flight) -> list[str]:
         found.append(
             f"These figures cover {result['slots']:,} of {flight.scenario.time.slots:,} slots{reason}."
         )
+    elif result.get("reason"):
+        found.append(f"Left the service early: {result['reason']}.")
+    if measured := result.get("measured_users"):
+        found.append(
+            f"The rates of users {measured} come from measured power; all others are modelled."
+        )
+    elif result["backend"] == "mavlink":
+        found.append("All rates are modelled, from the drones' reported positions.")
     if counts := [f"{result[key]:,} {words}" for key, words in _COUNTS.items() if result.get(key)]:
         found.append(f"Counted: {', '.join(counts)}.")
     return found

@@ -5,10 +5,12 @@ uint8 PLAYING=1
 uint8 PAUSED=2
 uint8 FINISHED=3
 uint8 FAILED=4
+uint8 STOPPED=5  # by the stop service
 
 std_msgs/Header header
 uint8 state              # one of the constants above
 string reason            # why the run failed or ended early
+bool cleared             # real drones may arm: every check and every node is ready
 uint32 format_version    # of these messages, as a bag stores them
 string scenario          # the resolved scenario, as JSON
 string policy            # the policy's name, as a label

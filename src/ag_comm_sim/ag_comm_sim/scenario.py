@@ -127,6 +127,9 @@ class Scenario(Settings):
     uavs: Uavs = Uavs()
     users: Users = Users()
     radio: Radio = Radio()
+    policy: str = Field(
+        "pmaddpg", pattern=r"^[a-z][a-z0-9-]*$"
+    )  # the shipped one to fly by default
 
     @property
     def headline(self) -> str:

@@ -13,7 +13,8 @@ from ag_comm_sim.noise import NamedNoise
 
 class PolicyParameters(NodeParameters):
     policy: str = Field(
-        "pmaddpg", description="A shipped name, a yardstick, a policy file or module:Class"
+        "",
+        description="A shipped name, a yardstick, a policy file or module:Class; empty suits the scenario",
     )
 
 
@@ -22,7 +23,7 @@ class PolicyNode(GraphNode):
     parameters_model = PolicyParameters
 
     def configure(self) -> None:
-        self._source = find_policy(self.parameters.policy)
+        self._source = find_policy(self.parameters.policy or self.scenario.policy)
         if self.agent and not self._source.decentralised:
             raise InputError(
                 f"{self.parameters.policy} decides for everyone at once; run it as the coordinator"

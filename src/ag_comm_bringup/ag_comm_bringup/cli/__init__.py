@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, sweep, train
+from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, stand_in, sweep, train
 from ag_comm_sim.errors import InputError, RunError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command("replay")(replay.replay)
 app.command("report")(report.report)
 app.command("sweep")(sweep.sweep)
 app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
+app.command("stand-in")(stand_in.stand_in)
 app.command("doctor")(doctor.doctor)
 
 

@@ -73,6 +73,12 @@ PARTS = (
     ),
     Part("Gazebo", (), _gazebo, installation.REMEDY),
     Part(
+        "MAVLink",
+        ("pymavlink", "serial"),
+        lambda: _ask_python("import pymavlink, serial; print('pymavlink')"),
+        'In the checkout: pip install ".[graph]"',
+    ),
+    Part(
         "torch",
         ("torch", "tensorboard"),
         lambda: _ask_python("import torch; print(torch.__version__)"),

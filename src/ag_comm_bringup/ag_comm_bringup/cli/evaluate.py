@@ -13,7 +13,7 @@ def evaluate(
     scenario: options.Scenario = "paper",
     policy: Annotated[
         list[str] | None,
-        Option(metavar="P", help=f"{options.POLICY_HELP} Repeatable.  [default: pmaddpg]"),
+        Option(metavar="P", help=f"{options.POLICY_HELP} Repeatable."),
     ] = None,
     episodes: Annotated[
         int, Option(min=1, max=1_000_000, metavar="N", help="How many episodes to play.")
@@ -35,7 +35,7 @@ def evaluate(
     from ag_comm_sim.trace import Trace, save_trace
 
     chosen = load_scenario(scenario, overrides or ())
-    names = policy or ["pmaddpg"]
+    names = policy or [chosen.policy]
     sources = [find_policy(name) for name in names]
     for source in sources:
         source.make(chosen)  # refuses a scenario that it does not fit

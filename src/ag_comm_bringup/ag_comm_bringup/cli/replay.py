@@ -29,9 +29,9 @@ def replay(
 
     from ag_comm_bringup.bags.recording import Recording
     from ag_comm_bringup.cli import console
-    from ag_comm_bringup.graph import Playback
     from ag_comm_bringup.nodes.markers import MarkersNode
     from ag_comm_bringup.nodes.player import PlayerNode
+    from ag_comm_bringup.plan import Playback
     from ag_comm_sim.nodes.host import host
     from ag_comm_sim.settings import validate
     from ag_comm_sim.trace import save_trace

@@ -1,5 +1,6 @@
 """ag-comm run"""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,15 +10,32 @@ from typer import Option
 from ag_comm_bringup.cli import options
 
 if TYPE_CHECKING:
-    from ag_comm_bringup.graph import RunPlan
+    from ag_comm_bringup.plan import RunPlan
 
 
 def run(
     scenario: options.Scenario = "paper",
-    policy: Annotated[str, Option(metavar="P", help=options.POLICY_HELP)] = "pmaddpg",
+    policy: Annotated[str | None, Option(metavar="P", help=options.POLICY_HELP)] = None,
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
-    backend: Annotated[str, Option(help="What flies the UAVs: kinematic or gazebo.")] = "kinematic",
+    backend: Annotated[
+        str | None,
+        Option(
+            metavar="kinematic|gazebo|mavlink", help="What flies the UAVs.  [default: kinematic]"
+        ),
+    ] = None,
+    fleet: Annotated[
+        Path | None, Option(metavar="FILE", help="Lists the real drones and users.")
+    ] = None,
+    arm: Annotated[
+        bool, Option("--arm", help="Let drones arm and fly. Without it they are only checked.")
+    ] = False,
+    stand_in: Annotated[
+        str | None, Option(metavar="px4|ardupilot", help="Rehearse against simulated autopilots.")
+    ] = None,
+    onboard: Annotated[
+        list[str] | None, Option(metavar="UAV", help="A UAV whose nodes run on its own computer.")
+    ] = None,
     gui: Annotated[bool, Option("--gui", help="Open Gazebo's window.")] = False,
     film: Annotated[
         Path | None, Option(metavar="F.gif", help="Render Gazebo's cameras; needs no display.")
@@ -41,7 +59,7 @@ def run(
         bool, Option("--processes", help="Give each node its own process.")
     ] = False,
     users_per_process: Annotated[
-        int, Option(metavar="N", help="Like --processes, with users in groups.")
+        int, Option(metavar="N", help="Move users out to processes of this many.")
     ] = 0,
     paused: Annotated[bool, Option("--paused", help="Pause after the first slot.")] = False,
     deadline: Annotated[
@@ -57,7 +75,7 @@ def run(
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.cli.report import illustrate
     from ag_comm_bringup.flight import RESULT_NAME, Flight
-    from ag_comm_bringup.graph import make_plan
+    from ag_comm_bringup.plan import make_plan
     from ag_comm_sim.scenario import load_scenario
     from ag_comm_sim.trace import save_trace
 
@@ -68,6 +86,11 @@ def run(
         seed=seed,
         backend=backend,
         gui=gui,
+        fleet=fleet,
+        arm=arm,
+        stand_in=stand_in,
+        onboard=onboard,
+        compact=not processes,
         film=film,
         rate=rate,
         record=record,
@@ -80,7 +103,7 @@ def run(
         start_timeout_s=start_timeout,
     )
     try:
-        _play(plan, processes or users_per_process > 0)
+        _play(plan)
     except BaseException:
         if (plan.out / RESULT_NAME).exists():
             console.say(f"What was played is in {plan.out}")
@@ -89,7 +112,16 @@ def run(
                 plan.out.rmdir()
         raise
     if not (plan.out / RESULT_NAME).exists():
-        console.say("No slot was played.")
+        if out is None:
+            plan.out.rmdir()
+        dry = plan.backend == "mavlink" and not arm
+        console.say(
+            "Every check passed, and nothing was armed. Add --arm to fly."
+            if dry
+            else "No slot was played."
+        )
+        if as_json:
+            print(json.dumps({"status": "checked" if dry else "partial", "slots": 0}))
         return
     flight = Flight.load(plan.out)
     if trace:
@@ -109,19 +141,20 @@ def run(
         illustrate(flight, plan.out)
 
 
-def _play(plan: "RunPlan", as_processes: bool) -> None:
+def _play(plan: "RunPlan") -> None:
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.compose import makers
-    from ag_comm_bringup.graph import describe
+    from ag_comm_bringup.graph import by_process, describe
     from ag_comm_bringup.processes import play_as_processes
     from ag_comm_sim.nodes.host import host
 
     nodes, time = describe(plan), plan.scenario.time
     pace = f"at {plan.rate:g} times real time" if plan.rate else "as fast as possible"
+    verb = "Checking the drones for" if plan.backend == "mavlink" and not plan.arm else "Playing"
     console.say(
-        f"Playing {time.duration_s:g} s of {plan.policy} with {len(nodes)} ROS nodes, {pace}."
+        f"{verb} {time.duration_s:g} s of {plan.policy} with {len(nodes)} ROS nodes, {pace}."
     )
-    if as_processes:
+    if len(by_process(nodes)) > 1:
         play_as_processes(plan)
     else:
         with console.progress("Flying") as show:

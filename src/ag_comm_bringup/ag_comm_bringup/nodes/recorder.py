@@ -20,7 +20,7 @@ _LAST_WORDS_S = 0.3
 _UNREPEATED = {
     topics.RULINGS: topics.KEPT_FOR_RECORDING,
     topics.STATUS: topics.LATCHED,
-    topics.UAV_STATE: topics.ANY_FOR_RECORDING,
+    topics.UAV_STATE: topics.BEST_EFFORT,
     topics.DIAGNOSTICS: topics.FOR_RECORDING,
 }
 

@@ -132,7 +132,8 @@ class GraphNode(Node):
     # For subclasses to call
 
     def topic_name(self, topic: Topic, index: int | None = None) -> str:
-        return f"{self.root}/{topic.name(self.index if index is None else index)}"
+        name = topic.name(self.index if index is None else index)
+        return name if name.startswith("/") else f"{self.root}/{name}"
 
     def advertise(
         self, topic: Topic, index: int | None = None, qos: QoSProfile = topics.KEPT

@@ -6,21 +6,29 @@ from functools import partial
 
 import numpy as np
 from ag_comm_msgs import msg
+from pydantic import Field
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
+from ag_comm_sim.nodes.real_users import Receivers
 from ag_comm_sim.nodes.rounds import Round
 from ag_comm_sim.radio import Downlink, Service, observe
 
 
+class ChannelParameters(PacedParameters):
+    fleet: str = Field("", description="A fleet file that lists users with measured power")
+
+
 class ChannelNode(PacedNode):
     node_name = "channel"
-    parameters_model = PacedParameters
+    parameters_model = ChannelParameters
+    parameters: ChannelParameters
 
     def configure(self) -> None:
         users = self.scenario.users.count
         self._downlink = Downlink(self.scenario)
+        self._receivers = Receivers(self, self.parameters.fleet)
         self._requests: Round[int] = Round(
             users, messages.slot_ns(self.scenario), self.keep_action_s
         )
@@ -38,7 +46,7 @@ class ChannelNode(PacedNode):
         if self._opening is None:
             return [topics.POSITIONS.name()]
         missing = self._requests.missing if self._opening.slot == 0 else []
-        return [topics.ACCESS_REQUEST.name(user) for user in missing]
+        return [topics.ACCESS_REQUEST.name(user) for user in missing] + self._receivers.unheard()
 
     def _on_positions(self, opening: msg.Positions) -> None:
         positions = messages.read_positions(opening, self.scenario)
@@ -52,6 +60,7 @@ class ChannelNode(PacedNode):
             self._opening, self._positions, self._outcome = opening, positions, None
             self._opened_at = time.monotonic()
             last_power, self._power = self._power, self._downlink.received_power(positions)
+            self._measured = self._receivers.overwrite(self._power)
             self._observations = messages.reception_messages(
                 opening, observe(self._power, last_power, self._service)
             )
@@ -95,6 +104,8 @@ class ChannelNode(PacedNode):
             uav=access.tolist(),
             rate=(service.bits[:, 0] / slot_s).tolist(),
             held_users=messages.indices(asked < 0),
+            measured_users=self._measured,
+            measured_power=self._power[self._measured].ravel().tolist(),
             late=self._requests.late,
             rejected=self._requests.rejected + self.rejected,
         )

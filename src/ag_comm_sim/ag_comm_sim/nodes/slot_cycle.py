@@ -71,7 +71,9 @@ class SlotCycle:
 
     def open(self, episode: int, slot: int) -> None:
         # An episode leaves one stamp free before its first, for the setpoints of `repeat`.
-        stamp = messages.stamp_of(self.tick) + self._slot_ns * (2 if episode and not slot else 1)
+        stamp = messages.stamp_of(self.tick) + self._slot_ns * (
+            2 if self.tick.header.frame_id and not slot else 1
+        )
         self.tick = msg.Tick(header=messages.header(stamp), episode=episode, slot=slot)
         self._positions = self._rulings = None
         self.is_open, self.waiting_since = True, time.monotonic()

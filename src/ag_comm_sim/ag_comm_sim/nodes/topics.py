@@ -19,7 +19,7 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 # The recorder reads in batches, so its queues are deep.
 FOR_RECORDING = QoSProfile(depth=2_000)
 KEPT_FOR_RECORDING = QoSProfile(depth=2_000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-ANY_FOR_RECORDING = QoSProfile(depth=2_000, reliability=ReliabilityPolicy.BEST_EFFORT)
+BEST_EFFORT = QoSProfile(depth=2_000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 FORMAT_VERSION = 1
 

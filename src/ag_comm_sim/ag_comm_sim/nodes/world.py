@@ -1,7 +1,6 @@
 """The node that keeps time: it starts the episode, paces its slots, and ends it."""
 
 import time
-from functools import partial
 
 from ag_comm_msgs.msg import RunStatus, VehicleState
 from pydantic import Field
@@ -9,6 +8,7 @@ from rclpy.duration import Duration
 
 from ag_comm_sim.nodes import topics
 from ag_comm_sim.nodes.liveness import Roll, name_some
+from ag_comm_sim.nodes.muster import Muster
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
 
@@ -21,6 +21,7 @@ class WorldParameters(PacedParameters):
     backend: str = Field("kinematic", description="What flies the UAVs")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
     paused: bool = Field(False, description="Pause after the first slot")
+    arm: bool = Field(False, description="Clear real drones to arm once all checks pass")
     start_timeout_s: float = Field(30.0, gt=0, description="How long to wait for a node to appear")
     dead_after_s: float = Field(5.0, gt=0, description="How long a node may miss its heartbeat")
 
@@ -36,16 +37,15 @@ class WorldNode(PacedNode):
         self.state = RunStatus.STARTING
         self._episode = 0
         self._paused, self._steps = self.parameters.paused, 0
-        self._vehicles: dict[int, VehicleState] = {}
+        self._muster = Muster(self, listening=self.parameters.backend != "kinematic")
+        self._cleared = False
+        self._assembled = (
+            self.parameters.backend != "mavlink"
+        )  # whether all are at their start points
         self._roll = Roll(self.parameters.nodes, self.parameters.dead_after_s)
         self._cycle = SlotCycle(self, self._advance)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
-        if self.parameters.backend != "kinematic":
-            for uav in range(self.scenario.uavs.count):
-                self.listen(
-                    topics.UAV_STATE, partial(self._vehicles.__setitem__, uav), uav, topics.NEWEST
-                )
         for action in (self.pause, self.resume, self.step, self.reset, self.stop):
             self.offer_service(f"world/{action.__name__}", action)
         self._wall_s = self._opened_at = self._next_slot_at = self._next_check_at = 0.0
@@ -87,7 +87,7 @@ class WorldNode(PacedNode):
         return None
 
     def stop(self) -> None:
-        self._end(RunStatus.FINISHED, "stopped by the service")
+        self._end(RunStatus.STOPPED, "stopped by the service")
 
     def interrupt(self, reason: str) -> None:
         self._end(RunStatus.FAILED if reason else RunStatus.FINISHED, reason or "interrupted")
@@ -105,7 +105,9 @@ class WorldNode(PacedNode):
             self._next_check_at = now + _CHECK_EVERY_S
             if failure := self._failure(now):
                 self._end(RunStatus.FAILED, failure)
-            elif self.state == RunStatus.STARTING:
+            elif not self._assembled:
+                self._assemble()
+            if self.state == RunStatus.STARTING:
                 self._cycle.repeat()
         self._advance(overdue=self._cycle.is_open and now >= self._cycle.deadline())
 
@@ -120,11 +122,35 @@ class WorldNode(PacedNode):
         self._announce(RunStatus.STARTING)
         self._cycle.open(self._episode, 0)
 
+    def _all_answered(self) -> bool:
+        return not (self._cycle.missing() or self._roll.unready())
+
+    def _assemble(self) -> None:
+        """Real drones: none arms until all have passed preflight, and none serves until all can."""
+        muster = self._muster
+        if muster.busy:
+            self._roll.last_news = time.monotonic()
+        if not muster.all_reached(VehicleState.READY):
+            return
+        if muster.withdrawn:
+            self._end(RunStatus.FAILED, muster.faults() or "a drone was stopped")
+        elif muster.all_reached(VehicleState.SERVING):
+            self._assembled = True
+            self._start()  # afresh, from where they now are
+        elif not self._cleared and self._all_answered():
+            if problem := muster.crowding():
+                self._end(RunStatus.FAILED, problem)
+            elif self.parameters.arm:
+                self._cleared = True
+                self._announce(RunStatus.STARTING)
+            else:
+                self._end(RunStatus.FINISHED, "checked, and not armed")
+
     def _advance(self, overdue: bool = False) -> None:
         if self.done or not self._created:
             return
         starting = self.state == RunStatus.STARTING
-        may_fly = not starting or not (self._cycle.missing() or self._roll.unready())
+        may_fly = not starting or (self._assembled and self._all_answered())
         if self._cycle.is_open and self._cycle.advance(may_fly, overdue):
             self._count_slot(starting)
         if not (self._cycle.is_open or self.done):
@@ -145,7 +171,7 @@ class WorldNode(PacedNode):
         self._wall_s += now - self._opened_at
         self._opened_at = now
         if self.slots == self.scenario.time.slots:
-            self._end(RunStatus.FINISHED)
+            self._end(RunStatus.FINISHED, self._muster.faults())
 
     def _open_next(self) -> None:
         now = time.monotonic()
@@ -156,11 +182,14 @@ class WorldNode(PacedNode):
         if self._steps if self._paused else now >= self._next_slot_at:
             self._steps = max(self._steps - 1, 0)
             self._next_slot_at = max(self._next_slot_at + self.period_s, now)
+            self._cycle.absent_uavs = self._muster.withdrawn
             self._cycle.open(self._episode, self.slots)
 
     def _failure(self, now: float) -> str:
         if failure := self._roll.failure():
             return failure
+        if self._assembled and len(self._muster.withdrawn) == self.scenario.uavs.count:
+            return f"no drone is left to serve\n{self._muster.faults()}"
         missing = self._cycle.missing() if self._cycle.is_open else []
         if self.state == RunStatus.STARTING:
             if now - self._roll.last_news < self.parameters.start_timeout_s:
@@ -186,6 +215,7 @@ class WorldNode(PacedNode):
             header=self._cycle.tick.header,
             state=state,
             reason=reason,
+            cleared=self._cleared,
             format_version=topics.FORMAT_VERSION,
             scenario=self.scenario.model_dump_json(),
             policy=self.parameters.policy,
@@ -196,6 +226,6 @@ class WorldNode(PacedNode):
             wall_time=self._wall_s,
             late=self._cycle.late,
             rejected=self._cycle.rejected,
-            interventions=sum(vehicle.interventions for vehicle in self._vehicles.values()),
+            interventions=self._muster.interventions,
         )
         self._status.publish(status)

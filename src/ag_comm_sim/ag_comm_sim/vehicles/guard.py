@@ -34,37 +34,48 @@ class Guard:
     def stop(self) -> None:
         self.stage.stopped = True
 
-    def peers(self, rate: float = 0.0) -> list[Body]:
-        """`rate` turns the wall time since each was heard into its age. In lockstep there is none."""
+    def peers(self, ageing: float = 0.0) -> list[Body]:
+        """The others in the air. `ageing` turns wall time since receipt into age; lockstep has none."""
         now = time.monotonic()
         return [
             Body(
                 np.array(messages.read_xyz(state.position)),
                 np.array(messages.read_xyz(state.velocity)),
                 state.position_error,
-                (now - self.heard_at[uav]) * rate,
+                state.age + (now - self.heard_at[uav]) * ageing,
             )
             for uav, state in self.states.items()
+            if state.flying
         ]
 
-    def publish(self, stamp: int, own: Body, duty: int, phase: str, fault: str = "") -> None:
+    def publish(
+        self,
+        stamp: int,
+        own: Body | None,
+        duty: int,
+        phase: str,
+        fault: str = "",
+        flying: bool = True,
+    ) -> None:
         state = VehicleState(
-            header=messages.header(stamp),
-            position_error=own.error_m + own.age_s * float(np.hypot(*own.velocity[:2])),
-            duty=duty,
-            phase=phase,
-            fault=fault,
-            interventions=self.stage.interventions,
+            header=messages.header(stamp), duty=int(duty), phase=phase, fault=fault
         )
-        messages.write_xyz(state.position, own.xyz)
-        messages.write_xyz(state.velocity, own.velocity)
+        state.interventions = self.stage.interventions
+        if own:
+            state.position_error, state.age, state.flying = (
+                float(own.error_m),
+                float(own.age_s),
+                flying,
+            )
+            messages.write_xyz(state.position, own.xyz)
+            messages.write_xyz(state.velocity, own.velocity)
         self._state.publish(state)
 
     def _on_state(self, uav: int, state: VehicleState) -> None:
         if (
             messages.read_xyz(state.position)
             and messages.read_xyz(state.velocity)
-            and state.position_error >= 0
+            and state.position_error >= 0 <= state.age
         ):
             self.states[uav], self.heard_at[uav] = state, time.monotonic()
             self._heard()

@@ -1,0 +1,1 @@
+"""Real PX4 and ArduPilot drones. Only `vehicle` knows of ROS."""
