@@ -2,7 +2,7 @@ SHELL := bash
 # Empty with ROS from PyPI; with a sourced ROS 2, it restores that environment.
 IN_ENV := source .venv/environment.sh &&
 STAMP := .venv/ready-$(or $(ROS_DISTRO),pypi)
-PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist worksteal
+PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist loadgroup
 
 .PHONY: setup setup-gazebo demo gazebo test test-system lint
 

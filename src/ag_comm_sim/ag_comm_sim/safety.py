@@ -18,7 +18,9 @@ from ag_comm_sim.settings import Settings
 _ALTITUDE_GAIN = 1.0  # per second
 _RETREAT_MPS = 1.0
 _NOTICEABLE_MPS = 0.1
-_MEMORY_S = 3.0
+_MEMORY_S = 2.0
+_RECOVERY_S = 2.5
+_CREEP = 0.02  # of the commanded speed
 _STEADY = 0.85  # commands that agree this well with their own average are not slowed
 
 
@@ -48,14 +50,18 @@ class Steadier:
     """Turns dithering into a hover. A policy that only picks headings overshoots its goal forever."""
 
     def __init__(self) -> None:
-        self._mean, self._mean_speed = np.zeros(2), 0.0
+        self._mean, self._mean_speed, self._gain = np.zeros(2), 0.0, 1.0
 
     def __call__(self, wanted: Array, seconds: float) -> Array:
         share = 1 - math.exp(-seconds / _MEMORY_S)
         self._mean += share * (wanted - self._mean)
         self._mean_speed += share * (math.hypot(*wanted) - self._mean_speed)
         agreement = math.hypot(*self._mean) / (self._mean_speed + 1e-9)
-        return wanted * min(agreement / _STEADY, 1.0) ** 4
+        if self._mean_speed:
+            # Speed drops as soon as commands disagree, and comes back slowly enough not to overshoot again.
+            allowed = max(min(agreement / _STEADY, 1.0) ** 4, _CREEP)
+            self._gain = min(allowed, self._gain * math.exp(seconds / _RECOVERY_S))
+        return wanted * self._gain
 
 
 class SafetyStage:

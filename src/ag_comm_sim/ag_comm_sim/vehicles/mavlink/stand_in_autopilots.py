@@ -26,6 +26,7 @@ class Logic(ABC):
     def __init__(self, airframe: Airframe, report: Callable[[str], object]) -> None:
         self.airframe, self._report = airframe, report
         self.mode, self.armed = "pilot", False
+        self._over_home = False
         self.arming_fault = ""  # a failing check of its own, such as a compass
         self.time_s = self._idle_s = 0.0
         self._velocity, self._velocity_at = _STILL, -math.inf
@@ -96,13 +97,15 @@ class Logic(ABC):
         distance, height = math.hypot(north, east), self.airframe.height
         if self.mode == "external":
             return self.follow()
-        if self.mode == "return" and distance > 1:
+        self._over_home = self.mode == "return" and (self._over_home or distance < 1)
+        if self.mode == "return" and not self._over_home:
             if height < self.return_height_m - 0.3:
                 return 0.0, 0.0, -2.5
             speed = min(5.0, 0.7 * distance)
             return -speed * north / distance, -speed * east / distance, 0.0
         if self.mode in ("return", "land"):
-            return 0.0, 0.0, 3.0 if height > 8 else 1.0
+            back = -0.5 * self._over_home
+            return back * north, back * east, 3.0 if height > 8 else 1.0
         return _STILL
 
 

@@ -1,0 +1,145 @@
+"""Real Gazebo, headless."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ag_comm_msgs.msg import Positions, RunStatus, VehicleState
+from geometry_msgs.msg import TwistStamped
+from PIL import Image
+from rosbags.highlevel import AnyReader
+
+from ag_comm_bringup.bags.recording import Recording
+from ag_comm_bringup.cli.doctor import PARTS
+from support import ROOT, ag_comm, figures, need, result_of, sets
+
+pytestmark = pytest.mark.system
+GAZEBO = ("--backend=gazebo", "--no-report", "--out=out")
+SMALL_FIELD = sets(
+    "area.size_m=160", "uavs.start_radius_m=50", "users.count=1", "time.duration_s=20"
+)
+
+
+@pytest.fixture(autouse=True)
+def _gazebo():
+    need(
+        next(part for part in PARTS if part.name == "Gazebo").detect(),
+        "needs Gazebo: make setup-gazebo",
+    )
+
+
+def assert_safe(bag, uavs):
+    """From the vehicles' states, which come twice as often as the trace's positions."""
+    paths = {}
+    with AnyReader([Path(bag)]) as reader:
+        for connection, _, data in reader.messages(
+            [each for each in reader.connections if "state" in each.topic]
+        ):
+            state = reader.deserialize(data, connection.msgtype)
+            stamp, at = state.header.stamp, state.position
+            paths.setdefault((stamp.sec, stamp.nanosec), {})[connection.topic] = (at.x, at.y, at.z)
+    xyz = np.array([list(each.values()) for each in paths.values() if len(each) == uavs])
+    gaps = np.linalg.norm(xyz[:, :, None, :2] - xyz[:, None, :, :2], axis=-1)
+    assert len(xyz) > 150
+    assert gaps[:, *np.triu_indices(uavs, 1)].min() >= 5
+    assert np.abs(xyz[..., :2]).max() <= 80
+    assert np.abs(xyz[..., 2] - 100).max() <= 2
+
+
+def test_a_flight_is_nearly_as_good_as_a_kinematic_one_and_replays():
+    scene = sets("users.positions=[[700, 100], [-300, -200]]", "time.duration_s=90")
+    flown = result_of("run", *GAZEBO, *scene, "--rate=max", "--record=bag")
+    ideal = result_of("eval", *scene, "--episodes=1")
+    assert 0.98 * ideal["fair_mbit"] <= flown["fair_mbit"] < ideal["fair_mbit"]
+    trace = np.load("out/trace.npz")
+    speed = np.linalg.norm(np.diff(trace["uav_xy"][0], axis=0), axis=-1) / 0.2
+    assert speed[0].max() < 2  # inertia
+    assert 9.7 < speed.max() <= 10.05
+    assert speed[-50:].max() < 0.5  # a steady hover
+    assert 0 < np.abs(trace["uav_z"] - 100).max() < 2
+    assert figures(result_of("replay", "bag", "--no-publish")) == figures(flown)
+
+
+@pytest.mark.parametrize(
+    ("policy", "uavs"), [("ToOnePoint", 2), ("ToOnePoint", 8), ("AtTheFence", 4), ("NanAtSpeed", 2)]
+)
+def test_hostile_policies_cause_no_breach(policy, uavs):
+    options = (*GAZEBO, *SMALL_FIELD, *sets(f"uavs.count={uavs}"), "--rate=max", "--record=bag")
+    result = result_of(
+        "run",
+        *options,
+        f"--policy=hostile:{policy}",
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])},
+    )
+    assert_safe("bag", uavs)
+    assert result["interventions"] > 0
+
+
+def test_silence_at_speed_and_the_stop_service_both_stop_a_drone(start, probe):
+    commands = [
+        probe.node.create_publisher(TwistStamped, f"/uav_{uav}/cmd_vel", 10) for uav in range(2)
+    ]
+    states = probe.collect(VehicleState, "/uav_1/state")
+
+    def steer(message):
+        for uav, speed in enumerate((-10.0, 10.0)):
+            if uav == 1 or message.slot < 18:
+                command = TwistStamped(header=message.header)
+                command.twist.linear.x = speed
+                commands[uav].publish(command)
+
+    probe.node.create_subscription(Positions, "/world/positions", steer, 10)
+    run = start(
+        "run",
+        *GAZEBO,
+        *SMALL_FIELD,
+        "--without=uav_0",
+        "--without=uav_1",
+        "--rate=5",
+        "--deadline=0.05",
+        "--record=bag",
+    )
+    probe.until(lambda: states and states[-1].velocity.x > 3)
+    assert probe.call("/uav_1/stop").success
+    probe.until(lambda: run.process.poll() is not None)
+    run.finish()
+    assert_safe("bag", 2)
+    path = np.load("out/trace.npz")["uav_xy"][0]
+    assert np.abs(path[-1] - path[-30]).max() < 0.1
+    assert path[-1, 1, 0] < -20
+
+
+def test_gazebos_death_ends_the_run_with_a_readable_bag(start, probe):
+    run = start("run", *GAZEBO, "--record=bag")
+    probe.await_state(RunStatus.PLAYING)
+    next(each for each in run.children() if "field.sdf" in " ".join(each.cmdline())).kill()
+    assert "Gazebo was killed" in run.finish(1, timeout=10).stderr
+    assert Recording("bag").flight().result["status"] == "failed"
+
+
+@pytest.mark.parametrize("layout", [(), ("--users-per-process=10",)], ids=str)
+def test_ctrl_c_leaves_no_server(start, probe, layout):
+    run = start("run", *GAZEBO, *layout)
+    probe.await_state(RunStatus.PLAYING)
+    assert any("field.sdf" in " ".join(each.cmdline()) for each in run.children())
+    run.interrupt()
+    run.finish(130, timeout=5)
+
+
+def test_the_first_frame_shows_both_uavs_colours_without_a_display():
+    environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    ag_comm(
+        "run", *GAZEBO, *sets("time.duration_s=2"), "--rate=max", "--film=film.gif", env=environment
+    )
+    with Image.open("film.gif") as film:
+        overview = np.array(film.convert("RGB"))[:, :520].astype(int)
+        assert film.n_frames > 10
+    for colour in ((0, 114, 178), (230, 159, 0)):
+        assert (np.abs(overview - colour).max(axis=-1) < 30).sum() > 200
+
+
+def test_without_gazebo_the_error_says_how_to_get_it():
+    environment = os.environ | {"AG_COMM_GAZEBO": "nowhere", "PATH": "nowhere"}
+    assert "make setup-gazebo" in ag_comm("run", *GAZEBO, code=2, env=environment).stderr
