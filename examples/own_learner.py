@@ -11,7 +11,7 @@ from ag_comm_agents.actors.structured import user_scores
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -54,7 +54,7 @@ class Evolution(Learner):
             self.scenario, TorchNoise(self.generator, self.scenario.users.count, 256)
         )
         for _ in range(4):
-            scores = user_scores(weights, Downlink(self.scenario), episodes.reception)
+            scores = user_scores(weights, RadioModel(self.scenario), episodes.reception)
             service = episodes.serve(sample(scores.softmax(1), episodes.noise.uniform("access")))
         self.env_steps += 4 * 256
         return service.jain.mean().item()

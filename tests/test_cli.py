@@ -36,6 +36,8 @@ def test_eval_compares_policies_on_the_same_episodes():
         "user_xy": (4, 100, 3, 2),
         "access": (4, 100, 3),
         "bits": (4, 100, 3),
+        "user_present": (4, 100, 3),
+        "uav_present": (4, 100, 2),
     }
     assert np.array_equal(ours["user_xy"], circle["user_xy"])
 

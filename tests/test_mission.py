@@ -11,7 +11,7 @@ import pytest
 
 from ag_comm_sim.fleet import Drone, Fleet
 from ag_comm_sim.geodesy import Origin
-from ag_comm_sim.scenario import load_scenario
+from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Duty, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in import StandIn
@@ -38,7 +38,12 @@ class Rig:
             Link(Drone(uav=uav, system_id=uav + 1, connection=each.connection), FLEET)
             for uav, each in enumerate(self.drones)
         ]
-        self.missions = [Mission(link, FIELD, FLEET, lambda text: None) for link in links]
+        self.missions = [
+            Mission(
+                link, FIELD, FLEET, np.array(FIELD.uavs.start_xy[link.drone.uav]), lambda text: None
+            )
+            for link in links
+        ]
         self.drone, self.mission = self.drones[0], self.missions[0]
 
     def until(self, done, seconds=400):

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.mobility import Crowd, reflect
+from ag_comm_sim.mobility import make_crowd, reflect
 from ag_comm_sim.motion import apply_rules
 from ag_comm_sim.noise import NamedNoise
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 from support import DATA
@@ -32,22 +32,22 @@ def velocities(*each):
 @pytest.mark.parametrize("library", [np.asarray, torch.as_tensor], ids=["numpy", "torch"])
 @pytest.mark.parametrize("case", SLOTS, ids=[case["name"] for case in SLOTS])
 def test_a_slot_matches_the_reference(case, library):
-    radio = case["radio"]
+    given = case["radio"]
     scenario = Scenario().changed(
         *(
-            f"radio.{key}={radio[key]}"
+            f"radio.{key}={given[key]}"
             for key in ("bandwidth_hz", "tx_power_dbm", "noise_dbm_per_hz")
         ),
-        f"radio.channel.reference_gain_db={radio['reference_gain_db']}",
-        f"time.slot_s={radio['slot_s']}",
+        f"radio.channel.reference_gain_db={given['reference_gain_db']}",
+        f"time.slot_s={given['slot_s']}",
     )
-    uavs = np.array([[*xy, radio["altitude_m"]] for xy in case["uav_xy"]], dtype=float)
+    uavs = np.array([[*xy, given["altitude_m"]] for xy in case["uav_xy"]], dtype=float)
     positions = Positions(
         library(uavs.T[:, :, None]), library(np.array(case["user_xy"]).T[:, :, None])
     )
-    downlink = Downlink(scenario)
-    power = downlink.received_power(positions)
-    service = downlink.serve(positions, power, library(np.array(case["access"])[:, None]))
+    radio = RadioModel(scenario)
+    power = radio.received_power(positions)
+    service = radio.serve(positions, power, library(np.array(case["access"])[:, None]))
     for found, name in (
         (power, "received_power_w"),
         (service.bits, "bits"),
@@ -76,14 +76,14 @@ def test_users_observe_the_last_slot_and_nothing_in_the_first():
 
 
 def test_absent_agents_count_as_not_there():
-    generator, downlink = np.random.default_rng(0), Downlink(Scenario())
+    generator, radio = np.random.default_rng(0), RadioModel(Scenario())
     uavs, users = generator.uniform(50, 900, (3, 3, 1)), generator.uniform(-900, 900, (2, 4, 1))
     masked = Positions(
         uavs, users, np.array([[1.0], [1.0], [0.0]]), np.array([[1.0], [1.0], [1.0], [0.0]])
     )
     smaller, access = Positions(uavs[:, :2], users[:, :3]), np.array([[0], [1], [1], [0]])
-    with_masks = downlink.serve(masked, downlink.received_power(masked), access)
-    without = downlink.serve(smaller, downlink.received_power(smaller), access[:3])
+    with_masks = radio.serve(masked, radio.received_power(masked), access)
+    without = radio.serve(smaller, radio.received_power(smaller), access[:3])
     assert with_masks.bits[:, 0] == pytest.approx([*without.bits[:, 0], 0])
     assert with_masks.jain == pytest.approx(without.jain)
 
@@ -137,7 +137,7 @@ def test_users_reflect_at_the_edge():
 
 
 def test_each_user_keeps_one_speed_between_one_and_five():
-    crowd = Crowd(Scenario().changed("area.size_m=1e6"), NamedNoise(0, range(200), range(10)))
+    crowd = make_crowd(Scenario().changed("area.size_m=1e6"), NamedNoise(0, range(200), range(10)))
     strides = []
     for _ in range(3):
         before = crowd.xy
@@ -149,8 +149,8 @@ def test_each_user_keeps_one_speed_between_one_and_five():
 
 @given(seed=st.integers(0, 2**63 - 1), episode=st.integers(0, 3), user=st.integers(0, 4))
 def test_a_user_walks_the_same_path_alone_as_in_a_batch(seed, episode, user):
-    batch = Crowd(Scenario(), NamedNoise(seed, range(4), range(5)))
-    alone = Crowd(Scenario(), NamedNoise(seed, [episode], [user]))
+    batch = make_crowd(Scenario(), NamedNoise(seed, range(4), range(5)))
+    alone = make_crowd(Scenario(), NamedNoise(seed, [episode], [user]))
     for _ in range(140):
         batch.advance()
         alone.advance()

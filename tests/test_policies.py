@@ -16,7 +16,7 @@ from ag_comm_agents.catalogue import SHIPPED, find_policy
 from ag_comm_agents.evaluation import estimate, evaluate
 from ag_comm_agents.policy_file import read_policy, save_policy
 from ag_comm_sim.errors import InputError
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 
@@ -32,7 +32,7 @@ def pull(uav_xy, user_xy, *masks, library=np.asarray):
     uav_xyz = np.vstack([uav_xy, np.full(uav_xy.shape[1], 100.0)])
     arrays = (library(each[..., None].astype(np.float32)) for each in (uav_xyz, user_xy, *masks))
     weights = {name: library(each) for name, each in WEIGHTS.items()}
-    return np.asarray(uav_pull(weights, Scenario(), Downlink(Scenario()), Positions(*arrays)))[
+    return np.asarray(uav_pull(weights, Scenario(), RadioModel(Scenario()), Positions(*arrays)))[
         ..., 0
     ]
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ag_comm_sim.errors import InputError
-from ag_comm_sim.scenario import Scenario, load_scenario, shipped_scenarios
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
 
 CLEAN = "uavs:\n  count: 10\nradio:\n  bandwidth_hz: 2000000\n"
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))

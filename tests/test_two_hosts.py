@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,11 @@ def hosts():
             "link set wire up",
         ):
             ip(f"-n {name} {line}")
-    yield [("ip", "netns", "exec", name) for name in names]
+    # DDS takes two processes with one machine id for neighbours, and sends to them over loopback.
+    own_id = 'mount --bind "$0" /etc/machine-id && exec "$@"'
+    for name in names:
+        Path(name).write_text(f"{uuid.uuid4().hex}\n")
+    yield [("ip", "netns", "exec", name, "sh", "-c", own_id, Path(name).absolute()) for name in names]
     for name in names:
         ip(f"netns delete {name}")
 

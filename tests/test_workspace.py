@@ -38,7 +38,8 @@ def install(tmp_path_factory):
         capture_output=True,
         text=True,
     )
-    assert "4 packages finished" in built.stdout, built.stdout + built.stderr
+    assert built.returncode == 0, built.stderr
+    assert len(list(workspace.glob("install/ag_comm_*"))) == 4
     return workspace / "install"
 
 

@@ -20,7 +20,7 @@ LAYOUTS = json.loads((DATA / "layouts.json").read_text())
 links = arrays(float, (5, 3), elements=st.floats(0.1, 12))
 
 
-@pytest.mark.parametrize("name", YARDSTICKS)
+@pytest.mark.parametrize("name", LAYOUTS[0]["fair_mbit"])
 @pytest.mark.parametrize(("uavs", "users"), [(2, 2), (2, 10), (4, 10), (7, 37)])
 def test_the_mean_matches_the_reference(name, uavs, users):
     layouts = [each for each in LAYOUTS if (each["uavs"], len(each["user_xy"])) == (uavs, users)]

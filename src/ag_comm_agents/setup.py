@@ -15,6 +15,7 @@ setup(
         "console_scripts": [
             "uav_policy = ag_comm_agents.nodes.uav_policy:UavPolicyNode.main",
             "user_policy = ag_comm_agents.nodes.user_policy:UserPolicyNode.main",
+            "sensing_policy = ag_comm_agents.nodes.sensing_policy:SensingPolicyNode.main",
             "coordinator = ag_comm_agents.nodes.coordinator:CoordinatorNode.main",
         ]
     },

@@ -1,18 +1,18 @@
 """Finding a policy from what a user types."""
 
-import importlib
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from ag_comm_agents.policy import DecentralisedPolicy, Policy
+from ag_comm_agents.caveats import caveats
+from ag_comm_agents.policy import DecentralisedPolicy, Policy, SensingPolicy
 from ag_comm_agents.policy_file import POLICY_NAME, read_policy
 from ag_comm_agents.yardsticks import YARDSTICKS
 from ag_comm_sim.errors import InputError, suggest
+from ag_comm_sim.plugins import import_own
 from ag_comm_sim.scenario import Scenario
 
 SHIPPED = Path(__file__).with_name("shipped")
@@ -25,6 +25,8 @@ class PolicySource:
     name: str  # finds the same policy again in another process
     make: Callable[[Scenario], Policy]
     decentralised: bool
+    caveats: Callable[[Scenario], list[str]] = lambda scenario: []
+    file: Path | None = None
 
 
 def policy_names() -> list[str]:
@@ -38,12 +40,7 @@ def is_class_name(name: str) -> bool:
 def import_class(name: str, base: type[T]) -> type[T]:
     """The user's own `module:Class`, which may lie in the current folder."""
     module, _, attribute = name.partition(":")
-    if "" not in sys.path:
-        sys.path.append("")
-    try:
-        found = getattr(importlib.import_module(module), attribute, None)
-    except ImportError as error:
-        raise InputError(f"{name}: {error}; run from its folder, or set PYTHONPATH") from None
+    found = getattr(import_own(module), attribute, None)
     if not (isinstance(found, type) and issubclass(found, base)):
         raise InputError(f"{name}: not a subclass of {base.__module__}.{base.__name__}")
     if missing := sorted(getattr(found, "__abstractmethods__", ())):
@@ -55,7 +52,7 @@ def find_policy(name: str) -> PolicySource:
     """A shipped name, a yardstick, a policy file, a training folder or `module:Class`."""
     if name in YARDSTICKS or is_class_name(name):
         kind = YARDSTICKS.get(name) or import_class(name, Policy)  # type: ignore[type-abstract]
-        return PolicySource(name, kind, issubclass(kind, DecentralisedPolicy))
+        return PolicySource(name, kind, issubclass(kind, DecentralisedPolicy | SensingPolicy))
     if name in policy_names():
         return _trained(name, SHIPPED / f"{name}.safetensors")
     path = Path(name).expanduser().absolute()
@@ -74,4 +71,6 @@ def _trained(name: str, path: Path) -> PolicySource:
 def _read_once(name: str, path: Path, _version: int) -> PolicySource:
     """Hundreds of nodes in one process share one copy of the weights."""
     weights, info = read_policy(path)
-    return PolicySource(name, partial(info.policy, weights=weights, name=name), decentralised=True)
+    return PolicySource(
+        name, partial(info.policy, weights=weights, name=name), True, partial(caveats, info), path
+    )

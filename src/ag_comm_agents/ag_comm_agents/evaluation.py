@@ -83,7 +83,7 @@ def evaluate(
     for first in range(0, episodes, size):
         numbers = range(episodes)[part := slice(first, first + size)]
         batch = Episodes(scenario, NamedNoise(seed, numbers, range(users)))
-        meters: list[Tally | GameMeter] = [Tally(users, len(numbers))]
+        meters: list[Tally | GameMeter] = [Tally(scenario, len(numbers))]
         meters += [GameMeter(scenario)] if game else []
         for index, slot in enumerate(play(batch, make_policy(scenario))):
             for meter in meters:

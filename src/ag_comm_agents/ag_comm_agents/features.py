@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ag_comm_agents.layers import stack_features
 from ag_comm_sim.arrays import Array, headcount, masked, namespace, softmax, squared_norm
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
 
@@ -21,13 +21,7 @@ class Pairs:
     toward_user: Array  # [2, K, M, E], the line of sight's horizontal part; at most 1 long
 
 
-def relative_efficiency(downlink: Downlink, power: Array) -> Array:
-    """Spectral efficiency [K, M, E] as a share of that right under a UAV."""
-    uavs = power.shape[1]
-    return downlink.efficiency(power, uavs) / downlink.best_efficiency(uavs)
-
-
-def uav_features(scenario: Scenario, downlink: Downlink, positions: Positions) -> Pairs:
+def uav_features(scenario: Scenario, radio: RadioModel, positions: Positions) -> Pairs:
     """UAVs are not told who has joined whom, so these features guess it softly."""
     xp = namespace(positions.uav_xyz)
     uav_active = positions.uav_active
@@ -36,9 +30,9 @@ def uav_features(scenario: Scenario, downlink: Downlink, positions: Positions) -
     ground_sq, height = squared_norm(offset), positions.uav_xyz[2]
     distance = xp.sqrt(ground_sq + scenario.uavs.altitude_m**2)
     toward_user = offset / distance
-    link = relative_efficiency(downlink, downlink.power_at(ground_sq, height))
-    users = headcount(positions.user_active, link.shape[0])
-    uavs = headcount(uav_active, link.shape[1])
+    users = headcount(positions.user_active, offset.shape[1])
+    uavs = headcount(uav_active, offset.shape[2])
+    link = radio.relative_efficiency(masked(radio.power_at(ground_sq, height), uav_active), uavs)
 
     scores = _SHARPNESS * link if uav_active is None else _SHARPNESS * link + 1e3 * (uav_active - 1)
     nearest = balanced = masked(softmax(scores, axis=1), user_active)
@@ -66,13 +60,13 @@ def uav_features(scenario: Scenario, downlink: Downlink, positions: Positions) -
     return Pairs(features, toward_user)
 
 
-def user_features(downlink: Downlink, reception: Reception) -> Array:
+def user_features(radio: RadioModel, reception: Reception) -> Array:
     """[USER_FEATURES, K, M, E]: what each UAV would give a user if nobody else switched."""
     xp = namespace(reception.power)
-    link = relative_efficiency(downlink, reception.power)
+    link = radio.relative_efficiency(reception.power, reception.power.shape[1])
     present = reception.last_choice
     company = reception.last_load - present + 1
-    worth = xp.log(link / company + 1e-9)
+    worth = xp.log(radio.share(radio.links(reception.power), company) + 1e-9)
     joined = xp.sum(present, axis=1, keepdims=True)
     gain = joined * (worth - xp.sum(present * worth, axis=1, keepdims=True))
     regret = worth - xp.max(worth, axis=1, keepdims=True)

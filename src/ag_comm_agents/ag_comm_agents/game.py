@@ -10,7 +10,7 @@ import numpy as np
 from ag_comm_sim.arrays import Array, one_hot
 from ag_comm_sim.episodes import Slot
 from ag_comm_sim.errors import InputError
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
 MAX_PROFILES = 70_000
@@ -91,7 +91,11 @@ class GameMeter:
     """How far a policy's users are from an equilibrium and from the optimum, sampled every 5 s."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._downlink, self._uavs = Downlink(scenario), scenario.uavs.count
+        if scenario.kind != "downlink" or scenario.radio.band == "by_load" or scenario.has_absences:
+            raise InputError(
+                "the access game needs a downlink with a split or shared band, and everyone present"
+            )
+        self._radio = RadioModel(scenario)
         self._every = min(
             max(1, round(_SAMPLE_EVERY_S / scenario.time.slot_s)), scenario.time.slots
         )
@@ -103,7 +107,7 @@ class GameMeter:
         self._slots += 1
         if self._slots % self._every:
             return
-        link = self._downlink.efficiency(self._downlink.received_power(slot.positions), self._uavs)
+        link = self._radio.links(slot.service.power)
         own, best = payoffs(link, slot.service.access)
         regret = 1 - own / best
         sample = {"regret": regret.mean(axis=0), "equilibrium_share": (regret <= _TIE).all(axis=0)}

@@ -45,6 +45,7 @@ class Job(Settings):
     settings: dict[str, Any] = Field(default_factory=dict)  # the learner's own
     seed: int = Field(0, ge=0, lt=2**63)
     limit: Limit = Limit()
+    start_from: str | None = None  # a trained policy to fine-tune
 
 
 class CurvePoint(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ag_comm_agents.actors import AnyArchitecture
 from ag_comm_agents.layers import Weights
-from ag_comm_agents.policy import Policy
+from ag_comm_agents.policy import Policy, require_kind
 from ag_comm_agents.tensor_files import read_tensors, write_tensors
 from ag_comm_sim.errors import InputError
 from ag_comm_sim.scenario import Scenario
@@ -23,10 +23,17 @@ class PolicyInfo(Settings):
 
     def policy(self, scenario: Scenario, weights: Weights, name: str = "the policy") -> Policy:
         """The actors, set to fly in `scenario`."""
-        if self.architecture.shapes(scenario) != self.architecture.shapes(self.scenario):
+        trained = self.scenario
+        require_kind(name, trained.kind, scenario)
+        if self.architecture.shapes(scenario) != self.architecture.shapes(trained):
+            own = (
+                f"uplink.history={trained.uplink.history}"
+                if trained.kind == "uplink"
+                else f"uavs.count={trained.uavs.count}"
+            )
             raise InputError(
-                f"{name} has a network for each agent, so it flies only what it was trained on: "
-                f"--set uavs.count={self.scenario.uavs.count} --set users.count={self.scenario.users.count}"
+                f"{name} has networks sized for what it was trained on: "
+                f"--set {own} --set users.count={trained.users.count}"
             )
         return self.architecture.policy(scenario, weights)
 

@@ -21,7 +21,7 @@ _KEY = "ag_comm"
 def _checksum(arrays: Mapping[str, Array]) -> int:
     checksum = 0
     for name in sorted(arrays):
-        checksum = zlib.crc32(np.ascontiguousarray(arrays[name]), checksum)
+        checksum = zlib.crc32(np.ascontiguousarray(arrays[name]).data, checksum)
     return checksum
 
 

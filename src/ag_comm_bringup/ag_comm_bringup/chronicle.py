@@ -8,15 +8,16 @@ from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from ag_comm_bringup.flight import Flight, FlightLog
 from ag_comm_sim.episodes import Slot
 from ag_comm_sim.nodes import messages
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
 
 class Chronicle:
     """Pairs each slot's positions with its rulings, whichever comes first. A reset starts it afresh."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario, self._downlink = scenario, Downlink(scenario)
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self._scenario, self._seed = scenario, seed
         self._positions: dict[int, Positions] = {}
         self._rulings: dict[int, Rulings] = {}
         self._last_stamp = -1
@@ -43,6 +44,9 @@ class Chronicle:
 
     def _begin(self, episode: int) -> None:
         self._episode, self._log = episode, FlightLog(self._scenario)
+        self._radio = RadioModel(
+            self._scenario, NamedNoise(self._seed, [episode], range(self._scenario.users.count))
+        )
         self._held = 0
         self._measured: set[int] = set()
 
@@ -61,12 +65,12 @@ class Chronicle:
         if positions is None or not self._fits(rulings) or self.slots == self._scenario.time.slots:
             self.invalid += 1
             return
-        power = self._downlink.received_power(positions)
+        power = self._radio.received_power(positions)
         if rulings.measured_users:
             power[rulings.measured_users, :, 0] = np.reshape(
                 rulings.measured_power, (-1, power.shape[1])
             )
-        service = self._downlink.serve(positions, power, np.array(rulings.access)[:, None])
+        service = self._radio.serve(positions, power, np.array(rulings.access)[:, None])
         cancelled = np.zeros((self._scenario.uavs.count, 1), dtype=bool)
         cancelled[list(rulings.cancelled_uavs)] = True
         self._log.add(Slot(positions, service, cancelled))
@@ -92,6 +96,7 @@ class Chronicle:
         played_s = (status.slots - 1) * self._scenario.time.slot_s
         return self._log.flight(
             policy=status.policy,
+            caveats=list(status.caveats),
             seed=status.seed,
             episode=self._episode,
             backend=status.backend,

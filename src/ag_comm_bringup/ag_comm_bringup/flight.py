@@ -65,7 +65,7 @@ class FlightLog:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._tally, self._trace = Tally(scenario.users.count, 1), Trace(scenario)
+        self._tally, self._trace = Tally(scenario, 1), Trace(scenario)
 
     @property
     def slots(self) -> int:
@@ -90,9 +90,14 @@ def simulate(
 ) -> Flight:
     """Play one episode without ROS."""
     episodes = Episodes(scenario, NamedNoise(seed, [episode], range(scenario.users.count)), **start)
-    log = FlightLog(scenario)
-    for slot in play(episodes, find_policy(policy).make(scenario), slots):
+    log, source = FlightLog(scenario), find_policy(policy)
+    for slot in play(episodes, source.make(scenario), slots):
         log.add(slot)
     return log.flight(
-        policy=policy, seed=seed, episode=episode, backend="batched", status="finished"
+        policy=policy,
+        caveats=source.caveats(scenario),
+        seed=seed,
+        episode=episode,
+        backend="batched",
+        status="finished",
     )

@@ -19,13 +19,14 @@ EXECUTABLES = {
     "mavlink_vehicle": "ag_comm_sim.vehicles.mavlink.vehicle:MavlinkVehicle",
     "uav_policy": "ag_comm_agents.nodes.uav_policy:UavPolicyNode",
     "user_policy": "ag_comm_agents.nodes.user_policy:UserPolicyNode",
+    "sensing_policy": "ag_comm_agents.nodes.sensing_policy:SensingPolicyNode",
     "coordinator": "ag_comm_agents.nodes.coordinator:CoordinatorNode",
     "results": "ag_comm_bringup.nodes.results:ResultsNode",
     "recorder": "ag_comm_bringup.nodes.recorder:RecorderNode",
     "markers": "ag_comm_bringup.nodes.markers:MarkersNode",
 }
 _FINISHING = ("world", "gazebo", "mavlink_vehicle", "results", "recorder")
-_POLICIES = ("uav_policy", "user_policy", "coordinator")
+_POLICIES = ("uav_policy", "user_policy", "sensing_policy", "coordinator")
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
         "world",
         **_pace(plan),
         policy=plan.policy,
+        caveats=find_policy(plan.policy).caveats(plan.scenario),
         backend=plan.backend,
         nodes=[node.label for node in nodes],
         paused=plan.paused,
@@ -92,7 +94,12 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
             own = {"fleet": _fleet(plan), "arm": plan.arm, "stand_in": stand_in, "rate": plan.rate}
         yield _node(plan, f"{plan.backend}_vehicle", f"uav_{index}/vehicle", **own)
         if policy.decentralised and f"uav_{index}" not in plan.without:
-            yield _node(plan, "uav_policy", f"uav_{index}/policy", policy=policy.name)
+            yield _node(
+                plan,
+                "sensing_policy" if plan.scenario.kind == "uplink" else "uav_policy",
+                f"uav_{index}/policy",
+                policy=policy.name,
+            )
     if not policy.decentralised:
         yield _node(
             plan, "coordinator", "coordinator", policy=policy.name, without=list(plan.without)
@@ -108,7 +115,11 @@ def _ground(plan: RunPlan) -> Iterator[NodeSpec]:
             yield _node(plan, "fix_terminal", f"user_{index}/terminal", fleet=_fleet(plan))
         else:
             yield _node(plan, "terminal", f"user_{index}/terminal")
-        if policy.decentralised and f"user_{index}" not in plan.without:
+        if (
+            policy.decentralised
+            and plan.scenario.kind == "downlink"
+            and f"user_{index}" not in plan.without
+        ):
             yield _node(plan, "user_policy", f"user_{index}/policy", policy=policy.name)
 
 

@@ -19,7 +19,8 @@ from ag_comm_bringup.plan import RunPlan, make_plan
 from ag_comm_sim.children import describe_exit
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.nodes.network import confine_discovery
-from ag_comm_sim.scenario import Scenario, load_scenario
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import load_scenario
 
 Arguments = Mapping[str, tuple[str, str]]  # name: (default, description)
 

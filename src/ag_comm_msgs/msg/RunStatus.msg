@@ -15,6 +15,7 @@ uint32 format_version    # of these messages, as a bag stores them
 string scenario          # the resolved scenario, as JSON
 string policy            # the policy's name, as a label
 string backend           # what flies the UAVs
+string[] caveats         # how the scenario differs from what the policy was trained on
 uint64 seed
 uint32 episode           # counts resets, from 0
 uint32 slots             # closed so far in this episode

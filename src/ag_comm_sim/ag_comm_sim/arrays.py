@@ -31,6 +31,16 @@ def squared_norm(vectors: Array) -> Array:
     return vectors[0] * vectors[0] + vectors[1] * vectors[1]
 
 
+def unit_vector(angle: Array) -> Array:
+    xp = namespace(angle)
+    return xp.stack([xp.cos(angle), xp.sin(angle)])
+
+
+def with_norm(vectors: Array, length: float) -> Array:
+    """Horizontal vectors [2, ...] stretched to `length`. Zero stays zero."""
+    return vectors * (length / namespace(vectors).sqrt(squared_norm(vectors) + 1e-30))
+
+
 def limit_norm(vectors: Array, limit: float) -> Array:
     """Shorten those horizontal vectors [2, ...] that are longer than `limit`."""
     xp = namespace(vectors)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from ag_comm_sim.arrays import Array, namespace
-from ag_comm_sim.mobility import Crowd, RecordedCrowd
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.mobility import RecordedCrowd, make_crowd
 from ag_comm_sim.motion import Moves, apply_rules, fly, start_xyz
 from ag_comm_sim.noise import Noise
-from ag_comm_sim.radio import Downlink, Service, observe
+from ag_comm_sim.radio import RadioModel, Service
+from ag_comm_sim.roster import Roster
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
+from ag_comm_sim.state import Positions, Reception
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,7 @@ class Slot:
 
 
 class Episodes:
-    """A batch of episodes. `positions` is what UAVs observe, and `reception` what users do.
+    """A batch of episodes. `positions` is the global state, and `reception` what receivers know.
 
     It runs in the library of `noise`: NumPy for evaluation, torch for training.
     """
@@ -33,16 +34,13 @@ class Episodes:
         crowd: RecordedCrowd | None = None,
         uav_xyz: Array | None = None,
     ) -> None:
-        """`crowd` and `uav_xyz` replace the scenario's users and starting circle."""
+        """`crowd` and `uav_xyz` replace the scenario's users and starting points."""
         self.scenario, self.noise = scenario, noise
-        self._downlink = Downlink(scenario)
-        self._crowd = crowd or Crowd(scenario, noise)
-        user_xy = self._crowd.xy
-        if uav_xyz is None:
-            uav_xyz = start_xyz(scenario, user_xy) + namespace(user_xy).zeros_like(user_xy[0, 0])
-        self.positions = Positions(uav_xyz, user_xy)
-        self.reception = observe(self._downlink.received_power(self.positions), None, None)
+        self.radio, self._roster = RadioModel(scenario, noise), Roster(scenario)
+        self._crowd = crowd or make_crowd(scenario, noise)
         self._last: Service | None = None
+        self._power: Array = None
+        self._arrive(start_xyz(scenario, noise) if uav_xyz is None else uav_xyz)
 
     def step(self, velocity: Array, access: Array) -> Slot:
         """Serve users on their chosen UAVs [K, E], then fly at `velocity` [2, M, E]."""
@@ -50,17 +48,19 @@ class Episodes:
 
     def serve(self, access: Array) -> Service:
         """The first half of a slot. Calling it again lets users choose again before anyone moves."""
-        power = self.reception.power
-        self._last = self._downlink.serve(self.positions, power, access)
-        self.reception = observe(power, power, self._last)
-        return self._last
+        last = self._last = self.radio.serve(self.positions, self._power, access)
+        heard = self.reception.power
+        self.reception = Reception(heard, heard, last.joined, last.load, last.bits)
+        return last
 
     def move(self, velocity: Array) -> Moves:
         """The second half of a slot."""
         moves = apply_rules(self.scenario, self.positions, velocity)
         self._crowd.advance()
-        uav_xyz = fly(self.positions.uav_xyz, moves.velocity, self.scenario.time.slot_s)
-        self.positions = Positions(uav_xyz, self._crowd.xy)
-        power = self._downlink.received_power(self.positions)
-        self.reception = observe(power, self.reception.power, self._last)
+        self._arrive(fly(self.positions.uav_xyz, moves.velocity, self.scenario.time.slot_s))
         return moves
+
+    def _arrive(self, uav_xyz: Array) -> None:
+        self.positions = self._roster.call(uav_xyz, self._crowd.xy)
+        last_power, self._power = self._power, self.radio.received_power(self.positions)
+        self.reception: Reception = self.radio.observe(self._power, last_power, self._last)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ag_comm_sim.arrays import Array, like, limit_norm, masked, namespace, squared_norm
+from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 
@@ -20,10 +21,17 @@ class Moves:
         return self.at_edge | self.too_close
 
 
-def start_xyz(scenario: Scenario, model: Array) -> Array:
-    """The starting circle [3, M, 1], in the library of `model`."""
-    points = [(x, y, scenario.uavs.altitude_m) for x, y in scenario.uavs.start_xy]
-    return like(points, model).T[:, :, None]
+def start_xyz(scenario: Scenario, noise: Noise) -> Array:
+    """Where UAVs start [3, M, E]: on their circle or, for an uplink, anywhere."""
+    x, y = (
+        (noise.uniform(name, shared=True) - 0.5) * scenario.area.size_m
+        for name in ("uav_x", "uav_y")
+    )
+    xp = namespace(x)
+    if scenario.kind == "uplink":
+        return xp.stack([x, y, xp.full_like(x, scenario.uavs.altitude_m)])
+    points = [(*xy, scenario.uavs.altitude_m) for xy in scenario.uavs.start_xy]
+    return like(points, x).T[:, :, None] + xp.zeros_like(x)
 
 
 def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Moves:
@@ -34,6 +42,12 @@ def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Move
     xp = namespace(wanted)
     xy, slot_s = positions.uav_xyz[:2], scenario.time.slot_s
     velocity = masked(limit_norm(wanted, scenario.uavs.speed_mps), positions.uav_active)
+    if scenario.kind == "uplink":  # its one UAV slides along the edge
+        velocity = (
+            xp.clip(xy + velocity * slot_s, -scenario.edge_m, scenario.edge_m) - xy
+        ) / slot_s
+        never = xp.zeros_like(xy[0]) > 0
+        return Moves(velocity, never, never)
     outside = xp.abs(xy + velocity * slot_s) > xp.clip(xp.abs(xy), min=scenario.edge_m)
     at_edge = outside[0] | outside[1]
     velocity = velocity * xp.astype(~at_edge, xy.dtype)

@@ -1,16 +1,13 @@
 """What is simulated: the field, the clock, the fleet, the users and the radio."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from ag_comm_sim.errors import InputError, suggest
-from ag_comm_sim.settings import Settings, override, parse_yaml, read_yaml, validate
+from ag_comm_sim.geodesy import Origin
+from ag_comm_sim.settings import Settings, override, validate
 
-SHIPPED = Path(__file__).with_name("scenarios")
 MAX_UAVS = 64
 MAX_USERS = 2_000
 MAX_SLOTS = 1_000_000
@@ -49,6 +46,7 @@ class Uavs(Settings):
     speed_mps: float = Field(10.0, gt=0, le=1_000)
     safe_distance_m: float = Field(5.0, ge=0, le=1e6)
     start_radius_m: float = Field(500.0, ge=0)
+    battery_wh: float | None = Field(None, gt=0)
 
     @property
     def start_xy(self) -> list[tuple[float, float]]:
@@ -70,8 +68,19 @@ class Uavs(Settings):
 
 
 class Mobility(Settings):
-    model: Literal["random_walk", "still"] = "random_walk"
+    model: str = "random_walk"
     speed_mps: tuple[Speed, Speed] = (1.0, 5.0)
+    memory_s: float = Field(20.0, gt=0)  # gauss_markov: how long speed and heading persist
+    hotspots: int = Field(3, ge=1, le=100)
+    spread_m: float = Field(
+        100.0, ge=0, le=1e6
+    )  # hotspots: users' distance from theirs, as a deviation
+    drift_mps: Speed = 1.0  # hotspots: how fast each moves
+    file: str | None = None  # tracks: a GPX or CSV file
+    origin: Origin | None = None  # tracks in degrees: the field's centre
+    start_s: float = Field(0.0, ge=0)  # tracks: how far into them the episode starts
+    align: Literal["clock", "start"] = "clock"  # tracks: share one clock, or each begin at once
+    options: dict[str, float] = Field(default_factory=dict)  # for a user's own model
 
     @field_validator("speed_mps", mode="before")
     @classmethod
@@ -79,9 +88,11 @@ class Mobility(Settings):
         return value if isinstance(value, list | tuple) else (value, value)
 
     @model_validator(mode="after")
-    def _ordered(self) -> "Mobility":
+    def _consistent(self) -> "Mobility":
         if self.speed_mps[0] > self.speed_mps[1]:
             raise ValueError("speed_mps is [slowest, fastest]; swap the two")
+        if (self.model == "tracks") != (self.file is not None):
+            raise ValueError("the model 'tracks' and a file go together; give both or neither")
         return self
 
 
@@ -89,6 +100,7 @@ class Users(Settings):
     count: int = Field(10, ge=1, le=MAX_USERS)
     mobility: Mobility = Mobility()
     positions: tuple[tuple[float, float], ...] | None = None
+    required_rate_bps: float | None = Field(None, gt=0)
 
     @model_validator(mode="before")
     @classmethod
@@ -109,24 +121,50 @@ class Users(Settings):
 
 
 class Channel(Settings):
-    model: Literal["free_space"] = "free_space"
+    model: str = "free_space"
     reference_gain_db: float = Field(-50.0, ge=-150, le=50)
+    exponent: float = Field(2.0, ge=1, le=6)
+    shadowing_db: float = Field(0.0, ge=0, le=30)
+    shadowing_distance_m: float = Field(50.0, ge=0.1)
+    options: dict[str, float] = Field(default_factory=dict)  # for a user's own model
 
 
 class Radio(Settings):
     bandwidth_hz: float = Field(1e6, ge=1, le=1e11)
     tx_power_dbm: float = Field(10.0, ge=-50, le=100)
     noise_dbm_per_hz: float = Field(-170.0, ge=-220, le=-50)
+    band: Literal["split", "by_load", "shared"] = "split"
     channel: Channel = Channel()
 
 
+class Uplink(Settings):
+    history: int = Field(4, ge=1, le=64)
+    measurement_noise_db: float = Field(0.0, ge=0, le=30)
+
+
+class Event(Settings):
+    at_s: float = Field(ge=0)
+    action: Literal["leave", "join"] = "leave"
+    uavs: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    users: tuple[Annotated[int, Field(ge=0)], ...] = ()
+
+
+_UPLINK_DEFAULTS: dict[str, Any] = {
+    "time": {"slot_s": 2},
+    "uavs": {"count": 1},
+    "users": {"count": 5, "mobility": {"model": "still"}},
+}
+
+
 class Scenario(Settings):
-    kind: Literal["downlink"] = "downlink"
+    kind: Literal["downlink", "uplink"] = "downlink"
     area: Area = Area()
     time: Time = Time()
     uavs: Uavs = Uavs()
     users: Users = Users()
     radio: Radio = Radio()
+    uplink: Uplink = Uplink()
+    events: tuple[Event, ...] = ()
     policy: str = Field(
         "pmaddpg", pattern=r"^[a-z][a-z0-9-]*$"
     )  # the shipped one to fly by default
@@ -134,21 +172,37 @@ class Scenario(Settings):
     @property
     def headline(self) -> str:
         """The figure that policies are ranked by."""
-        return "fair_mbit"
-
-    @property
-    def steadied(self) -> bool:
-        """Whether a vehicle with inertia should turn its policy's dithering into a hover."""
-        return True
+        return "sum_rate" if self.kind == "uplink" else "fair_mbit"
 
     @property
     def edge_m(self) -> float:
         """The field spans ±edge_m in x and y."""
         return self.area.size_m / 2
 
+    @property
+    def has_absences(self) -> bool:
+        return bool(self.events or self.uavs.battery_wh)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_its_kind(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and data.get("kind") == "uplink"):
+            return data
+        filled = {"policy": "dpg", **data}
+        for name, defaults in _UPLINK_DEFAULTS.items():
+            if isinstance(section := data.get(name) or {}, dict) and not section.get("positions"):
+                filled[name] = defaults | section
+        return filled
+
     @model_validator(mode="after")
-    def _starts_in_the_field(self) -> "Scenario":
-        if self.uavs.start_radius_m > self.edge_m:
+    def _fits_together(self) -> "Scenario":
+        if self.kind == "uplink" and (self.uavs.count != 1 or self.radio.band != "split"):
+            raise ValueError(
+                "an uplink has one UAV and a channel for each user; leave uavs.count and radio.band out"
+            )
+        if self.kind == "downlink" and self.uplink != Uplink():
+            raise ValueError("the uplink section needs 'kind: uplink'")
+        if self.kind == "downlink" and self.uavs.start_radius_m > self.edge_m:
             raise ValueError(
                 f"uavs.start_radius_m {self.uavs.start_radius_m:g} is outside the field; "
                 f"use {self.edge_m:g} or less, or raise area.size_m"
@@ -159,36 +213,18 @@ class Scenario(Settings):
                     f"users.positions.{index} [{x:g}, {y:g}] is outside the field, which spans "
                     f"±{self.edge_m:g} m from its centre"
                 )
+        for index, event in enumerate(self.events):
+            if not (event.uavs or event.users):
+                raise ValueError(f"events.{index} names nobody; list its uavs or users")
+            if event.action == "join" and event.uavs:
+                raise ValueError(f"events.{index}: a UAV that has left cannot join again")
+            for key, count in (("uavs", self.uavs.count), ("users", self.users.count)):
+                if max(getattr(event, key), default=0) >= count:
+                    raise ValueError(
+                        f"events.{index}.{key} goes past {count - 1}; numbering starts at 0"
+                    )
         return self
 
     def changed(self, *assignments: str) -> "Scenario":
         """A copy with `section.key=value` assignments applied."""
         return validate(Scenario, override(self.model_dump(), assignments), "scenario")
-
-
-def shipped_scenarios() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
-
-
-def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -> Scenario:
-    """Load a shipped name, a YAML file, or inline YAML in braces, then apply `key=value` pairs."""
-    name = str(source)
-    if name.startswith("{"):
-        tree, name = parse_yaml(name, "scenario"), "scenario"
-    elif name in shipped_scenarios():
-        tree = read_yaml(SHIPPED / f"{name}.yaml")
-    elif (path := Path(name).expanduser()).exists():
-        tree = read_yaml(path)
-    else:
-        raise InputError(f"{name}: no such file or scenario; {suggest(name, shipped_scenarios())}")
-    if tree is not None and not isinstance(tree, dict):
-        raise InputError(
-            f"{name}: not a scenario; it should hold keys such as 'uavs: {{count: 2}}'"
-        )
-    if any(each.strip().startswith("users.positions") for each in overrides):
-        tree = override(
-            tree, ["users.count=~", "users.mobility=~"]
-        )  # new places replace the file's crowd
-    return validate(
-        Scenario, override(tree, overrides), f"{name} with --set" if overrides else name
-    )

@@ -181,5 +181,8 @@ def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
     for key in path:
         if field := model.model_fields.get(key):
             kinds = (field.annotation, *get_args(field.annotation))
-            model = next((kind for kind in kinds if hasattr(kind, "model_fields")), model)
+            model = next(
+                (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)),
+                model,
+            )
     return list(model.model_fields)

@@ -23,7 +23,7 @@ def require_traceable(scenario: Scenario, episodes: int) -> None:
 
 
 class Trace:
-    """`arrays` holds uav_xy, uav_z, user_xy, access and bits, each indexed [episode, slot, ...]."""
+    """`arrays` holds positions, access, bits and who was present, each indexed [episode, slot, ...]."""
 
     def __init__(self, scenario: Scenario, episodes: int = 1) -> None:
         require_traceable(scenario, episodes)
@@ -36,6 +36,8 @@ class Trace:
             "user_xy": np.zeros((*users, 2)),
             "access": np.zeros(users, dtype=np.int32),
             "bits": np.zeros(users),
+            "user_present": np.zeros(users, dtype=bool),
+            "uav_present": np.zeros(uavs, dtype=bool),
         }
 
     @property
@@ -50,6 +52,11 @@ class Trace:
             "access": slot.service.access,
             "bits": slot.service.bits,
         }
+        for name, mask in (
+            ("uav_present", slot.positions.uav_active),
+            ("user_present", slot.positions.user_active),
+        ):
+            values[name] = np.ones(1) if mask is None else mask
         for name, value in values.items():
             self._arrays[name][episodes, index] = value.T
         self._slots = index + 1

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from ag_comm_agents.actors.circling import Circling, QValues
 from ag_comm_agents.actors.printed import Printed
+from ag_comm_agents.actors.sensing import Locating, Slides
 from ag_comm_agents.actors.structured import Structured
 
-AnyArchitecture = Annotated[Structured | Circling | QValues | Printed, Field(discriminator="name")]
+AnyArchitecture = Annotated[
+    Structured | Circling | QValues | Printed | Locating | Slides, Field(discriminator="name")
+]

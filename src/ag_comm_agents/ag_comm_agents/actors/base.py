@@ -8,7 +8,7 @@ import numpy as np
 from ag_comm_agents.layers import Shapes, Weights
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_sim.arrays import Array, namespace
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -29,7 +29,7 @@ class TrainedActors(DecentralisedPolicy):
 
     def __init__(self, scenario: Scenario, weights: Weights) -> None:
         super().__init__(scenario)
-        self.weights, self.downlink = weights, Downlink(scenario)
+        self.weights, self.radio = weights, RadioModel(scenario)
 
 
 def single_precision(observation: T) -> T:

@@ -14,7 +14,7 @@ from ag_comm_agents.policy import Policy
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.arrays import Array, namespace
 from ag_comm_sim.noise import Noise
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
 
@@ -35,9 +35,9 @@ class Circling(Architecture):
         return CirclingActors(scenario, weights)
 
 
-def q_values(weights: Weights, downlink: Downlink, reception: Reception) -> Array:
+def q_values(weights: Weights, radio: RadioModel, reception: Reception) -> Array:
     """The value of joining each UAV [K, M, E], from one common network or from each user's own."""
-    features = user_features(downlink, reception)
+    features = user_features(radio, reception)
     if weights["q.in.w"].ndim == 2:
         values = layers.perceptron(weights, "q", features)
     else:
@@ -68,9 +68,7 @@ class GreedyActors(TrainedActors):
         return fly_circle(self.scenario, positions)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
-        wanted = np.argmax(
-            q_values(self.weights, self.downlink, single_precision(reception)), axis=1
-        )
+        wanted = np.argmax(q_values(self.weights, self.radio, single_precision(reception)), axis=1)
         return with_inertia(wanted, reception, noise.uniform("access"), self._reconsider)
 
 

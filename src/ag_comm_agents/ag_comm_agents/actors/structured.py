@@ -16,9 +16,9 @@ from ag_comm_agents.actors.base import (
 from ag_comm_agents.features import UAV_FEATURES, USER_FEATURES, uav_features, user_features
 from ag_comm_agents.layers import Shapes, Weights
 from ag_comm_agents.policy import Policy
-from ag_comm_sim.arrays import Array, softmax, squared_norm
+from ag_comm_sim.arrays import Array, softmax, with_norm
 from ag_comm_sim.noise import Noise
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
 
@@ -34,32 +34,32 @@ def user_shapes(width: int) -> Shapes:
 
 
 def uav_pull(
-    weights: Weights, scenario: Scenario, downlink: Downlink, positions: Positions
+    weights: Weights, scenario: Scenario, radio: RadioModel, positions: Positions
 ) -> Array:
     """A learned weighted mean of the directions toward the users [2, M, E]. A UAV flies along it."""
-    pairs = uav_features(scenario, downlink, positions)
+    pairs = uav_features(scenario, radio, positions)
     users, uavs = positions.user_active, positions.uav_active
     hidden = layers.pair_network(weights, "uav", pairs.features, users, uavs)
     pulls = layers.linear(weights, "uav.out", hidden) * pairs.toward_user
     return layers.mean_over(1, pulls, users)[:, 0]
 
 
-def user_scores(weights: Weights, downlink: Downlink, reception: Reception) -> Array:
+def user_scores(weights: Weights, radio: RadioModel, reception: Reception) -> Array:
     """Logits [K, M, E] over the UAVs."""
     return only_heard(
-        4 * layers.perceptron(weights, "user", user_features(downlink, reception)), reception.power
+        4 * layers.perceptron(weights, "user", user_features(radio, reception)), reception.power
     )
 
 
 class StructuredActors(TrainedActors):
     def steer(self, positions: Positions) -> Array:
         pull = uav_pull(
-            self.weights, self.scenario, self.downlink, single_precision(positions)
+            self.weights, self.scenario, self.radio, single_precision(positions)
         ).astype(np.float64)
-        return pull * (self.scenario.uavs.speed_mps / np.sqrt(squared_norm(pull) + 1e-30))
+        return with_norm(pull, self.scenario.uavs.speed_mps)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
-        scores = user_scores(self.weights, self.downlink, single_precision(reception))
+        scores = user_scores(self.weights, self.radio, single_precision(reception))
         return sample(softmax(scores, axis=1), noise.uniform("access"))
 
 

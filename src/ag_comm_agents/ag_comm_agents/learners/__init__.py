@@ -6,4 +6,7 @@ LEARNERS = {
     "ac-pmaddpg": "ag_comm_agents.learners.ac_pmaddpg:AcPmaddpg",
     "dqn-common": "ag_comm_agents.learners.dqn:CommonDqn",
     "dqn-distributed": "ag_comm_agents.learners.dqn:DistributedDqn",
+    "apg": "ag_comm_agents.learners.apg:Apg",
+    "dpg": "ag_comm_agents.learners.dpg:Dpg",
+    "dpg-paper": "ag_comm_agents.learners.dpg_paper:DpgPaper",
 }

@@ -12,7 +12,6 @@ from ag_comm_agents import layers
 from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.circling import Circling
 from ag_comm_agents.actors.structured import user_scores, user_shapes
-from ag_comm_agents.features import relative_efficiency
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
 from ag_comm_agents.learners.parts import Network, Stateful
@@ -55,7 +54,7 @@ class AcPmaddpg(LongStepLearner):
         return super().parts() | {"user_actor": self._user_actor, "user_critic": self._user_critic}
 
     def collect(self, task: Task, index: int, progress: float) -> Tensor:
-        episodes, fair_bits = task.start(), []
+        episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
             fair_bits.append(self.settle(task, episodes))
             episodes.move(fly_circle(task.scenario, episodes.positions))
@@ -65,13 +64,14 @@ class AcPmaddpg(LongStepLearner):
         """Two rounds of choices, as users have many slots in a long step. Returns fair bits [E]."""
         for _ in range(2):
             reception, noise = episodes.reception, self.settings.access_noise
-            scores = user_scores(self._user_actor.frozen, task.downlink, reception)
+            scores = user_scores(self._user_actor.frozen, task.radio, reception)
             probabilities = (1 - noise) * scores.softmax(1) + noise / task.uavs
             service = episodes.serve(sample(probabilities, episodes.noise.uniform("access")))
             task.buffers["choices"].add(
                 power=reception.power,
                 last_choice=reception.last_choice,
-                probabilities=probabilities,
+                probabilities=probabilities
+                * (service.access >= 0)[:, None],  # the absent bring no load
                 reward=task.user_reward(service),
             )
         return service.fair_bits
@@ -79,26 +79,31 @@ class AcPmaddpg(LongStepLearner):
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
         batch = task.buffers["choices"].sample(2 * task.batch)
         power, last_choice, taken = batch["power"], batch["last_choice"], batch["probabilities"]
-        link = relative_efficiency(task.downlink, power) * (task.users / task.uavs)
-        value = (taken * _worth(self._user_critic.weights, link, taken)).sum(1)
+        link, present = task.radio.links(power), taken.sum(1, keepdim=True)
+        value = (taken * _worth(self._user_critic.weights, task, link, taken)).sum(1)
         loss = (value - batch["reward"]).square().mean()
         self._user_critic.descend(loss, self.rate_factor(progress))
 
         reception = Reception(power, power, last_choice, last_choice.sum(0), batch["reward"])
-        scores = user_scores(self._user_actor.weights, task.downlink, reception)
-        probabilities = scores.softmax(1)
+        scores = user_scores(self._user_actor.weights, task.radio, reception)
+        probabilities = scores.softmax(1) * present
         # Detached, so that only a user's own critic moves its action: users are selfish.
-        worth = _worth(self._user_critic.frozen, link, probabilities.detach())
+        worth = _worth(self._user_critic.frozen, task, link, probabilities.detach())
         value = (probabilities * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
         first, last = self.settings.logit_penalty
-        penalty = first ** (1 - progress) * last**progress * scores.square().mean()
+        penalty = first ** (1 - progress) * last**progress * (scores * (power > 0)).square().mean()
         self._user_actor.descend(penalty - value.mean(), self.rate_factor(progress))
         return {"loss/user_critic": loss.item()}
 
 
-def _worth(critic: Weights, link: Tensor, probabilities: Tensor) -> Tensor:
+def _worth(critic: Weights, task: Task, link: Tensor, probabilities: Tensor) -> Tensor:
     """q [K, M, E], from the mean and the variance of the load that the other users bring."""
     spread = probabilities * (1 - probabilities)
     company = 1 + probabilities.sum(0) - probabilities
     crowding = torch.stack([1 / company, (spread.sum(0) - spread) / company.square()])
-    return link / company * (1 + layers.perceptron(critic, "crowding", crowding))
+    scale = task.radio.part_bits(task.uavs, task.users) * task.users / task.slot_bits
+    return (
+        scale
+        * task.radio.share(link, company)
+        * (1 + layers.perceptron(critic, "crowding", crowding))
+    )

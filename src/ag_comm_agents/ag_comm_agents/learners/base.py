@@ -18,7 +18,11 @@ class Learner(ABC):
     """
 
     settings_model: ClassVar[type[Settings]] = Settings  # the `algo.*` keys
+    kind: ClassVar[str] = "downlink"
     architecture: Architecture
+    actors_wait = (
+        0  # updates; when actors start from a policy, new critics must learn before they advise
+    )
 
     def __init__(self, scenario: Scenario, settings: Any, generator: torch.Generator) -> None:
         self.scenario, self.settings, self.generator = scenario, settings, generator

@@ -59,7 +59,7 @@ class CommonDqn(LongStepLearner):
 
     def collect(self, task: Task, index: int, progress: float) -> Tensor:
         first, last = self.settings.epsilon
-        episodes, fair_bits = task.start(), []
+        episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
             for moves in (False, True):  # two rounds a step, as PMADDPG's users get
                 before = episodes.reception
@@ -81,7 +81,7 @@ class CommonDqn(LongStepLearner):
 
     def _explore(self, task: Task, episodes: Episodes, epsilon: float) -> Tensor:
         reception, draw = episodes.reception, episodes.noise.uniform
-        wanted = q_values(self._network.frozen, task.downlink, reception).argmax(1)
+        wanted = q_values(self._network.frozen, task.radio, reception).argmax(1)
         greedy = with_inertia(wanted, reception, draw("inertia"), self.settings.reconsider)
         return torch.where(draw("explore") < epsilon, (draw("uav") * task.uavs).long(), greedy)
 
@@ -94,7 +94,7 @@ class CommonDqn(LongStepLearner):
 
         def values(weights: Weights, power: Tensor, last_choice: Tensor) -> Tensor:
             reception = Reception(power, power, last_choice, last_choice.sum(0), batch["reward"])
-            return q_values(weights, task.downlink, reception)
+            return q_values(weights, task.radio, reception)
 
         following = (batch["next_power"], batch["choice"])
         best = values(network.frozen, *following).argmax(1, keepdim=True)

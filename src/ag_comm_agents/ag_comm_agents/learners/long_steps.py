@@ -10,9 +10,10 @@ from pydantic import Field
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.radio import Downlink, Service
+from ag_comm_sim.radio import RadioModel, Service
 from ag_comm_sim.scenario import MAX_UAVS, MAX_USERS, Scenario
 from ag_comm_sim.settings import Settings
+from ag_comm_sim.state import Positions
 
 FleetSize = tuple[
     Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
@@ -23,6 +24,7 @@ _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each t
 
 class LongStepSettings(Settings):
     sizes: tuple[FleetSize, ...] = Field((), max_length=64)  # default: the scenario's own
+    mobility: tuple[str, ...] = ()  # models to take turns with; default: the scenario's own
     steps: int = Field(40, ge=1, le=1_000)
     episodes: int = Field(256, ge=1, le=16_384)
     updates_per_collection: int = Field(100, ge=1)
@@ -48,21 +50,43 @@ class Task:
         self.scenario = scenario.changed(
             f"uavs.count={self.uavs}", f"users.count={self.users}", f"time.slot_s={slot_s}"
         )
-        self.downlink = Downlink(self.scenario)
-        self.slot_bits = self.downlink.best_slot_bits(self.uavs)
+        self.radio = RadioModel(self.scenario)
+        self.slot_bits = self.radio.best_slot_bits(self.uavs)
         scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
         self._episodes, self.batch, self._capacity = (
             math.ceil(count * scale)
             for count in (settings.episodes, settings.batch, settings.buffer)
         )
         self._generator = generator
+        self._variants = [
+            self.scenario.changed(f"users.mobility.model={model}") for model in settings.mobility
+        ] or [self.scenario]
+        self._updates_per_round = settings.updates_per_collection * (len(settings.sizes) or 1)
+        self._fields = Positions.__slots__[: 4 if scenario.has_absences else 2]
         self.buffers: dict[str, ReplayBuffer] = {}
 
     def add_buffer(self, name: str, **columns: tuple[int, ...]) -> None:
         self.buffers[name] = ReplayBuffer(columns, self._capacity, self._generator)
 
-    def start(self) -> Episodes:
-        return Episodes(self.scenario, TorchNoise(self._generator, self.users, self._episodes))
+    def start(self, index: int) -> Episodes:
+        """A batch of episodes for update number `index`."""
+        scenario = self._variants[index // self._updates_per_round % len(self._variants)]
+        return Episodes(scenario, TorchNoise(self._generator, self.users, self._episodes))
+
+    def position_columns(self, prefix: str = "") -> dict[str, tuple[int, ...]]:
+        shapes = {
+            "uav_xyz": (3, self.uavs),
+            "user_xy": (2, self.users),
+            "uav_active": (self.uavs,),
+            "user_active": (self.users,),
+        }
+        return {prefix + name: shapes[name] for name in self._fields}
+
+    def stored(self, positions: Positions, prefix: str = "") -> dict[str, torch.Tensor]:
+        return {prefix + name: getattr(positions, name) for name in self._fields}
+
+    def restored(self, batch: dict[str, torch.Tensor], prefix: str = "") -> Positions:
+        return Positions(*(batch[prefix + name] for name in self._fields))
 
     def user_reward(self, service: Service) -> torch.Tensor:
         """Each user's bits [K, E], where 1 is an equal share of a perfect slot."""

@@ -22,8 +22,9 @@ class TorchNoise:
     def __init__(self, generator: torch.Generator, users: int, episodes: int) -> None:
         self._generator, self._shape = generator, (users, episodes)
 
-    def uniform(self, purpose: str) -> Tensor:
-        return torch.rand(self._shape, generator=self._generator, device=self._generator.device)
+    def uniform(self, purpose: str, shared: bool = False) -> Tensor:
+        shape = (1, self._shape[1]) if shared else self._shape
+        return torch.rand(shape, generator=self._generator, device=self._generator.device)
 
 
 class Network:

@@ -4,6 +4,8 @@ This adds flight to AcPmaddpg's users. The UAVs share one critic of fair through
 docs/learning.md lists the differences from the paper.
 """
 
+from dataclasses import replace
+
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -54,15 +56,12 @@ class Pmaddpg(AcPmaddpg):
         self._uav_actor = Network(uav_shapes(width), settings.actor_rate, generator)
         self._uav_critic = Network(critic, settings.critic_rate, generator)
         for task in self.tasks:
-            uav, user = (3, task.uavs), (2, task.users)
             task.add_buffer(
                 "flights",
-                uav=uav,
-                user=user,
+                **task.position_columns(),
                 heading=(2, task.uavs),
                 reward=(),
-                next_uav=uav,
-                next_user=user,
+                **task.position_columns("next_"),
             )
 
     def actor_weights(self) -> dict[str, Tensor]:
@@ -74,7 +73,7 @@ class Pmaddpg(AcPmaddpg):
     def collect(self, task: Task, index: int, progress: float) -> Tensor:
         if index < self.settings.users_head_start:
             return super().collect(task, index, progress)
-        episodes, fair_bits, speed = task.start(), [], task.scenario.uavs.speed_mps
+        episodes, fair_bits, speed = task.start(index), [], task.scenario.uavs.speed_mps
         noise = torch.zeros_like(episodes.positions.uav_xyz[:2])
         self.settle(task, episodes)
         for step in range(task.scenario.time.slots):
@@ -85,12 +84,10 @@ class Pmaddpg(AcPmaddpg):
             flown = episodes.move((heading + noise) * speed).velocity / speed
             fair_bits.append(self.settle(task, episodes))
             task.buffers["flights"].add(
-                uav=before.uav_xyz,
-                user=before.user_xy,
+                **task.stored(before),
                 heading=flown,
                 reward=fair_bits[-1] * (_REWARD_SCALE / task.slot_bits),
-                next_uav=episodes.positions.uav_xyz,
-                next_user=episodes.positions.user_xy,
+                **task.stored(episodes.positions, "next_"),
             )
         return torch.stack(fair_bits)
 
@@ -99,39 +96,41 @@ class Pmaddpg(AcPmaddpg):
             return super().learn(task, index, progress)
         batch = task.buffers["flights"].sample(task.batch)
         losses = {"loss/uav_critic": self._update_critic(task, batch, self.rate_factor(progress))}
-        if sum(divmod(index, len(self.tasks))) % 2:  # the two actors take turns, at every size
+        # The two actors take turns, at every size.
+        if sum(divmod(index, len(self.tasks))) % 2 or index < self.actors_wait:
             return losses | super().learn(task, index, progress)
         self._update_actor(task, batch, self.rate_factor(progress))
         return losses
 
     def _pull(self, actor: Weights, task: Task, positions: Positions) -> Tensor:
-        return uav_pull(actor, task.scenario, task.downlink, positions)
+        return uav_pull(actor, task.scenario, task.radio, positions)
 
     def _value(self, critic: Weights, task: Task, positions: Positions, heading: Tensor) -> Tensor:
         """The critic judges where the joint move leads, which makes its gradient a direction."""
         scenario = task.scenario
         moved = fly(positions.uav_xyz, heading * scenario.uavs.speed_mps, scenario.time.slot_s)
-        pairs = uav_features(scenario, task.downlink, Positions(moved, positions.user_xy))
-        hidden = layers.pair_network(critic, "value", pairs.features, None, None)
-        return layers.linear(critic, "value.out", hidden.mean((1, 2)))[0]
+        pairs = uav_features(scenario, task.radio, replace(positions, uav_xyz=moved))
+        users, uavs = positions.user_active, positions.uav_active
+        hidden = layers.pair_network(critic, "value", pairs.features, users, uavs)
+        return layers.linear(
+            critic, "value.out", layers.mean_over(2, layers.mean_over(1, hidden, users), uavs)
+        )[0, 0, 0]
 
     def _update_critic(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> float:
         critic, gamma = self._uav_critic, self.settings.gamma
         with torch.no_grad():
-            following = Positions(batch["next_uav"], batch["next_user"])
+            following = task.restored(batch, "next_")
             heading = heading_of(self._pull(self._uav_actor.target, task, following))
             future = self._value(critic.target, task, following, heading)
             target = (1 - gamma) * batch["reward"] + gamma * future
-        value = self._value(
-            critic.weights, task, Positions(batch["uav"], batch["user"]), batch["heading"]
-        )
+        value = self._value(critic.weights, task, task.restored(batch), batch["heading"])
         loss = (value - target).var(correction=0)  # centred: an offset moves no actor
         critic.descend(loss, rate_factor)
         critic.track(self.settings.soft_update)
         return loss.item()
 
     def _update_actor(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> None:
-        positions = Positions(batch["uav"], batch["user"])
+        positions = task.restored(batch)
         pull = self._pull(self._uav_actor.weights, task, positions)
         value = self._value(self._uav_critic.frozen, task, positions, heading_of(pull))
         penalty = self.settings.pull_penalty * squared_norm(pull).mean()

@@ -11,13 +11,14 @@ from pydantic import Field
 from torch import Tensor
 
 from ag_comm_agents.actors.base import sample
-from ag_comm_agents.actors.printed import Printed, uav_observation, user_observation, velocity_of
+from ag_comm_agents.actors.printed import Printed, velocity_of
 from ag_comm_agents.layers import Weights, stacked_perceptron, stacked_shapes
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.errors import InputError
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.observations import rewards, uav_observation, user_observation
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -32,8 +33,6 @@ class PaperSettings(Settings):
     soft_update: float = Field(0.005, gt=0, le=1)
     heading_noise: float = Field(0.1, ge=0, le=10)  # in units of heading/π
     rate: float = Field(1e-3, gt=0)
-    edge_penalty: float = Field(50.0, ge=0)
-    distance_penalty: float = Field(100.0, ge=0)
     episodes_at_once: int = Field(
         1, ge=1, le=4_096
     )  # more is faster, and delays each episode's updates
@@ -53,7 +52,7 @@ class PmaddpgPaper(Learner):
     ) -> None:
         super().__init__(scenario, settings, generator)
         uavs, users = scenario.uavs.count, scenario.users.count
-        self._uavs, self._downlink = uavs, Downlink(scenario)
+        self._uavs, self._radio = uavs, RadioModel(scenario)
         self.architecture = Printed(width=settings.width)
         observed = {"uav": (2 * (uavs + users),), "user": (users, 4 * uavs + 1)}
         actions = uavs + users * uavs
@@ -126,7 +125,7 @@ class PmaddpgPaper(Learner):
         return torch.cat([before_tanh.tanh(), probabilities.flatten(0, 1)]), before_tanh
 
     def _observe(self, episodes: Episodes) -> tuple[Tensor, Tensor]:
-        user = user_observation(self.scenario, self._downlink, episodes.reception)
+        user = user_observation(self.scenario, self._radio, episodes.reception)
         return uav_observation(self.scenario, episodes.positions), user
 
     @torch.no_grad()
@@ -145,10 +144,7 @@ class PmaddpgPaper(Learner):
                 sample(action[uavs:].view(-1, uavs, count), episodes.noise.uniform("access"))
             )
             moves = episodes.move(velocity_of(scenario, action[:uavs]))
-            penalty = (
-                settings.edge_penalty * moves.at_edge + settings.distance_penalty * moves.too_close
-            )
-            reward = torch.cat([1e-6 * service.fair_bits - penalty, 1e-6 * service.bits])
+            reward = rewards(service, moves)
             next_uav, next_user = self._observe(episodes)
             self.buffer.add(
                 uav=uav,

@@ -10,17 +10,20 @@ from typing import Any
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from ag_comm_agents.catalogue import import_class, is_class_name
+from ag_comm_agents.catalogue import find_policy, import_class, is_class_name
 from ag_comm_agents.job import CHECKPOINT_NAME, CurvePoint, Job, Record, write_curve
 from ag_comm_agents.learners import LEARNERS
 from ag_comm_agents.learners.base import Learner
-from ag_comm_agents.policy_file import POLICY_NAME, PolicyInfo, save_policy
+from ag_comm_agents.learners.parts import Network
+from ag_comm_agents.policy import require_kind
+from ag_comm_agents.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
 from ag_comm_agents.tensor_files import read_tensors, write_tensors
 from ag_comm_sim.errors import InputError, RunError, suggest
 from ag_comm_sim.files import exclusive
 from ag_comm_sim.settings import validate
 
 _LOG_EVERY = 100  # updates
+_CRITIC_HEAD_START = 600  # updates
 _SAVE_EVERY_S = 15.0
 
 
@@ -29,6 +32,7 @@ def resolve(job: Job) -> tuple[type[Learner], Any]:
     if job.algo not in LEARNERS and not is_class_name(job.algo):
         raise InputError(f"{job.algo}: no such algorithm; {suggest(job.algo, LEARNERS)}")
     kind = import_class(LEARNERS.get(job.algo, job.algo), Learner)  # type: ignore[type-abstract]
+    require_kind(job.algo, kind.kind, job.scenario)
     return kind, validate(kind.settings_model, job.settings, f"algo settings of {job.algo}")
 
 
@@ -70,6 +74,10 @@ class Training:
         self.latest: dict[str, float] = {}
         if (folder / CHECKPOINT_NAME).exists():
             self._restore()
+        elif job.start_from:
+            self._adopt(job.start_from)
+        if job.start_from:
+            self.learner.actors_wait = _CRITIC_HEAD_START
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -152,11 +160,28 @@ class Training:
         save_policy(self.folder / POLICY_NAME, weights, info)
         write_curve(self.folder, self.curve)
 
+    def _adopt(self, name: str) -> None:
+        """Start the actors from a trained policy."""
+        if (file := find_policy(name).file) is None:
+            raise InputError(f"--from {name}: it has no weights; give a trained policy")
+        weights, ours = read_policy(file)[0], self.learner.actor_weights()
+        if any(
+            key not in weights or weights[key].shape != each.shape for key, each in ours.items()
+        ):
+            raise InputError(
+                f"--from {name}: its networks are not those of {self.job.algo} with these settings"
+            )
+        for key, each in ours.items():
+            each.copy_(torch.from_numpy(weights[key]))
+        for part in self.learner.parts().values():
+            if isinstance(part, Network):
+                part.track(1.0)
+
     def _restore(self) -> None:
         path, learner = self.folder / CHECKPOINT_NAME, self.learner
         arrays, about = read_tensors(path, "checkpoint")
         record = validate(Record, about, str(path))
-        for key in ("scenario", "algo", "settings", "seed"):
+        for key in ("scenario", "algo", "settings", "seed", "start_from"):
             if getattr(record.job, key) != getattr(self.job, key):
                 raise InputError(
                     f"{self.folder} was trained with other {key}; leave that out to resume it"

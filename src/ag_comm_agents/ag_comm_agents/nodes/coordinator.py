@@ -6,7 +6,7 @@ from pydantic import Field
 from ag_comm_agents.nodes.base import PolicyNode, PolicyParameters
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.radio import Downlink, Service, observe
+from ag_comm_sim.radio import RadioModel, Service
 
 
 class CoordinatorParameters(PolicyParameters):
@@ -25,10 +25,13 @@ class CoordinatorNode(PolicyNode):
         super().configure()
         without = self.parameters.without
         uavs = (uav for uav in range(self.scenario.uavs.count) if f"uav_{uav}" not in without)
-        users = (user for user in range(self.scenario.users.count) if f"user_{user}" not in without)
+        users = (
+            user
+            for user in range(self.scenario.users.count)
+            if f"user_{user}" not in without and self.scenario.kind == "downlink"
+        )
         self._commands = {uav: self.advertise(topics.CMD_VEL, uav) for uav in uavs}
         self._requests = {user: self.advertise(topics.ACCESS_REQUEST, user) for user in users}
-        self._downlink = Downlink(self.scenario)
         self._answered: Positions | None = None
         self._power: Array = None
         self._service: Service | None = None
@@ -40,10 +43,14 @@ class CoordinatorNode(PolicyNode):
             return
         if message.slot > 0 or message != self._answered:  # planning again for each repeat is slow
             self.begin(message, users=range(self.scenario.users.count))
-            last_power, self._power = self._power, self._downlink.received_power(positions)
-            reception = observe(self._power, last_power, self._service if message.slot else None)
+            if message.slot == 0 or self._answered is None:
+                self._radio = RadioModel(self.scenario, self.noise)
+            last_power, self._power = self._power, self._radio.received_power(positions)
+            reception = self._radio.observe(
+                self._power, last_power, self._service if message.slot else None
+            )
             self._velocity, self._access = self.policy.act(positions, reception, self.noise)
-            self._service = self._downlink.serve(positions, self._power, self._access)
+            self._service = self._radio.serve(positions, self._power, self._access)
             self._answered = message
         for uav, publisher in self._commands.items():
             publisher.publish(messages.twist(message.header, self._velocity[:, uav, 0]))

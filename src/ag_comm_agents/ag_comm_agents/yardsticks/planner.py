@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from ag_comm_agents.policy import Policy
 from ag_comm_agents.yardsticks.access import best_response, dictate, fair_value
-from ag_comm_agents.yardsticks.simple import fly_toward, last_or_strongest
+from ag_comm_agents.yardsticks.simple import Overseer, fly_toward
 from ag_comm_sim.arrays import Array, limit_norm, one_hot, squared_norm
-from ag_comm_sim.noise import Noise
-from ag_comm_sim.radio import Downlink
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
+from ag_comm_sim.state import Positions
 
 STARTS = 24
 FINALISTS = 8
@@ -21,29 +18,39 @@ _REHEARSAL_STEPS = 40
 _SWAPS_AT_ONCE = 300_000  # bounds the search's memory
 
 
-class Planner(Policy):
+class Planner(Overseer):
     """Candidates ride on the episode axis, so the whole search is a few array operations."""
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self._downlink = Downlink(scenario)
         self._refine_every = max(1, round(REFINE_EVERY_S / scenario.time.slot_s))
         self._slot = 0
         self._hover_xy: Array = None
         self._hover_access: Array = None
 
-    def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
-        link = self._downlink.efficiency(reception.power, self.scenario.uavs.count)
-        access = last_or_strongest(reception)
-        if self._slot == 0:
+    def regroup(self) -> None:
+        self._hover_xy = None
+
+    def decide(self, positions: Positions, link: Array, access: Array) -> tuple[Array, Array]:
+        if self._hover_xy is None:
             self._plan(positions)
         elif self._slot % self._refine_every == 0:
             self._hover_xy, self._hover_access = self._refine(
                 self._hover_xy, positions.user_xy, self._hover_access
             )
         self._slot += 1
-        access = dictate(link, _better_of(link, access, self._hover_access))
-        return fly_toward(self.scenario, positions, self._hover_xy), access
+        return fly_toward(self.scenario, positions, self._hover_xy), self._dictate(
+            link, access, self._hover_access
+        )
+
+    def _dictate(self, link: Array, one: Array, other: Array) -> Array:
+        """From the better of two ways to assign the users."""
+        share = self.radio.share
+        return dictate(
+            link,
+            np.where(fair_value(link, other, share) > fair_value(link, one, share), other, one),
+            share,
+        )
 
     def _plan(self, positions: Positions) -> None:
         _, users, episodes = positions.user_xy.shape
@@ -61,11 +68,13 @@ class Planner(Policy):
         users = np.tile(user_xy, STARTS)
         hover = self._starts(uav_xy, user_xy)
         link = self._link(hover, users)
-        access = best_response(link, link.argmax(axis=1))
+        access = best_response(link, link.argmax(axis=1), self.radio.share)
         for _ in range(_SEARCH_ROUNDS):
             hover, access = self._refine(hover, users, access)
 
-        finalists = _best(fair_value(self._link(hover, users), access), STARTS, FINALISTS)
+        finalists = _best(
+            fair_value(self._link(hover, users), access, self.radio.share), STARTS, FINALISTS
+        )
         uavs, users = np.tile(uav_xy, FINALISTS), np.tile(user_xy, FINALISTS)
         hover, access = _nearest_first(uavs, hover[..., finalists], access[:, finalists])
         winners = _best(self._rehearse(uavs, hover, users, access), FINALISTS, 1)
@@ -83,47 +92,48 @@ class Planner(Policy):
         return np.concatenate(starts, axis=-1)
 
     def _link(self, uav_xy: Array, user_xy: Array) -> Array:
-        return self._efficiency(squared_norm(user_xy[:, :, None] - uav_xy[:, None]))
+        return self.radio.links(self._power(squared_norm(user_xy[:, :, None] - uav_xy[:, None])))
 
-    def _efficiency(self, ground_distance_sq: Array) -> Array:
-        power = self._downlink.power_at(
-            ground_distance_sq, np.array([self.scenario.uavs.altitude_m])
-        )
-        return self._downlink.efficiency(power, self.scenario.uavs.count)
+    def _power(self, ground_distance_sq: Array) -> Array:
+        return self.radio.power_at(ground_distance_sq, np.array([self.scenario.uavs.altitude_m]))
 
     def _refine(self, hover: Array, user_xy: Array, access: Array) -> tuple[Array, Array]:
         """Climb fair throughput over the hover points, then over the access."""
         joined = one_hot(access, hover.shape[1], hover)
-        episodes = np.arange(access.shape[1])
-        load = joined.sum(axis=0)[access, episodes]
+        company = (joined * joined.sum(axis=0)).sum(axis=1, keepdims=True)
+
+        def rates(own: Array, others: Array) -> Array:
+            return self.radio.share(
+                self.radio.link(own, others, hover.shape[1], len(joined)), company
+            )
+
         for _ in range(_CLIMB_STEPS):
-            offset = user_xy - hover[:, access, episodes]
-            distance_sq = squared_norm(offset)
-            rate = self._efficiency(distance_sq) / load
-            slope = rate - self._efficiency(distance_sq + 1.0) / load
+            offset = user_xy[:, :, None] - hover[:, None]
+            power = self._power(squared_norm(offset))
+            nearer = power - self._power(squared_norm(offset) + 1.0)
+            own, others = (
+                (power * part).sum(axis=1, keepdims=True) for part in (joined, 1 - joined)
+            )
+            rate = rates(own, others)
+            # What each user gains as each UAV comes nearer; one that interferes makes it lose.
+            slope = rate - rates(own - nearer * joined, others - nearer * (1 - joined))
             # d log(fair) / d rate, which is negative for a user who has far more than the rest
             need = 3 / rate.sum(axis=0) - 2 * rate / (rate * rate).sum(axis=0)
-            pull = (need * slope)[:, None] * joined
-            stiffness = np.maximum(np.abs(pull), (slope / rate.sum(axis=0))[:, None] * joined)
-            hover = hover + (pull * offset[:, :, None]).sum(axis=1) / (
-                stiffness.sum(axis=0) + 1e-300
-            )
+            stiffness = np.abs(slope) * np.maximum(np.abs(need), 1 / rate.sum(axis=0))
+            hover = hover + (need * slope * offset).sum(axis=1) / (stiffness.sum(axis=0) + 1e-300)
             hover = hover.clip(-self.scenario.edge_m, self.scenario.edge_m)
-        return hover, dictate(self._link(hover, user_xy), access)
+        return hover, dictate(self._link(hover, user_xy), access, self.radio.share)
 
     def _rehearse(self, uav_xy: Array, hover: Array, user_xy: Array, hover_access: Array) -> Array:
         """Fair throughput summed over a coarse flight to the hover points."""
-        stride = self.scenario.uavs.speed_mps * self.scenario.time.duration_s / _REHEARSAL_STEPS
+        remaining_s = self.scenario.time.duration_s - self._slot * self.scenario.time.slot_s
+        stride = self.scenario.uavs.speed_mps * remaining_s / _REHEARSAL_STEPS
         access, total = self._link(uav_xy, user_xy).argmax(axis=1), 0.0
         for step in range(_REHEARSAL_STEPS):
             link = self._link(uav_xy + limit_norm(hover - uav_xy, (step + 0.5) * stride), user_xy)
-            access = dictate(link, _better_of(link, access, hover_access))
-            total = total + fair_value(link, access)
+            access = self._dictate(link, access, hover_access)
+            total = total + fair_value(link, access, self.radio.share)
         return total
-
-
-def _better_of(link: Array, one: Array, other: Array) -> Array:
-    return np.where(fair_value(link, other) > fair_value(link, one), other, one)
 
 
 def _best(values: Array, candidates: int, keep: int) -> Array:

@@ -22,7 +22,7 @@ def _file(package: str, name: str) -> Path:
 def definition(message: Any) -> str:
     """The message's .msg text, followed by that of each type that it uses."""
     package, _, name = type_name(message).split("/")
-    types, texts = [(package, name)], []
+    types, texts = [(package, name)], list[str]()
     for package, name in types:  # grows as it is read
         text = _file(package, f"{name}.msg").read_text()
         texts.append(f"{'=' * 80}\nMSG: {package}/{name}\n{text}" if texts else text)

@@ -34,7 +34,8 @@ class Recording:
             raise InputError(f"{path}: recorded by a newer ag-comm; upgrade to open it")
         source = f"{path}: the recorded scenario"
         self.scenario = validate(Scenario, parse_yaml(status.scenario, source), source)
-        self.topics = topics.all_topics(self.scenario.uavs.count, self.scenario.users.count)
+        self._seed = status.seed
+        self.topics = topics.all_topics(self.scenario)
 
     def messages(self) -> Iterator[tuple[str, topics.Topic, bytes]]:
         """The run's own messages, with names relative to its namespace."""
@@ -49,7 +50,7 @@ class Recording:
 
     def flight(self) -> Flight:
         """The last episode, through the radio model again. The channel's topics are not read."""
-        chronicle = Chronicle(self.scenario)
+        chronicle = Chronicle(self.scenario, self._seed)
         hearers = dict(
             zip(
                 _NEEDED,

@@ -17,6 +17,7 @@ from rich.text import Text
 from ag_comm_bringup.flight import Flight
 from ag_comm_bringup.summary import columns_of, remarks
 from ag_comm_sim.files import require_unused
+from ag_comm_sim.scenario import Scenario
 
 _PLAIN_EVERY_S = 10.0
 
@@ -66,11 +67,11 @@ def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def print_results(results: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+def print_results(scenario: Scenario, results: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     if as_json:
         print(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
-    rows, columns = [], columns_of(results[0])
+    rows, columns = [], columns_of(scenario, results[0])
     for result in results:
         cells = [result["policy"]]
         for column in columns:
@@ -83,8 +84,8 @@ def print_results(results: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def print_flights(flights: Sequence[Flight], as_json: bool, **extra: str) -> None:
-    print_results([flight.result | extra for flight in flights], as_json)
-    for remark in remarks(flights[0]):
+    print_results(flights[0].scenario, [flight.result | extra for flight in flights], as_json)
+    for remark in dict.fromkeys(each for flight in flights for each in remarks(flight)):
         say(remark)
 
 

@@ -85,6 +85,12 @@ PARTS = (
         'Only training needs it. In the checkout: pip install ".[train]"',
     ),
     Part(
+        "PettingZoo",
+        ("pettingzoo", "gymnasium"),
+        lambda: "pettingzoo" if find_spec("pettingzoo") else None,
+        'Optional. In the checkout: pip install ".[pettingzoo]"',
+    ),
+    Part(
         "Ray",
         ("ray",),
         lambda: _ask_python("from importlib.metadata import version; print(version('ray'))"),
@@ -113,4 +119,4 @@ def doctor(as_json: options.Json = False) -> None:
         print(json.dumps({part.name: what for part, what in found.items()}, indent=2))
         return
     for part, what in found.items():
-        print(f"{part.name:<9} {'found' if what else 'missing':<8} {what or part.remedy}")
+        print(f"{part.name:<10} {'found' if what else 'missing':<8} {what or part.remedy}")

@@ -31,7 +31,7 @@ def evaluate(
     from ag_comm_agents import evaluation
     from ag_comm_agents.catalogue import find_policy
     from ag_comm_bringup.cli import console
-    from ag_comm_sim.scenario import load_scenario
+    from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.trace import Trace, save_trace
 
     chosen = load_scenario(scenario, overrides or ())
@@ -49,12 +49,16 @@ def evaluate(
         with console.progress(name) as show:
             figures = evaluation.evaluate(chosen, source.make, episodes, seed, recorded, show, game)
         results.append(
-            {"policy": name, "episodes": episodes, "seed": seed} | evaluation.summarise(figures)
+            {"policy": name, "episodes": episodes, "seed": seed, "caveats": source.caveats(chosen)}
+            | evaluation.summarise(figures)
         )
         if path and recorded:
             save_trace(path, recorded.arrays)
             console.say(f"Trace: {path}")
-    console.print_results(results, as_json)
+    console.print_results(chosen, results, as_json)
+    for result in results:
+        for caveat in result["caveats"]:
+            console.say(f"{result['policy']}: {caveat}")
     if not as_json:
         console.say(
             f"Means ± 95% intervals over {episodes:,} episodes of {chosen.uavs.count} UAVs "

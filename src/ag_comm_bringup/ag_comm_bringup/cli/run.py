@@ -76,7 +76,7 @@ def run(
     from ag_comm_bringup.cli.report import illustrate
     from ag_comm_bringup.flight import RESULT_NAME, Flight
     from ag_comm_bringup.plan import make_plan
-    from ag_comm_sim.scenario import load_scenario
+    from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.trace import save_trace
 
     console.require_writable(trace, force)

@@ -31,7 +31,7 @@ def sweep(
     from ag_comm_bringup.sweep.statistics import overall
     from ag_comm_bringup.sweep.store import Store
     from ag_comm_bringup.sweep.study import load_study
-    from ag_comm_bringup.sweep.tables import gather, write_tables
+    from ag_comm_bringup.sweep.tables import gather, write_fewest, write_tables
     from ag_comm_sim.errors import RunError
     from ag_comm_sim.files import exclusive
 
@@ -70,6 +70,13 @@ def sweep(
                     for cell, each in scores
                 ],
             )
+            for row in write_fewest(folder, cells, plan.fewest_uavs) if plan.fewest_uavs else ():
+                answer = (
+                    f"{row['fewest_uavs']} UAVs"
+                    if row["fewest_uavs"]
+                    else "more UAVs than were tried"
+                )
+                print(f"{row['scenario']} needs {answer} under {row['method']}.")
             console.say(f"Tables and figures: {folder}")
     if failures:
         raise RunError(

@@ -21,7 +21,11 @@ def train(
         Argument(metavar="[SCENARIO]", help="A shipped name or a YAML file.  [default: paper]"),
     ] = None,
     algo: Annotated[
-        str | None, Option(metavar="A", help="A learner, or module:Class.  [default: pmaddpg]")
+        str | None,
+        Option(
+            metavar="A",
+            help="A learner, or module:Class.  [default: pmaddpg, or dpg for an uplink]",
+        ),
     ] = None,
     seed: Annotated[
         int | None, Option(metavar="N", help="Seeds weights and experience.  [default: 0]")
@@ -34,6 +38,9 @@ def train(
     ] = None,
     env_steps: Annotated[
         int | None, Option(metavar="N", help="Stop after this many simulated steps.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option("--from", metavar="P", help="Fine-tune this trained policy.")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's checkpoint.")] = False,
     device: Annotated[str, Option(metavar="D", help="cpu, cuda or cuda:N.")] = "cpu",
@@ -55,7 +62,9 @@ def train(
             out / POLICY_NAME, "there is no checkpoint to resume, so choose another folder"
         )
     limit = {"budget": budget, "updates": updates, "env_steps": env_steps}
-    job = _job(earlier, scenario, overrides or [], limit, algo=algo, seed=seed)
+    job = _job(
+        earlier, scenario, overrides or [], limit, algo=algo, seed=seed, start_from=start_from
+    )
 
     from ag_comm_agents.learners.training import Training
 
@@ -97,7 +106,7 @@ def _job(
     from ag_comm_agents.catalogue import is_class_name
     from ag_comm_agents.job import Job
     from ag_comm_sim.errors import InputError
-    from ag_comm_sim.scenario import load_scenario
+    from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.settings import override, validate
 
     if (
@@ -113,6 +122,8 @@ def _job(
     others = [each for each in overrides if each.strip() not in own]
     source = scenario or (earlier.scenario.model_dump_json() if earlier else "paper")
     tree["scenario"] = load_scenario(source, others)
+    if not (earlier or given["algo"]) and tree["scenario"].kind == "uplink":
+        tree["algo"] = "dpg"
     tree["settings"] = override({"algo": tree["settings"]}, own)["algo"]
     if any(value is not None for value in limit.values()):
         tree["limit"] = limit

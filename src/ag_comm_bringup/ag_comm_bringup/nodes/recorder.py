@@ -37,7 +37,7 @@ class RecorderNode(GraphNode):
     finishes = True
 
     def configure(self) -> None:
-        recorded = topics.all_topics(self.scenario.uavs.count, self.scenario.users.count)
+        recorded = topics.all_topics(self.scenario)
         self._bag = BagWriter(
             Path(self.parameters.bag),
             {f"{self.root}/{name}": each for name, each in recorded.items()},

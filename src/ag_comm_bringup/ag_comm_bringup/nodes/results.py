@@ -27,7 +27,7 @@ class ResultsNode(GraphNode):
     def configure(self) -> None:
         self._folder = Path(self.parameters.out)
         require_unused(self._folder / RESULT_NAME, "choose another folder")
-        self._chronicle = Chronicle(self.scenario)
+        self._chronicle = Chronicle(self.scenario, self.parameters.seed)
         self._connected = False
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.POSITIONS, self._on_positions)

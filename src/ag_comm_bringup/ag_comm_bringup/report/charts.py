@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,11 +13,12 @@ from matplotlib.ticker import MaxNLocator
 
 from ag_comm_agents.job import CurvePoint
 from ag_comm_bringup.flight import Flight
+from ag_comm_bringup.summary import columns_of
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.colours import uav_colour
 from ag_comm_sim.files import write_atomically
 
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # users' names stay text
     "svg.fonttype": "none",
     "font.size": 9,
@@ -50,7 +52,9 @@ def over_time(flight: Flight) -> dict[str, Array]:
     """Total and fair rate in Mbit/s, and Jain's index, for each slot."""
     rate = flight.trace["bits"][0] / flight.scenario.time.slot_s / 1e6
     total = rate.sum(axis=1)
-    jain = total**2 / np.maximum(rate.shape[1] * (rate**2).sum(axis=1), 1e-300)
+    jain = total**2 / np.maximum(
+        flight.trace["user_present"][0].sum(axis=1) * (rate**2).sum(axis=1), 1e-300
+    )
     return {"total": total, "jain": jain, "fair": total * jain}
 
 
@@ -75,7 +79,11 @@ def draw_map(axes: Axes, flight: Flight) -> None:
                 linewidth=0.7,
             )
     axes.scatter(
-        *user_xy[-1].T, c=[uav_colour(uav) for uav in access[-1]], s=22 if few else 8, zorder=3
+        user_xy[-1, :, 0],
+        user_xy[-1, :, 1],
+        c=[uav_colour(uav) for uav in access[-1]],
+        s=22 if few else 8,
+        zorder=3,
     )
     for uav in range(uav_xy.shape[1]):
         axes.plot(*uav_xy[::step, uav].T, color=uav_colour(uav), linewidth=2)
@@ -85,6 +93,7 @@ def draw_map(axes: Axes, flight: Flight) -> None:
             "^",
             color=uav_colour(uav),
             markersize=11,
+            markerfacecolor=uav_colour(uav if flight.trace["uav_present"][0, -1, uav] else -1),
             markeredgecolor="black",
             zorder=4,
         )
@@ -111,9 +120,10 @@ def flight_picture(flight: Flight) -> Figure:
     _plot_series(axes["jain"], flight, "jain", color="black")
     axes["jain"].set_title("Jain's fairness index")
     result, scenario = flight.result, flight.scenario
+    headline = columns_of(scenario, result)[0]
     figure.suptitle(
         f"{result['policy'][-50:]}, {scenario.uavs.count} UAVs × {scenario.users.count} users, "
-        f"seed {result['seed']}: {result['fair_mbit']:,.0f} Mbit of fair throughput"
+        f"seed {result['seed']}: {headline.title} {headline.text(result[headline.key])}"
     )
     return figure
 
@@ -162,7 +172,8 @@ def learning_chart(curve: Sequence[CurvePoint]) -> Figure:
         else:
             by_time.plot(seconds, values, label=label)
             by_steps.plot(steps, values)
-    by_time.set(title="Fair throughput while exploring (Mbit)", xlabel="training time (s)")
+    score = "Sum rate" if any(point.name.startswith("sum_rate") for point in curve) else "Fair Mbit"
+    by_time.set(title=f"{score} while exploring", xlabel="training time (s)")
     by_steps.set(title="The same, by experience", xlabel="simulated steps")
     losses.set(title="Losses", xlabel="training time (s)")
     losses.yaxis.set_major_formatter("{x:.0e}")

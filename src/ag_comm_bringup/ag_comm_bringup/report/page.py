@@ -26,7 +26,7 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
     yardsticks = {
         name: flight.flown_by(name)
         for name in reversed(YARDSTICKS)
-        if with_planner or name != "planner"
+        if YARDSTICKS[name].kind == flight.scenario.kind and (with_planner or name != "planner")
     }
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
@@ -40,7 +40,7 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
             default_flow_style=None,
         ),
         remarks=remarks(flight),
-        columns=columns_of(flight.result),
+        columns=columns_of(flight.scenario, flight.result),
         rows=[flight.result, *(other.result for other in yardsticks.values())],
         planner_limit=None if with_planner else _PLANNER_MOST_USERS,
         time_chart=charts.as_svg(charts.time_chart(flight, yardsticks)),
@@ -63,6 +63,7 @@ def _animation(flight: Flight) -> dict[str, Any]:
         "seconds": (frames * scenario.time.slot_s).round(3).tolist(),
         "uavs": flight.trace["uav_xy"][0, frames].round(1).tolist(),
         "users": flight.trace["user_xy"][0, frames].round(1).tolist(),
+        "flying": flight.trace["uav_present"][0, frames].astype(int).tolist(),
         "access": flight.trace["access"][0, frames].tolist(),
     } | {
         name: values[frames].round(3).tolist() for name, values in charts.over_time(flight).items()

@@ -42,7 +42,7 @@ function draw(frame) {
   });
   uavs.forEach((uav, index) => {
     line(flight.uavs.slice(0, frame + 1).map((past) => past[index]), flight.colours[index], 5);
-    disc(uav, flight.colours[index], 20);
+    disc(uav, flight.flying[frame][index] ? flight.colours[index] : flight.unserved, 20);
     label(index, uav, "white");
   });
   scrubber.value = frame;

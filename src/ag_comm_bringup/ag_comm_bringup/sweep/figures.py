@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ag_comm_bringup.report.charts import STYLE, save_png
-from ag_comm_bringup.summary import COLUMNS
+from ag_comm_bringup.summary import COLUMNS, columns_of
 from ag_comm_bringup.sweep.statistics import overall
 from ag_comm_bringup.sweep.study import Study
 from ag_comm_bringup.sweep.tables import Cell
@@ -151,8 +151,10 @@ def draw_general(folder: Path, study: Study, cells: Sequence[Cell]) -> None:
 
     for key in dict.fromkeys(key for axes in study.scenarios for key in axes.vary):
         line = along(cells, key)
-        if len({cell.scenario for cell in line}) > 1:
-            names = [name for name in line[0].figures if name != "violations"]
+        if len({cell.runs[0].point for cell in line}) > 1:
+            names = [
+                column.key for column in columns_of(line[0].scenario, line[0].records[0]["figures"])
+            ]
             figure, panels = _panels(len(names), min(len(names), 3), 3)
             for axes, name in zip(panels, names, strict=True):
                 plot_against(axes, line, key, name, styles)

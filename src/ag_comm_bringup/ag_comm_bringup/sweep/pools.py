@@ -1,5 +1,6 @@
 """Spreading runs over local cores or a Ray cluster. Both yield each run as it ends."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -45,10 +46,11 @@ def on_cores(runs: Sequence[Run], workers: int) -> Finished:
                 busy[pipe] = waiting.popleft()
                 with suppress(OSError):  # a dead worker shows when we listen
                     pipe.send(busy[pipe])
-            for pipe in wait(list(busy)):
+            ready: list[Any] = wait(list(busy))
+            for pipe in ready:
                 run = busy.pop(pipe)
                 try:
-                    outcome = pipe.recv()  # type: ignore[union-attr]
+                    outcome = pipe.recv()
                 except (EOFError, OSError):
                     processes.pop(pipe).join()
                     attempts[run.key] += 1
@@ -71,7 +73,7 @@ def on_ray(runs: Sequence[Run], address: str) -> Finished:
     if address == "local":
         raise InputError("--ray joins a cluster that is running; leave it out to use local cores")
     try:
-        ray.init(address, logging_level="ERROR", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(f"--ray {address}: cannot join a Ray cluster there ({error})") from None
     try:

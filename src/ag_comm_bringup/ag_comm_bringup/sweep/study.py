@@ -6,7 +6,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +16,9 @@ from ag_comm_agents.catalogue import find_policy, is_class_name, policy_names
 from ag_comm_agents.evaluation import MAX_EPISODES
 from ag_comm_agents.job import Job, Limit
 from ag_comm_sim.errors import InputError, suggest
-from ag_comm_sim.scenario import Scenario, load_scenario, shipped_scenarios
+from ag_comm_sim.plugins import plugin_modules
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
 from ag_comm_sim.settings import Settings, override, read_yaml, validate
 
 SHIPPED = Path(__file__).parents[1] / "studies"
@@ -73,6 +75,11 @@ class AlgorithmAxes(Axes):
         return {"algo": data} if isinstance(data, str) else data
 
 
+class Goal(Settings):
+    figure: Literal["p5_rate_kbps", "min_user_mbit", "fair_mbit", "total_mbit", "jain"]
+    at_least: float
+
+
 class Study(Settings):
     scenarios: tuple[ScenarioAxes, ...] = Field((ScenarioAxes(),), min_length=1)
     algorithms: tuple[AlgorithmAxes, ...] = ()
@@ -82,6 +89,7 @@ class Study(Settings):
     episodes: int = Field(200, ge=2, le=MAX_EPISODES)
     eval_seed: int = Field(0, ge=0)
     curve_episodes: int = Field(32, ge=0, le=MAX_EPISODES)  # for each point of a learning curve
+    fewest_uavs: Goal | None = None  # find the smallest fleet that meets it
     figures: Literal["general", "paper"] = "general"
 
     @model_validator(mode="after")
@@ -109,6 +117,7 @@ class Run:
     episodes: int
     eval_seed: int
     curve_episodes: int
+    plugins: list[str] = field(default_factory=plugin_modules)
 
     @property
     def seed(self) -> int | None:
@@ -148,17 +157,21 @@ def load_study(source: str) -> tuple[Study, list[Run]]:
 
 
 def _runs(study: Study, folder: Path) -> Iterator[Run]:
-    points: dict[Scenario, str] = {}
+    points: dict[str, tuple[Scenario, str]] = {}
     for axes in study.scenarios:
         source = axes.scenario if axes.scenario in shipped_scenarios() else folder / axes.scenario
         for assignments in axes.combinations():
+            scenario = load_scenario(source, assignments)
             points.setdefault(
-                load_scenario(source, assignments), " ".join([axes.scenario, *assignments])
+                scenario.model_dump_json(), (scenario, " ".join([axes.scenario, *assignments]))
             )
     shared: Any = (study.episodes, study.eval_seed, study.curve_episodes)
-    for scenario, point in points.items():
+    for scenario, point in points.values():
+        carried = _carried(scenario, folder)
         for method, job in _jobs(study, scenario):
-            yield Run(point, method, scenario, job, "", _own_modules(job.algo, folder), *shared)
+            yield Run(
+                point, method, scenario, job, "", carried | _own_modules(job.algo, folder), *shared
+            )
         for name in study.policies:
             named = name in policy_names() or is_class_name(name)
             found = find_policy(name if named else str(folder / name))
@@ -169,7 +182,13 @@ def _runs(study: Study, folder: Path) -> Iterator[Run]:
                 else {"policy.safetensors": Path(found.name).read_bytes()}
             )
             yield Run(
-                point, name, scenario, None, name if named else "policy.safetensors", files, *shared
+                point,
+                name,
+                scenario,
+                None,
+                name if named else "policy.safetensors",
+                carried | files,
+                *shared,
             )
 
 
@@ -194,6 +213,16 @@ def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, Job]]:
                         "seeds",
                     ),
                 )
+
+
+def _carried(scenario: Scenario, folder: Path) -> dict[str, bytes]:
+    """The track file and plug-ins that a worker on another machine would lack."""
+    files = {}
+    if track := scenario.users.mobility.file:
+        files[Path(track).name] = Path(track).read_bytes()
+    for module in plugin_modules():
+        files |= _own_modules(f"{module}:_", folder)
+    return files
 
 
 def _own_modules(name: str, folder: Path) -> dict[str, bytes]:

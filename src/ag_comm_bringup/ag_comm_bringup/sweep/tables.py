@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 
 from ag_comm_bringup.sweep.statistics import difference, overall
 from ag_comm_bringup.sweep.store import Store
-from ag_comm_bringup.sweep.study import Run
+from ag_comm_bringup.sweep.study import Goal, Run
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.files import write_atomically
 from ag_comm_sim.scenario import Scenario
@@ -61,6 +62,25 @@ def write_tables(folder: Path, cells: Sequence[Cell], store: Store) -> None:
     _write(folder / "summary.csv", list(_summary_rows(cells)))
     _write(folder / "comparisons.csv", list(_comparison_rows(cells)))
     _write(folder / "curves.csv", list(_curve_rows(cells)))
+
+
+def write_fewest(folder: Path, cells: Sequence[Cell], goal: Goal) -> list[Row]:
+    """For each method and scenario, the smallest fleet whose whole interval meets the goal."""
+    rows: dict[tuple[str, str], Row] = {}
+    for cell in sorted(cells, key=lambda cell: -cell.scenario.uavs.count):
+        point = re.sub(r" uavs\.count=\S+", "", cell.runs[0].point)
+        row = rows.setdefault(
+            (point, cell.method), {"scenario": point, "method": cell.method, "fewest_uavs": None}
+        )
+        found = overall(cell.samples(goal.figure))
+        if found.mean - (found.ci95 or 0) >= goal.at_least:
+            row |= {
+                "fewest_uavs": cell.scenario.uavs.count,
+                goal.figure: found.mean,
+                "ci95": found.ci95,
+            }
+    _write(folder / "fewest_uavs.csv", list(rows.values()))
+    return list(rows.values())
 
 
 def _run_rows(cells: Sequence[Cell], store: Store, folder: Path) -> Iterator[Row]:

@@ -1,10 +1,11 @@
 """Doing one run of a study, on whatever machine it is given to."""
 
 import importlib
+import json
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,25 @@ def execute(run: Run) -> Outcome:
                 (folder / relative).parent.mkdir(parents=True, exist_ok=True)
                 (folder / relative).write_bytes(content)
             importlib.invalidate_caches()
-            return _execute(run, folder)
+            for module in run.plugins:
+                importlib.import_module(module)
+            return _execute(_localised(run, folder), folder)
         except Exception as error:
             return Outcome(error=f"{type(error).__name__}: {error}")
         finally:
             sys.path.remove(name)
+
+
+def _localised(run: Run, folder: Path) -> Run:
+    """The run, reading its own copy of the track file."""
+    if not (track := run.scenario.users.mobility.file):
+        return run
+    scenario = run.scenario.changed(
+        f"users.mobility.file={json.dumps(str(folder / Path(track).name))}"
+    )
+    return replace(
+        run, scenario=scenario, job=run.job and run.job.model_copy(update={"scenario": scenario})
+    )
 
 
 def _execute(run: Run, folder: Path) -> Outcome:

@@ -21,7 +21,7 @@ from ag_comm_sim.errors import InputError
 from ag_comm_sim.nodes import topics
 from ag_comm_sim.nodes.messages import stamp_of
 from ag_comm_sim.nodes.topics import Topic
-from ag_comm_sim.scenario import load_scenario
+from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.settings import Settings, validate
 
 _load_once = cache(load_scenario)

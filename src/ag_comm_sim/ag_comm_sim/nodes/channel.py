@@ -3,6 +3,7 @@
 import math
 import time
 from functools import partial
+from typing import Any
 
 import numpy as np
 from ag_comm_msgs import msg
@@ -13,7 +14,9 @@ from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.real_users import Receivers
 from ag_comm_sim.nodes.rounds import Round
-from ag_comm_sim.radio import Downlink, Service, observe
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.radio import RadioModel, Service, watts_to_dbm
+from ag_comm_sim.state import Reception
 
 
 class ChannelParameters(PacedParameters):
@@ -26,8 +29,8 @@ class ChannelNode(PacedNode):
     parameters: ChannelParameters
 
     def configure(self) -> None:
-        users = self.scenario.users.count
-        self._downlink = Downlink(self.scenario)
+        self._uplink = self.scenario.kind == "uplink"
+        users = 0 if self._uplink else self.scenario.users.count  # those who choose
         self._receivers = Receivers(self, self.parameters.fleet)
         self._requests: Round[int] = Round(
             users, messages.slot_ns(self.scenario), self.keep_action_s
@@ -37,7 +40,9 @@ class ChannelNode(PacedNode):
         self._power: Array = None
         self._service: Service | None = None
         self._links, self._metrics = self.advertise(topics.LINKS), self.advertise(topics.METRICS)
-        self._link_of = [self.advertise(topics.LINK, user) for user in range(users)]
+        self._link_of = [self.advertise(topics.LINK, user) for user in range(users)] or [
+            self.advertise(topics.STRENGTHS)
+        ]
         self.listen(topics.POSITIONS, self._on_positions)
         for user in range(users):
             self.listen(topics.ACCESS_REQUEST, partial(self._on_request, user), user)
@@ -53,16 +58,19 @@ class ChannelNode(PacedNode):
         if not self.accepts(opening, positions is not None) or positions is None:
             return
         if opening.slot > 0 or opening != self._opening:
-            if opening.slot == 0:
-                self._service = None
-            elif self._opening is not None and self._outcome is None:
+            if opening.slot == 0 or self._opening is None:
+                noise = NamedNoise(
+                    self.parameters.seed, [opening.episode], range(self.scenario.users.count)
+                )
+                self._radio, self._service = RadioModel(self.scenario, noise), None
+            elif self._outcome is None:
                 self._close()  # on the wall clock, the world does not wait
             self._opening, self._positions, self._outcome = opening, positions, None
             self._opened_at = time.monotonic()
-            last_power, self._power = self._power, self._downlink.received_power(positions)
+            last_power, self._power = self._power, self._radio.received_power(positions)
             self._measured = self._receivers.overwrite(self._power)
-            self._observations = messages.reception_messages(
-                opening, observe(self._power, last_power, self._service)
+            self._observations = self._tell(
+                opening, self._radio.observe(self._power, last_power, self._service)
             )
             self._requests.open(messages.stamp_of(opening), first=opening.slot == 0)
         for publisher, observation in zip(self._link_of, self._observations, strict=True):
@@ -71,6 +79,19 @@ class ChannelNode(PacedNode):
             self._close_when_due()
         else:
             self._publish(*self._outcome)
+
+    def _tell(self, opening: msg.Positions, reception: Reception) -> list[Any]:
+        if not self._uplink:
+            return messages.reception_messages(opening, reception)
+        heard = watts_to_dbm(reception.power[:, 0, 0]).tolist()
+        return [
+            msg.Strengths(
+                header=opening.header,
+                episode=opening.episode,
+                slot=opening.slot,
+                strength_dbm=heard,
+            )
+        ]
 
     def _on_request(self, user: int, request: msg.AccessRequest) -> None:
         valid = 0 <= request.uav < self.scenario.uavs.count
@@ -92,16 +113,17 @@ class ChannelNode(PacedNode):
     def _close(self) -> None:
         assert self._opening is not None
         self.alarm = math.inf
-        asked = np.array([-1 if uav is None else uav for uav in self._requests.close()])
-        kept = self._service.access[:, 0] if self._service else self._power[..., 0].argmax(axis=1)
-        access = np.where(asked < 0, kept, asked)
-        service = self._service = self._downlink.serve(
-            self._positions, self._power, access[:, None]
+        answers = self._requests.close() or [0] * len(self._power)
+        asked = np.array([-1 if uav is None else uav for uav in answers])
+        last = self._service.access[:, 0] if self._service else np.full_like(asked, -1)
+        access = np.select(
+            [asked >= 0, last >= 0], [asked, last], self._power[..., 0].argmax(axis=1)
         )
+        service = self._service = self._radio.serve(self._positions, self._power, access[:, None])
         slot_s, head = self.scenario.time.slot_s, self._opening.header
         links = msg.Links(
             header=head,
-            uav=access.tolist(),
+            uav=service.access[:, 0].tolist(),
             rate=(service.bits[:, 0] / slot_s).tolist(),
             held_users=messages.indices(asked < 0),
             measured_users=self._measured,

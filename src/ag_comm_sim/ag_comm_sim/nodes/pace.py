@@ -1,5 +1,7 @@
 """How slots relate to the wall clock. The world and the channel share these rules."""
 
+from typing import Any
+
 from pydantic import Field
 
 from ag_comm_sim.nodes.base import GraphNode, NodeParameters
@@ -29,7 +31,7 @@ class PacedNode(GraphNode):
     def keep_action_s(self) -> float:
         return 0.0 if self.parameters.lockstep else _KEEP_ACTION_S / self.parameters.rate
 
-    def patience_s(self, answers: Round) -> float:
+    def patience_s(self, answers: Round[Any]) -> float:
         """How long to wait for what `answers` lacks. A node that stays silent only gets real time."""
         if not self.parameters.lockstep:
             return _SHARE_OF_SLOT * self.period_s

@@ -15,6 +15,7 @@ from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.messages import Xyz
 from ag_comm_sim.nodes.pace import PacedNode
 from ag_comm_sim.nodes.rounds import Round
+from ag_comm_sim.roster import Roster
 from ag_comm_sim.state import Positions
 
 
@@ -35,7 +36,7 @@ class SlotCycle:
         self._rulings: msg.Rulings | None = None
         self.tick = msg.Tick()
         self.is_open = False
-        self.absent_uavs: list[int] = []
+        self.withdrawn_uavs: list[int] = []
 
         self._publishers = {
             topic: node.advertise(topic)
@@ -80,6 +81,7 @@ class SlotCycle:
         for answers in (self._poses, self._commands, self._links):
             answers.open(stamp, first=slot == 0)
         if slot == 0:
+            self._roster = Roster(self._scenario)
             self.repeat()
         else:
             self._publish_tick()
@@ -128,16 +130,23 @@ class SlotCycle:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
         uavs, users = self._places[: self._uavs], self._places[self._uavs :]
-        self._positions = messages.positions_message(self.tick, uavs, users, self.absent_uavs, [])
+        present = self._roster.call(np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None])
+        absent_uavs, absent_users = (
+            [] if mask is None else messages.indices(mask == 0)
+            for mask in (present.uav_active, present.user_active)
+        )
+        absent_uavs = sorted({*absent_uavs, *self.withdrawn_uavs})
+        self._fleet = Positions(present.uav_xyz, None, messages.presence(absent_uavs, self._uavs))
+        self._positions = messages.positions_message(
+            self.tick, uavs, users, absent_uavs, absent_users
+        )
         self._publishers[topics.POSITIONS].publish(self._positions)
         self.waiting_since = time.monotonic()
 
     def _publish_setpoints(self) -> None:
         commands = self._commands.close()
         wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:2, :, None]
-        uav_xyz = np.array(self._places[: self._uavs]).T[:, :, None]
-        fleet = Positions(uav_xyz, None, messages.presence(self.absent_uavs, self._uavs))
-        moves = apply_rules(self._scenario, fleet, wanted)
+        moves = apply_rules(self._scenario, self._fleet, wanted)
         for publisher, velocity in zip(self._setpoints, moves.velocity[..., 0].T, strict=True):
             publisher.publish(messages.twist(self.tick.header, velocity))
         self._rulings = msg.Rulings(

@@ -2,7 +2,7 @@
 
 from ag_comm_msgs.msg import ReceivedPower, Tick
 
-from ag_comm_sim.mobility import Crowd
+from ag_comm_sim.mobility import make_crowd
 from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.base import GraphNode
 from ag_comm_sim.noise import NamedNoise
@@ -29,7 +29,7 @@ class TerminalNode(GraphNode):
     def locate(self, tick: Tick) -> list[float] | None:
         if tick.episode != self._episode or tick.slot < self._slot:
             noise = NamedNoise(self.parameters.seed, [tick.episode], [self.index])
-            self._crowd = Crowd(self.scenario, noise, slice(self.index, self.index + 1))
+            self._crowd = make_crowd(self.scenario, noise, slice(self.index, self.index + 1))
             self._episode, self._slot = tick.episode, 0
         for _ in range(tick.slot - self._slot):
             self._crowd.advance()

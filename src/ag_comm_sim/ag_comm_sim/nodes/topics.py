@@ -9,6 +9,8 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
+from ag_comm_sim.scenario import Scenario
+
 # Publishers keep a short history, so that a `ros2 bag record` that is slow to connect misses nothing.
 KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Subscribers ask for none, so that they also match a plain publisher in a user's own node.
@@ -46,6 +48,7 @@ UAV_POSE = Topic("uav_{}/pose", PoseStamped)
 UAV_STATE = Topic("uav_{}/state", msg.VehicleState)
 CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped)
 SETPOINT = Topic("uav_{}/setpoint", TwistStamped)
+STRENGTHS = Topic("uav_{}/strengths", msg.Strengths)
 SIMULATED_POSE = Topic("uav_{}/gazebo/pose", PoseStamped)
 SIMULATED_VELOCITY = Topic("uav_{}/gazebo/velocity", TwistStamped)
 USER_POSE = Topic("user_{}/pose", PoseStamped)
@@ -54,11 +57,12 @@ RECEIVED_POWER = Topic("user_{}/received_power", msg.ReceivedPower)
 ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
 
 
-def all_topics(uavs: int, users: int) -> dict[str, Topic]:
+def all_topics(scenario: Scenario) -> dict[str, Topic]:
     """What a bag holds, by name."""
     shared = (CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS)
-    per_uav = (UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT)
-    per_user = (USER_POSE, LINK, RECEIVED_POWER, ACCESS_REQUEST)
+    uavs, users, uplink = scenario.uavs.count, scenario.users.count, scenario.kind == "uplink"
+    per_uav = [UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT, *([STRENGTHS] if uplink else [])]
+    per_user = [USER_POSE] if uplink else [USER_POSE, LINK, RECEIVED_POWER, ACCESS_REQUEST]
     return (
         {topic.name(): topic for topic in shared}
         | {topic.name(index): topic for topic in per_uav for index in range(uavs)}

@@ -1,15 +1,16 @@
 """The vehicle interface: setpoints in, poses out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 import numpy as np
 from ag_comm_msgs.msg import Tick
 from geometry_msgs.msg import TwistStamped
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.motion import start_xyz
 from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.noise import NamedNoise
 
 
 class VehicleNode(GraphNode, ABC):
@@ -29,7 +30,12 @@ class VehicleNode(GraphNode, ABC):
     def on_setpoint(self, stamp: int, velocity: Array) -> None:
         """Fly at `velocity` [2], in m/s. An invalid setpoint arrives as zero."""
 
-    def report(self, tick: Tick, position: Sequence[float]) -> None:
+    def start_xyz(self, episode: int = 0) -> Array:
+        return start_xyz(self.scenario, NamedNoise(self.parameters.seed, [episode], []))[
+            :, self.index, 0
+        ]
+
+    def report(self, tick: Tick, position: Array) -> None:
         self._pose.publish(messages.pose(tick.header, position))
 
     def _on_tick(self, tick: Tick) -> None:

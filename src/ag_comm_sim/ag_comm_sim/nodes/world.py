@@ -18,6 +18,7 @@ _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
 
 class WorldParameters(PacedParameters):
     policy: str = Field("", description="The policy's name, as a label for results")
+    caveats: tuple[str, ...] = Field((), description="Remarks on the policy, for results")
     backend: str = Field("kinematic", description="What flies the UAVs")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
     paused: bool = Field(False, description="Pause after the first slot")
@@ -182,7 +183,7 @@ class WorldNode(PacedNode):
         if self._steps if self._paused else now >= self._next_slot_at:
             self._steps = max(self._steps - 1, 0)
             self._next_slot_at = max(self._next_slot_at + self.period_s, now)
-            self._cycle.absent_uavs = self._muster.withdrawn
+            self._cycle.withdrawn_uavs = self._muster.withdrawn
             self._cycle.open(self._episode, self.slots)
 
     def _failure(self, now: float) -> str:
@@ -220,6 +221,7 @@ class WorldNode(PacedNode):
             scenario=self.scenario.model_dump_json(),
             policy=self.parameters.policy,
             backend=self.parameters.backend,
+            caveats=list(self.parameters.caveats),
             seed=self.parameters.seed,
             episode=self._episode,
             slots=self.slots,

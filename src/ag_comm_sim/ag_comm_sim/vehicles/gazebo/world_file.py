@@ -10,7 +10,7 @@ import ag_comm_sim
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.colours import uav_rgb
 from ag_comm_sim.errors import InputError
-from ag_comm_sim.radio import Downlink
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 
@@ -65,7 +65,7 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
     )
     size, uav_xyz = scenario.area.size_m, start.uav_xyz[..., 0].T.tolist()
     colours = [" ".join(map(str, glow(uav))) for uav in range(len(uav_xyz))]
-    strongest = Downlink(scenario).received_power(start)[..., 0].argmax(axis=1)
+    strongest = RadioModel(scenario).received_power(start)[..., 0].argmax(axis=1)
     values = {
         "size": size,
         "timing": Timing.of(scenario),

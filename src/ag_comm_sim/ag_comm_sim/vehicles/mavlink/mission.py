@@ -54,13 +54,18 @@ class Mission:
     """Call `step` every STEP_S. `phase` names what it is doing, and `fault` why it left the plan."""
 
     def __init__(
-        self, link: Link, scenario: Scenario, fleet: Fleet, say: Callable[[str], object]
+        self,
+        link: Link,
+        scenario: Scenario,
+        fleet: Fleet,
+        start_xy: Array,
+        say: Callable[[str], object],
     ) -> None:
         self.link, self.orders = link, Orders()
         self.stage = SafetyStage(scenario, fleet.safety, fleet.altitude_m(scenario, link.drone.uav))
         self.duty, self.phase, self.fault = Duty.CHECKING, "connect", ""
         self._scenario, self._fleet, self._say = scenario, fleet, say
-        self._steps = self._flight()
+        self._steps = self._flight(start_xy)
         self._velocity: Callable[[Body], Array] | None = None
         self._expected_modes: set[int] = set()  # empty until we have taken control
         self._may_be_armed = self._held = False
@@ -147,12 +152,12 @@ class Mission:
 
     # The plan
 
-    def _flight(self) -> Steps:
+    def _flight(self, start: Array) -> Steps:
         link, scenario = self.link, self._scenario
         self._flavour = yield from preflight.connect(link)
         self._enter("preflight")
         settings = yield from preflight.check(link, self._flavour, scenario, self._fleet)
-        self._home, start = self._here().xyz, np.array(scenario.uavs.start_xy[link.drone.uav])
+        self._home = self._here().xyz
         self._say(self._intention(start, self._flavour.fenced(settings)))
         self.duty = Duty.READY
         self._enter("ready")

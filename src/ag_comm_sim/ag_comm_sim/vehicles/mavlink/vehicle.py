@@ -43,7 +43,9 @@ class MavlinkVehicle(VehicleNode):
         self._fleet = load_fleet(self.parameters.fleet, self.scenario)
         self._stand_in: StandIn | None = None
         self._link = Link(self._drone(), self._fleet)
-        self._mission = Mission(self._link, self.scenario, self._fleet, self.get_logger().info)
+        self._mission = Mission(
+            self._link, self.scenario, self._fleet, self.start_xyz()[:2], self.get_logger().info
+        )
         self._guard = Guard(self, self._mission.stage, topics.NEWEST)
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat, qos=topics.BEST_EFFORT)
@@ -58,7 +60,7 @@ class MavlinkVehicle(VehicleNode):
                 return drone
             raise InputError(f"the fleet file lists no drone for uav {self.index}")
         # Each stands short of its start point, on uneven ground.
-        east, north = (0.9 * each for each in self.scenario.uavs.start_xy[self.index])
+        east, north = (0.9 * each for each in self.start_xyz()[:2])
         origin, system_id = self._fleet.origin, self.index + 1
         home = (*origin.to_earth(east, north), origin.altitude_m + self.index % 3 * 0.7)
         self._stand_in = StandIn(self.parameters.stand_in, home, system_id)
