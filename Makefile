@@ -4,7 +4,7 @@ IN_ENV := source .venv/environment.sh &&
 STAMP := .venv/ready-$(or $(ROS_DISTRO),pypi)
 PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist loadgroup
 
-.PHONY: setup setup-gazebo demo gazebo test test-system lint
+.PHONY: setup setup-gazebo demo gazebo test test-system lint bench
 
 setup: $(STAMP)
 
@@ -31,3 +31,6 @@ lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	$(IN_ENV) .venv/bin/mypy
+
+bench: setup
+	$(IN_ENV) scripts/isolated .venv/bin/python -m benchmarks $(ONLY)

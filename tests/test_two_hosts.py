@@ -39,7 +39,7 @@ def hosts():
     names = [f"ag-comm-{os.getpid()}-{role}" for role in ("ground", "drone")]
 
     def ip(line):
-        subprocess.run(["ip", *line.split()], check=True)
+        return subprocess.check_output(["ip", *line.split()], text=True)
 
     for name in names:
         ip(f"netns add {name}")
@@ -51,11 +51,14 @@ def hosts():
             "link set wire up",
         ):
             ip(f"-n {name} {line}")
+    wait_until(lambda: all("state UP" in ip(f"-n {name} link show wire") for name in names))
     # DDS takes two processes with one machine id for neighbours, and sends to them over loopback.
     own_id = 'mount --bind "$0" /etc/machine-id && exec "$@"'
     for name in names:
         Path(name).write_text(f"{uuid.uuid4().hex}\n")
-    yield [("ip", "netns", "exec", name, "sh", "-c", own_id, Path(name).absolute()) for name in names]
+    yield [
+        ("ip", "netns", "exec", name, "sh", "-c", own_id, Path(name).absolute()) for name in names
+    ]
     for name in names:
         ip(f"netns delete {name}")
 

@@ -73,8 +73,10 @@ def make_crowd(scenario: Scenario, noise: Noise, users: slice = slice(None)) -> 
 def reflect(xy: Array, edge_m: float) -> Array:
     """Mirror what lies past ±edge_m back inside. A stride longer than the field stops at its edge."""
     xp = namespace(xy)
-    inside = xp.clip(xy, -edge_m, edge_m)
-    return xp.clip(inside + inside - xy, -edge_m, edge_m)
+    mirrored = xp.clip(xy, -edge_m, edge_m)
+    mirrored *= 2
+    mirrored -= xy
+    return xp.clip(mirrored, -edge_m, edge_m)
 
 
 def _bounce(xy: Array, step: Array, edge_m: float) -> tuple[Array, Array]:
@@ -94,9 +96,10 @@ class RandomWalk(Crowd):
     """A fresh direction in every slot, as in the paper."""
 
     def advance(self) -> None:
-        self.xy = reflect(
-            self.xy + direction(self.noise, "heading") * self.stride_m, self.scenario.edge_m
-        )
+        moved = direction(self.noise, "heading")
+        moved *= self.stride_m  # in place, since batches are bound by memory traffic
+        moved += self.xy
+        self.xy = reflect(moved, self.scenario.edge_m)
 
 
 @MOBILITY_MODELS.register("straight")

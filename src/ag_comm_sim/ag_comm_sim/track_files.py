@@ -136,7 +136,14 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], dict[str, int]]:
                     raise ValueError(
                         f"line {line}: no column is named time; a track needs its times"
                     )
-                return [each for each in rows if each[1] != header], columns
+                body = [each for each in rows if each[1] != header]
+                if long := next(
+                    (at for at, row in body if "".join(row[len(header) :]).strip()), None
+                ):
+                    raise ValueError(
+                        f"line {long}: more cells than the header has; quote decimal commas"
+                    )
+                return body, columns
             if line > _HEADER_WITHIN:
                 break
     raise ValueError(

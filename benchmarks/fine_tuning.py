@@ -1,0 +1,34 @@
+"""Short training runs against a yardstick, as paired differences with 95% intervals."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ag_comm_agents.evaluation import estimate
+from ag_comm_sim.scenario_files import load_scenario
+from benchmarks.measure import measure, show
+from benchmarks.policies import figures
+
+CASES = (
+    ("stadium", (), ("--from=pmaddpg", "--budget=120"), "centroid", 40),
+    ("city", (), ("--from=pmaddpg", "--budget=120"), "centroid", 60),
+    ("uplink", ("uplink.measurement_noise_db=1",), ("--algo=dpg", "--budget=60"), "climb", 500),
+    ("uplink", (), ("--algo=dpg-paper", "--budget=60"), "hover", 500),
+)
+
+
+def compare(index: int) -> None:
+    name, changes, options, yardstick, episodes = CASES[index]
+    measure("train", name, *(f"--set={each}" for each in changes), *options, f"--out=case{index}")
+    scenario = load_scenario(name, changes)
+    ours, theirs = (
+        figures(scenario, each, episodes)[scenario.headline] for each in (f"case{index}", yardstick)
+    )
+    margin = estimate(ours - theirs)
+    show(
+        " ".join([name, *changes, *options]),
+        f"{ours.mean():,.2f}; {margin.mean:+,.2f} ±{margin.ci95:,.2f} over {yardstick}",
+    )
+
+
+def main() -> None:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(compare, range(len(CASES))))

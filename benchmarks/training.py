@@ -1,0 +1,25 @@
+"""Training from scratch, as a share of the planner on 500 unseen episodes."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.measure import measure, show
+
+
+def score(policy: str) -> float:
+    return measure("eval", f"--policy={policy}", "--episodes=500", "--json").json["fair_mbit"]
+
+
+def main() -> None:
+    planner = score("planner")
+
+    def train(case: tuple[int, int]) -> None:
+        budget, seed = case
+        done = measure(
+            "train", f"--out={budget}-{seed}", f"--budget={budget}", f"--seed={seed}", "--json"
+        )
+        found = f"{score(f'{budget}-{seed}') / planner:.2%}; {done.json['updates']:,} updates; {done.peak_mb:.0f} MB"
+        show(f"2×10, {budget} s, seed {seed}", found, "98.5%")
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:  # a training run uses one core
+        list(pool.map(train, [(budget, seed) for budget in (120, 30) for seed in range(3)]))
