@@ -35,6 +35,7 @@ def test_a_shipped_scenario_survives_being_stored(name):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         *(
             CLEAN.replace("2000000", number)
             for number in ("2e6", "2E+6", "2_000_000", "'2.0e6'", "+2000000.")

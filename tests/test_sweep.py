@@ -155,7 +155,6 @@ def test_a_two_node_ray_cluster_matches_local_cores_and_survives_a_killed_worker
     )
     environment = os.environ | {
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "PYTHONUNBUFFERED": "1",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),

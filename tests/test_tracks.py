@@ -51,6 +51,7 @@ def paths(content, name="walk.csv", more=""):
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        CLEAN + "Total,9,130.5,-20\n",
         CLEAN.replace(",", " , "),
         CLEAN.replace("100.5", '"100,5"'),
         "Walk in the park, May\n\n" + CLEAN + ",,,\n",

@@ -27,7 +27,7 @@ def tiny_job(algo, updates=24, **more):
         if algo == "pmaddpg-paper"
         else {"episodes": 4, "updates_per_collection": 5, "buffer": 100}
     )
-    settings |= {"users_head_start": 3} if algo in ("pmaddpg", "apg") else {}
+    settings |= {"users_head_start": 3} if algo == "pmaddpg" else {}
     return Job(scenario=TINY, algo=algo, settings=settings | more, limit=Limit(updates=updates))
 
 

@@ -27,6 +27,9 @@ class Episodes:
     It runs in the library of `noise`: NumPy for evaluation, torch for training.
     """
 
+    positions: Positions
+    reception: Reception
+
     def __init__(
         self,
         scenario: Scenario,
@@ -63,4 +66,4 @@ class Episodes:
     def _arrive(self, uav_xyz: Array) -> None:
         self.positions = self._roster.call(uav_xyz, self._crowd.xy)
         last_power, self._power = self._power, self.radio.received_power(self.positions)
-        self.reception: Reception = self.radio.observe(self._power, last_power, self._last)
+        self.reception = self.radio.observe(self._power, last_power, self._last)

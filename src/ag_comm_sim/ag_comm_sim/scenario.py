@@ -175,6 +175,10 @@ class Scenario(Settings):
         return "sum_rate" if self.kind == "uplink" else "fair_mbit"
 
     @property
+    def size(self) -> str:
+        return f"{self.uavs.count}×{self.users.count}"
+
+    @property
     def edge_m(self) -> float:
         """The field spans ±edge_m in x and y."""
         return self.area.size_m / 2

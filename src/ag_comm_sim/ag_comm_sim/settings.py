@@ -131,7 +131,7 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    return parse_yaml(content, str(path))
+    return parse_yaml(content.replace("\N{NO-BREAK SPACE}".encode(), b" "), str(path))
 
 
 def override(tree: Any, assignments: Sequence[str]) -> Any:

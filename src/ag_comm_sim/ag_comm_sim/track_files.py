@@ -24,6 +24,7 @@ _COLUMNS = {
     "latitude": r"(lat|latitude)(deg)?",
     "user": r"(user|track|device|person)(id|name)?|id|name",
 }
+_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")  # a spreadsheet's last row
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a decimal, or thousands?
 
 Points = dict[str, list[tuple[float, float, float]]]
@@ -100,6 +101,7 @@ def _read_csv(text: str) -> tuple[Points, bool]:
         (line, {name: row[at].strip() if at < len(row) else "" for name, at in columns.items()})
         for line, row in rows
     ]
+    cells = [(line, cell) for line, cell in cells if not _SUMMARY.fullmatch(cell.get("user", ""))]
     decimal = _decimal_mark(
         [cell[name] for _, cell in cells for name in ("time", east, north)], in_degrees
     )

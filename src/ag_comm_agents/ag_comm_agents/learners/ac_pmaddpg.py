@@ -14,7 +14,7 @@ from ag_comm_agents.actors.circling import Circling
 from ag_comm_agents.actors.structured import user_scores, user_shapes
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.parts import Network, Stateful, fading
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
@@ -90,8 +90,9 @@ class AcPmaddpg(LongStepLearner):
         # Detached, so that only a user's own critic moves its action: users are selfish.
         worth = _worth(self._user_critic.frozen, task, link, probabilities.detach())
         value = (probabilities * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
-        first, last = self.settings.logit_penalty
-        penalty = first ** (1 - progress) * last**progress * (scores * (power > 0)).square().mean()
+        penalty = (
+            fading(self.settings.logit_penalty, progress) * (scores * (power > 0)).square().mean()
+        )
         self._user_actor.descend(penalty - value.mean(), self.rate_factor(progress))
         return {"loss/user_critic": loss.item()}
 
@@ -101,9 +102,8 @@ def _worth(critic: Weights, task: Task, link: Tensor, probabilities: Tensor) -> 
     spread = probabilities * (1 - probabilities)
     company = 1 + probabilities.sum(0) - probabilities
     crowding = torch.stack([1 / company, (spread.sum(0) - spread) / company.square()])
-    scale = task.radio.part_bits(task.uavs, task.users) * task.users / task.slot_bits
     return (
-        scale
+        task.reward_per_share
         * task.radio.share(link, company)
         * (1 + layers.perceptron(critic, "crowding", crowding))
     )

@@ -1,8 +1,7 @@
 """Analytic policy gradients: the structured actors, trained through the simulator with no critic.
 
-UAVs follow the gradient of fair throughput along a short flight. A user's choice has no gradient,
-so each is scored by what fair throughput would be if that user alone chose otherwise. Unlike
-PMADDPG's users, these are therefore trained for the common good.
+UAVs follow the gradient of fair throughput along a short flight, and each user that of its own
+expected rate. A choice of UAV has no gradient, so in those flights users choose softly.
 """
 
 from dataclasses import replace
@@ -20,28 +19,29 @@ from ag_comm_agents.actors.structured import (
     user_shapes,
 )
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.parts import Network, Stateful, fading
 from ag_comm_agents.learners.pmaddpg import heading_of
-from ag_comm_agents.yardsticks.access import fair_value_after_moves
 from ag_comm_sim.arrays import masked, squared_norm
 from ag_comm_sim.motion import fly
-from ag_comm_sim.radio import Service
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
+
+_SETTLING_ROUNDS = 6
 
 
 class ApgSettings(LongStepSettings):
     horizon: int = Field(4, ge=1, le=100)  # long steps
+    softness: tuple[float, float] = (0.1, 0.04)  # of those choices, at the start and at the end
+    load_weight: float = Field(0.85, gt=0, le=2)  # 1 is selfish; a little less is better for all
     rate: float = Field(3e-3, gt=0)
+    access_noise: float = Field(0.005, ge=0, le=1)
     heading_noise: float = Field(0.3, ge=0, le=10)
-    handover_cost: float = Field(0.003, ge=0, le=1)
-    logit_penalty: tuple[float, float] = (3e-5, 1e-7)  # at the start and at the end
+    logit_penalty: tuple[float, float] = (1e-4, 1e-6)  # at the start and at the end
     pull_penalty: float = Field(1e-4, ge=0)
-    users_head_start: int = Field(100, ge=0)
     uav_width: int = Field(32, ge=1, le=256)
     episodes: int = Field(128, ge=1, le=16_384)
     batch: int = Field(32, ge=1, le=16_384)
-    buffer: int = Field(10_000, ge=100, le=2_000_000)
+    buffer: int = Field(20_000, ge=100, le=2_000_000)
 
 
 class Apg(LongStepLearner):
@@ -68,12 +68,15 @@ class Apg(LongStepLearner):
         """The buffer holds only places to start short flights from."""
         episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
-            task.buffers["states"].add(
-                **task.stored(episodes.positions), joined=episodes.reception.last_choice
-            )
             for _ in range(2):
+                task.buffers["states"].add(
+                    **task.stored(episodes.positions), joined=episodes.reception.last_choice
+                )
                 scores = user_scores(self._users.frozen, task.radio, episodes.reception)
-                service = episodes.serve(self._draw(scores))
+                chances = scores.softmax(1).lerp(
+                    torch.full_like(scores, 1 / task.uavs), self.settings.access_noise
+                )
+                service = episodes.serve(sample(chances, episodes.noise.uniform("access")))
             fair_bits.append(service.fair_bits)
             heading = heading_of(
                 uav_pull(self._uavs.frozen, task.scenario, task.radio, episodes.positions)
@@ -85,53 +88,65 @@ class Apg(LongStepLearner):
         return torch.stack(fair_bits)
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
-        batch, scenario, settings = (
-            task.buffers["states"].sample(task.batch),
-            task.scenario,
-            self.settings,
+        batch = task.buffers["states"].sample(2 * task.batch)
+        self._update_users(task, task.restored(batch), batch["joined"], progress)
+        positions = task.restored(task.buffers["states"].sample(task.batch))
+        return {"loss/shortfall": self._update_uavs(task, positions, progress)}
+
+    def _update_users(
+        self, task: Task, positions: Positions, last_choice: Tensor, progress: float
+    ) -> None:
+        power = task.radio.received_power(positions)
+        reception = Reception(power, power, last_choice, last_choice.sum(0), power[:, 0])
+        scores = user_scores(self._users.weights, task.radio, reception)
+        chances = masked(scores.softmax(1), _each_user(positions))
+        worth = _expected_rates(
+            task, task.radio.links(power), chances.detach(), self.settings.load_weight
         )
-        positions, joined = task.restored(batch), batch["joined"]
-        first, last = settings.logit_penalty
-        flight_loss = user_loss = torch.zeros((), device=joined.device)
+        value = (chances * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
+        penalty = (
+            fading(self.settings.logit_penalty, progress) * (scores * (power > 0)).square().mean()
+        )
+        self._users.descend(penalty - value.mean(), self.rate_factor(progress))
+
+    def _update_uavs(self, task: Task, positions: Positions, progress: float) -> float:
+        scenario, settings, losses = task.scenario, self.settings, []
         for _ in range(settings.horizon):
             pull = uav_pull(self._uavs.weights, scenario, task.radio, positions)
             velocity = heading_of(pull) * scenario.uavs.speed_mps
             positions = replace(
                 positions, uav_xyz=fly(positions.uav_xyz, velocity, scenario.time.slot_s)
             )
-            service, scores, worth = self._serve(task, positions, joined)
-            joined = service.joined
-            flight_loss = (
-                flight_loss
-                + settings.pull_penalty * squared_norm(pull).mean()
-                - service.fair_bits.mean() / task.slot_bits
+            fair = _soft_fair_throughput(
+                task, positions, fading(settings.softness, progress), settings.load_weight
             )
-            penalty = (
-                first ** (1 - progress)
-                * last**progress
-                * masked(scores, service.power > 0).square().mean()
-            )
-            user_loss = user_loss + penalty - (scores.softmax(1) * worth).sum(1).mean()
-        self._users.descend(user_loss, self.rate_factor(progress))
-        if index >= settings.users_head_start:
-            self._uavs.descend(flight_loss, self.rate_factor(progress))
-        return {"loss/shortfall": 1 + flight_loss.item() / settings.horizon}
+            losses.append(1 - fair.mean() + settings.pull_penalty * squared_norm(pull).mean())
+        loss = torch.stack(losses).mean()
+        self._uavs.descend(loss, self.rate_factor(progress))
+        return loss.item()
 
-    def _serve(
-        self, task: Task, positions: Positions, last_choice: Tensor
-    ) -> tuple[Service, Tensor, Tensor]:
-        """One round of choices: what it gives, the users' logits, and each choice's worth to all."""
-        power = task.radio.received_power(positions)
-        heard = power.detach()
-        reception = Reception(heard, heard, last_choice, last_choice.sum(0), heard[:, 0])
-        scores = user_scores(self._users.weights, task.radio, reception)
-        service = task.radio.serve(positions, power, self._draw(scores.detach()))
-        after = fair_value_after_moves(task.radio.links(heard), service.joined, task.radio.share)
-        now = (after * service.joined).sum(1, keepdim=True)
-        worth = task.users * (after / (now + 1e-9) - 1) + self.settings.handover_cost * last_choice
-        return service, scores, worth * service.joined.sum(1, keepdim=True)
 
-    def _draw(self, scores: Tensor) -> Tensor:
-        return sample(
-            scores.softmax(1), torch.empty_like(scores[:, 0]).uniform_(generator=self.generator)
-        )
+def _each_user(positions: Positions) -> Tensor | None:
+    return None if positions.user_active is None else positions.user_active[:, None]
+
+
+def _expected_rates(task: Task, link: Tensor, chances: Tensor, load_weight: float = 1.0) -> Tensor:
+    """What each UAV would give each user [K, M, E], under the load that the others' chances bring."""
+    return task.reward_per_share * task.radio.share(
+        link, (1 + chances.sum(0) - chances) ** load_weight
+    )
+
+
+def _soft_fair_throughput(
+    task: Task, positions: Positions, softness: float, load_weight: float
+) -> Tensor:
+    """Fair throughput [E], as a share of a perfect slot, once users have settled on soft best responses."""
+    link = task.radio.links(task.radio.received_power(positions))
+    chances = torch.zeros_like(link)
+    for turn in range(_SETTLING_ROUNDS):
+        response = (
+            (_expected_rates(task, link, chances, load_weight) + 1e-9).log() / softness
+        ).softmax(1)
+        chances = chances.lerp(masked(response, _each_user(positions)), 1 / (1 + turn))
+    rates = (chances * _expected_rates(task, link, chances)).sum(1)
+    return rates.sum(0) ** 3 / (task.users**2 * rates.square().sum(0) + 1e-9)

@@ -52,6 +52,7 @@ class Task:
         )
         self.radio = RadioModel(self.scenario)
         self.slot_bits = self.radio.best_slot_bits(self.uavs)
+        self.reward_per_share = self.radio.part_bits(*size) * self.users / self.slot_bits
         scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
         self._episodes, self.batch, self._capacity = (
             math.ceil(count * scale)

@@ -120,3 +120,8 @@ class ReplayBuffer:
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._added = int(state["added"])
         self._rows[: len(self)] = state["rows"]
+
+
+def fading(ends: tuple[float, float], progress: float) -> float:
+    """From the first value to the second by a constant factor."""
+    return ends[0] ** (1 - progress) * ends[1] ** progress

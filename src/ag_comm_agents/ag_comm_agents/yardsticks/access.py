@@ -44,7 +44,7 @@ def fair_value(link: Array, access: Array, share: Share = np.divide) -> Array:
     return _fairness(rate.sum(axis=0), (rate * rate).sum(axis=0))
 
 
-def fair_value_after_moves(link: Array, joined: Array, share: Share) -> Array:
+def _fair_value_after_moves(link: Array, joined: Array, share: Share) -> Array:
     """`fair_value` [K, M, E] if user k alone moved to UAV m."""
     xp = namespace(link)
     load = xp.sum(joined, axis=0)
@@ -91,7 +91,7 @@ def _improve_once(link: Array, access: Array, share: Share) -> Array:
 
     now, swapped = map(_fairness, total_after_swaps(rate), total_after_swaps(rate * rate))
     moved, swapped = (
-        each.reshape(-1, count) for each in (fair_value_after_moves(link, joined, share), swapped)
+        each.reshape(-1, count) for each in (_fair_value_after_moves(link, joined, share), swapped)
     )
     best_move, best_swap = moved.max(axis=0), swapped.max(axis=0)
     improved = np.maximum(best_move, best_swap) > _BETTER * now

@@ -61,8 +61,7 @@ def evaluate(
             console.say(f"{result['policy']}: {caveat}")
     if not as_json:
         console.say(
-            f"Means ± 95% intervals over {episodes:,} episodes of {chosen.uavs.count} UAVs "
-            f"and {chosen.users.count} users, seed {seed}."
+            f"Means ± 95% intervals. Episodes: {episodes:,}. Seed: {seed}. UAVs × users: {chosen.size}."
         )
 
 

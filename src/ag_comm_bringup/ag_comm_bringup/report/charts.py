@@ -122,7 +122,7 @@ def flight_picture(flight: Flight) -> Figure:
     result, scenario = flight.result, flight.scenario
     headline = columns_of(scenario, result)[0]
     figure.suptitle(
-        f"{result['policy'][-50:]}, {scenario.uavs.count} UAVs × {scenario.users.count} users, "
+        f"{result['policy'][-50:]}, {scenario.size}, "
         f"seed {result['seed']}: {headline.title} {headline.text(result[headline.key])}"
     )
     return figure
