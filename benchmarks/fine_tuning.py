@@ -8,10 +8,10 @@ from benchmarks.measure import measure, show
 from benchmarks.policies import figures
 
 CASES = (
-    ("stadium", (), ("--from=pmaddpg", "--budget=120"), "centroid", 40),
-    ("city", (), ("--from=pmaddpg", "--budget=120"), "centroid", 60),
-    ("uplink", ("uplink.measurement_noise_db=1",), ("--algo=dpg", "--budget=60"), "climb", 500),
-    ("uplink", (), ("--algo=dpg-paper", "--budget=60"), "hover", 500),
+    ("stadium", (), ("--from=pmaddpg", "--budget=120"), "centroid", 20),
+    ("city", (), ("--from=pmaddpg", "--budget=120"), "centroid", 40),
+    ("uplink", ("uplink.measurement_noise_db=1",), ("--algo=dpg", "--budget=30"), "climb", 500),
+    ("uplink", (), ("--algo=dpg-paper", "--budget=30"), "hover", 500),
 )
 
 

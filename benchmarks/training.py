@@ -22,4 +22,4 @@ def main() -> None:
         show(f"2×10, {budget} s, seed {seed}", found, "98.5%")
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:  # a training run uses one core
-        list(pool.map(train, [(budget, seed) for budget in (120, 30) for seed in range(3)]))
+        list(pool.map(train, [(120, 0), (120, 1), (120, 2), (30, 0), (30, 1), (30, 2)]))

@@ -167,14 +167,25 @@ def test_a_pilot_keeps_the_drone_whatever_happens_next(rig_of):
     rig.serve()
     rig.drone.logic.switch("pilot")
     rig.wait(1.5)
-    rig.drone.logic.switch("external")  # even if the switch passes through our mode again
     heard = []
     rig.drone.logic.on_velocity = heard.append
+    rig.drone.logic.switch("external")  # even if the switch passes through our mode again
+    rig.wait(1.5)
     rig.drone.logic.switch("pilot")
     rig.drone.airframe.battery_percent = 20
     rig.order(go_home=True, abort=True)
     rig.wait(30)
     assert (rig.drone.logic.mode, rig.mission.phase, heard) == ("pilot", "released", [])
+
+
+def test_ctrl_c_just_after_a_pilots_switch_does_not_overrule_it(rig_of):
+    rig = rig_of()
+    rig.serve()
+    rig.until(lambda: rig.mission.link.age("HEARTBEAT") == 0)
+    rig.drone.logic.switch("pilot")
+    rig.order(abort=True)
+    rig.wait(5)
+    assert rig.drone.logic.mode == "pilot"
 
 
 @pytest.mark.parametrize("silent_s", [4, 1000])

@@ -13,7 +13,7 @@ from ag_comm_bringup.bags.writer import BagWriter
 from ag_comm_sim.nodes import topics
 from ag_comm_sim.nodes.base import GraphNode, NodeParameters
 
-_DRAIN_EVERY_S = 0.25
+_DRAIN_EVERY_S = 0.5
 _LAST_WORDS_S = 0.3
 
 # Slot 0's repeats do not pass over these, so hearing them cannot be a condition for starting.
@@ -30,7 +30,7 @@ class RecorderParameters(NodeParameters):
 
 
 class RecorderNode(GraphNode):
-    """It empties its queues a few times a second, undecoded, so lockstep never waits for it."""
+    """It empties its queues twice a second, undecoded, so lockstep never waits for it."""
 
     node_name = "recorder"
     parameters_model = RecorderParameters

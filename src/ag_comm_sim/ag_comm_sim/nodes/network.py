@@ -22,12 +22,14 @@ def confine_discovery() -> None:
     os.environ.pop("ROS_DISCOVERY_SERVER", None)
     if "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
-        vendor = (
-            "FASTDDS" if int(version("rclpy").partition(".")[0]) >= 9 else "FASTRTPS"
-        )  # Kilted renamed it
-        os.environ[f"{vendor}_DEFAULT_PROFILES_FILE"] = str(
-            Path(__file__).with_name("loopback.xml")
-        )
+        if int(version("rclpy").partition(".")[0]) >= 9:  # Kilted, with Fast DDS 3
+            os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(
+                Path(__file__).with_name("loopback.xml")
+            )
+        else:
+            os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
+                Path(__file__).with_name("loopback_jazzy.xml")
+            )
     else:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 

@@ -22,6 +22,9 @@ from ag_comm_sim.vehicles.mavlink.link import Link
 STEP_S = 0.05  # also the setpoints' period
 LOST_AFTER_S = 3.0
 _BLIND_AFTER_S = 1.0
+_DEAF_AFTER_S = (
+    10.0  # heartbeats may come only once a second, and a poor link drops several in a row
+)
 _LIFT_OFF_M = 3.0
 _ARRIVED_M = 1.5
 _RECONNECT_S = 30.0
@@ -116,7 +119,9 @@ class Mission:
                 self._leave(self._finish("grounded"))
         elif self.phase in ("lost", "failsafe", "released"):
             return
-        elif max(link.age("GLOBAL_POSITION_INT"), link.age("HEARTBEAT") - 2) > LOST_AFTER_S:
+        elif (
+            link.age("GLOBAL_POSITION_INT") > LOST_AFTER_S or link.age("HEARTBEAT") > _DEAF_AFTER_S
+        ):
             self._leave(self._lost(), "its telemetry was lost")
         elif self.stage.stopped and not self._held:
             self._leave(self._hold(), "stopped by the service")
@@ -281,6 +286,14 @@ class Mission:
     def _hand_over(self, mode: str) -> Steps:
         if self._velocity:
             self._velocity = lambda _: np.zeros(3)
+        # A pilot may have switched since the last heartbeat, and must not be overruled.
+        decided_at = self.link.now
+        yield from wait(
+            self.link,
+            lambda: self.link.heard_at["HEARTBEAT"] > decided_at,
+            _DEAF_AFTER_S,
+            "it has gone silent",
+        )
         yield from self._set_mode(mode)
         self._velocity = None
 

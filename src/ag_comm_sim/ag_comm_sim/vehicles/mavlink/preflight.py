@@ -38,6 +38,8 @@ def connect(link: Link) -> Generator[None, None, Flavour]:
         raise FlightError("it is not a PX4 or ArduPilot multirotor")
     for name, hertz in _STREAMS_HZ.items():
         yield from _request_stream(link, name, hertz)
+    # Faster heartbeats show a pilot's switch sooner. Not every autopilot allows them.
+    link.send_command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, mavlink.MAVLINK_MSG_ID_HEARTBEAT, 2e5)
     yield from wait(
         link, lambda: link.body, PATIENCE_S, "it reports no position; wait for a GPS fix"
     )
