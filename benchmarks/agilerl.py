@@ -27,7 +27,7 @@ from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
 from benchmarks.measure import show
 
-SCENARIO, AT_ONCE, BUDGET_S = Scenario(), 50, 60
+SCENARIO, AT_ONCE, BUDGET_S = Scenario(), 50, 45
 UAVS, USERS = (
     [f"uav{n}_0" for n in range(2)],
     [f"user{n}_0" for n in range(10)],

@@ -27,7 +27,7 @@ def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
     ]
     for name, seen in zip(("uavs", "users"), zip(*sizes, strict=True), strict=True):
         count = getattr(scenario, name).count
-        if not min(seen) / _FAR <= count <= max(seen) * _FAR:
+        if not min(seen) // _FAR <= count <= max(seen) * _FAR:
             span = f"{min(seen)} to {max(seen)}" if min(seen) < max(seen) else seen[0]
             yield f"{name}.count {span}, not {count}"
     for key in (
