@@ -28,10 +28,11 @@ from ag_comm_sim.state import Positions, Reception
 from benchmarks.measure import show
 
 SCENARIO, AT_ONCE, BUDGET_S = Scenario(), 50, 45
+# A prefix each: no sharing.
 UAVS, USERS = (
     [f"uav{n}_0" for n in range(2)],
     [f"user{n}_0" for n in range(10)],
-)  # a prefix each: no sharing
+)
 AGENTS = UAVS + USERS
 
 

@@ -46,9 +46,8 @@ def measure(*arguments: object) -> Measured:
             time.sleep(0.005)
             if (now := time.perf_counter()) > sample_at:
                 peak = max(peak, memory_mb(process))
-                sample_at = now + max(
-                    0.3, 50 * (time.perf_counter() - now)
-                )  # keeps its own cost at 2%
+                # Keeps its own cost at 2%.
+                sample_at = now + max(0.3, 50 * (time.perf_counter() - now))
         seconds = time.perf_counter() - began
         output.seek(0)
         errors.seek(0)

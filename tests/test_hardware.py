@@ -163,9 +163,8 @@ def test_real_users_mix_with_simulated_ones(start, probe):
     assert trace["user_xy"][0, -1, 0] == pytest.approx([37.747, 55.594], abs=0.01)
     assert trace["access"][0, -1, [0, 2]].tolist() == [1, 0]
     load = (trace["access"][0, -1] == 1).sum()
-    assert trace["bits"][0, -1, 0] == pytest.approx(
-        1e5 / load * np.log2(1 + 1e-11 / 5e-15)
-    )  # -80 dBm
+    # -80 dBm.
+    assert trace["bits"][0, -1, 0] == pytest.approx(1e5 / load * np.log2(1 + 1e-11 / 5e-15))
     assert run.result()["measured_users"] == [0, 2]
     assert "all others are modelled" in run.stderr
     assert figures(Recording("bag").flight().result) == figures(run.result())

@@ -21,10 +21,11 @@ ORIGIN = Origin(latitude_deg=47.397742, longitude_deg=8.545594, altitude_m=488)
 FLEET, FIELD = Fleet(origin=ORIGIN), load_scenario("test-field")
 # Each home lies across the field from its start point, so the transit legs meet head-on.
 HOMES = [(47.397742, 8.544594, 488.0), (47.397742, 8.546594, 495.0)]
+# East and north there, from the series for a degree's length.
 METRES_PER_MILLIDEGREE = (
     75.494,
     111.187,
-)  # east and north there, from the series for a degree's length
+)
 
 
 class Rig:

@@ -65,9 +65,8 @@ def test_users_observe_the_last_slot_and_nothing_in_the_first():
     assert not any(each.any() for each in (first.last_choice, first.last_load, first.last_bits))
 
     slot = episodes.step(velocities((10, 0), (0, 0)), np.array([[0], [0], [1]]))
-    assert slot.service.bits[2, 0] * 1000 == pytest.approx(
-        1.0967e9, rel=1e-4
-    )  # rates precede the move
+    # Rates precede the move.
+    assert slot.service.bits[2, 0] * 1000 == pytest.approx(1.0967e9, rel=1e-4)
     second = episodes.reception
     assert second.power[0, 0, 0] == pytest.approx(1e-7 / (2**2 + 100**2))
     assert np.array_equal(second.last_power, first.power)

@@ -29,9 +29,8 @@ class Playback(Settings):
     @field_validator("rate", mode="before")
     @classmethod
     def _factor_or_max(cls, value: Any) -> Any:
-        if isinstance(value, str) and re.fullmatch(
-            r"[0.]+", value
-        ):  # a typed zero may mean a pause
+        # A typed zero may mean a pause.
+        if isinstance(value, str) and re.fullmatch(r"[0.]+", value):
             raise ValueError("should be above zero, or 'max'")
         return 0.0 if value == "max" else value
 

@@ -24,9 +24,8 @@ def play_as_processes(plan: RunPlan) -> None:
                 children[name] = start_child([*command, name], signal.SIGTERM, stdout=sys.stderr)
             while not (interrupted() or outcome.decided):
                 time.sleep(0.05)
-                for name, child in reversed(
-                    children.items()
-                ):  # the world fails last, when another has
+                # The world fails last, when another has.
+                for name, child in reversed(children.items()):
                     if child.poll() is not None:
                         outcome.note_exit(name, child.returncode)
         finally:

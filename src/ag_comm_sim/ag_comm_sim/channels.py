@@ -52,9 +52,8 @@ class Shadowing:
     """
 
     def __init__(self, settings: Channel, noise: Noise) -> None:
-        wavenumber = (
-            math.sqrt(2) / settings.shadowing_distance_m
-        )  # correlation is 1/e at that distance
+        # Correlation is 1/e at that distance.
+        wavenumber = math.sqrt(2) / settings.shadowing_distance_m
         self._waves = [
             (
                 wavenumber * normal(noise, "shadow_east")[:, None],

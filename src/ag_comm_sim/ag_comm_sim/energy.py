@@ -11,9 +11,8 @@ _PARASITE = 0.5 * 0.6 * 1.225 * 0.05 * 0.503  # ½ × drag ratio × air density 
 def propulsion_w(speed_mps: Array) -> Array:
     xp = namespace(speed_mps)
     ratio = speed_mps**2 / (2 * _INDUCED_SPEED_MPS**2)
-    induced = _INDUCED_W / xp.sqrt(
-        xp.sqrt(1 + ratio**2) + ratio
-    )  # as printed, without its cancellation
+    # As printed, without its cancellation.
+    induced = _INDUCED_W / xp.sqrt(xp.sqrt(1 + ratio**2) + ratio)
     return (
         _BLADE_W * (1 + 3 * speed_mps**2 / _TIP_SPEED_MPS**2) + induced + _PARASITE * speed_mps**3
     )

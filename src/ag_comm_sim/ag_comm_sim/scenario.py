@@ -72,9 +72,8 @@ class Mobility(Settings):
     speed_mps: tuple[Speed, Speed] = (1.0, 5.0)
     memory_s: float = Field(20.0, gt=0)  # gauss_markov: how long speed and heading persist
     hotspots: int = Field(3, ge=1, le=100)
-    spread_m: float = Field(
-        100.0, ge=0, le=1e6
-    )  # hotspots: users' distance from theirs, as a deviation
+    # hotspots: users' distance from theirs, as a deviation.
+    spread_m: float = Field(100.0, ge=0, le=1e6)
     drift_mps: Speed = 1.0  # hotspots: how fast each moves
     file: str | None = None  # tracks: a GPX or CSV file
     origin: Origin | None = None  # tracks in degrees: the field's centre
@@ -165,9 +164,8 @@ class Scenario(Settings):
     radio: Radio = Radio()
     uplink: Uplink = Uplink()
     events: tuple[Event, ...] = ()
-    policy: str = Field(
-        "pmaddpg", pattern=r"^[a-z][a-z0-9-]*$"
-    )  # the shipped one to fly by default
+    # The shipped one to fly by default.
+    policy: str = Field("pmaddpg", pattern=r"^[a-z][a-z0-9-]*$")
 
     @property
     def headline(self) -> str:

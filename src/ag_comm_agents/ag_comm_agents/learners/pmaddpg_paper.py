@@ -33,9 +33,8 @@ class PaperSettings(Settings):
     soft_update: float = Field(0.005, gt=0, le=1)
     heading_noise: float = Field(0.1, ge=0, le=10)  # in units of heading/π
     rate: float = Field(1e-3, gt=0)
-    episodes_at_once: int = Field(
-        1, ge=1, le=4_096
-    )  # more is faster, and delays each episode's updates
+    # More is faster, and delays each episode's updates.
+    episodes_at_once: int = Field(1, ge=1, le=4_096)
     # Left open by the paper
     width: int = Field(64, ge=1, le=1024)
     zeta: float = Field(2.5, ge=0)
@@ -101,9 +100,8 @@ class PmaddpgPaper(Learner):
         critics.descend(loss, clip=False)
 
         action, before_tanh = self._act(actors.weights, batch["uav"], batch["user"])
-        actions = torch.where(
-            self._own, action, batch["action"]
-        )  # the others' come from the buffer
+        # The others' come from the buffer.
+        actions = torch.where(self._own, action, batch["action"])
         value = _q(
             critics.frozen, torch.cat([observations.expand(len(actions), -1, -1), actions], 1)
         )

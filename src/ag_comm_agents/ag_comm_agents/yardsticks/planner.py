@@ -5,9 +5,11 @@ import numpy as np
 from ag_comm_agents.yardsticks.access import best_response, dictate, fair_value
 from ag_comm_agents.yardsticks.simple import Overseer, fly_toward
 from ag_comm_sim.arrays import Array, limit_norm, one_hot, squared_norm
+from ag_comm_sim.errors import InputError
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 
+MAX_USERS = 300
 STARTS = 24
 FINALISTS = 8
 REFINE_EVERY_S = 5.0
@@ -23,6 +25,10 @@ class Planner(Overseer):
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
+        if scenario.users.count > MAX_USERS:
+            raise InputError(
+                f"the planner takes at most {MAX_USERS} users, since it tries every swap; use centroid"
+            )
         self._refine_every = max(1, round(REFINE_EVERY_S / scenario.time.slot_s))
         self._slot = 0
         self._hover_xy: Array = None

@@ -28,9 +28,8 @@ app.command("doctor")(doctor.doctor)
 
 
 def main() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # our matrices are small; threads only contend
+    # Our matrices are small; threads only contend.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="ag-comm")
     except ModuleNotFoundError as error:

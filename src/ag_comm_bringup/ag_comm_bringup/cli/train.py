@@ -109,9 +109,8 @@ def _job(
     from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.settings import override, validate
 
-    if (
-        earlier and is_class_name(earlier.algo) and given["algo"] is None
-    ):  # a file never picks code to run
+    # A file never picks code to run.
+    if earlier and is_class_name(earlier.algo) and given["algo"] is None:
         raise InputError(
             f"this run used your own learner; name it again with --algo {earlier.algo}"
         )

@@ -85,7 +85,6 @@ def run_process(
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     finally:
-        signal.signal(
-            signal.SIGINT, signal.SIG_IGN
-        )  # a launcher's own Ctrl-C follows the terminal's
+        # A launcher's own Ctrl-C follows the terminal's.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     return 0

@@ -40,9 +40,8 @@ class WorldNode(PacedNode):
         self._paused, self._steps = self.parameters.paused, 0
         self._muster = Muster(self, listening=self.parameters.backend != "kinematic")
         self._cleared = False
-        self._assembled = (
-            self.parameters.backend != "mavlink"
-        )  # whether all are at their start points
+        # Whether all are at their start points.
+        self._assembled = self.parameters.backend != "mavlink"
         self._roll = Roll(self.parameters.nodes, self.parameters.dead_after_s)
         self._cycle = SlotCycle(self, self._advance)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
@@ -156,12 +155,11 @@ class WorldNode(PacedNode):
             self._count_slot(starting)
         if not (self._cycle.is_open or self.done):
             self._open_next()
-        due = self._cycle.deadline() if self._cycle.is_open else self._next_slot_at
-        self.alarm = (
-            self._next_check_at
-            if self.state == RunStatus.PAUSED and not self._cycle.is_open
-            else min(due, self._next_check_at)
-        )
+        self.alarm = self._next_check_at
+        if self._cycle.is_open:
+            self.alarm = min(self.alarm, self._cycle.deadline())
+        elif self.state != RunStatus.PAUSED:
+            self.alarm = min(self.alarm, self._next_slot_at)
 
     def _count_slot(self, first: bool) -> None:
         now = time.monotonic()
@@ -180,7 +178,8 @@ class WorldNode(PacedNode):
             self._opened_at = now
         if (state := RunStatus.PAUSED if self._paused else RunStatus.PLAYING) != self.state:
             self._announce(state)
-        if self._steps if self._paused else now >= self._next_slot_at:
+        due = self._steps > 0 if self._paused else now >= self._next_slot_at
+        if due:
             self._steps = max(self._steps - 1, 0)
             self._next_slot_at = max(self._next_slot_at + self.period_s, now)
             self._cycle.withdrawn_uavs = self._muster.withdrawn
@@ -216,7 +215,7 @@ class WorldNode(PacedNode):
             header=self._cycle.tick.header,
             state=state,
             reason=reason,
-            cleared=self._cleared,
+            cleared=self._cleared and state == RunStatus.STARTING,
             format_version=topics.FORMAT_VERSION,
             scenario=self.scenario.model_dump_json(),
             policy=self.parameters.policy,

@@ -59,9 +59,10 @@ class Server:
                 stdout=subprocess.PIPE,
             ),
         }
+        # Closing it does not end the run.
         self._window = (
             [start(found.gz, "sim", "-g", "--gui-config", "window.config")] if gui else []
-        )  # closing it does not end the run
+        )
         self._orders: Any = self._needed["Gazebo's commander"].stdin
         self._news: Any = self._needed["Gazebo's listener"].stdout
 

@@ -149,9 +149,8 @@ class SimulatorNode(GraphNode):
         self._scenery["places"] = places
 
     def _on_links(self, links: Links) -> None:
-        if (
-            time.monotonic() > self._repaint_at
-        ):  # the window misses what was painted before it opened
+        # The window misses what was painted before it opened.
+        if time.monotonic() > self._repaint_at:
             self._served_by, self._repaint_at = {}, time.monotonic() + 1
         colours = self._scenery.setdefault("colours", {})
         for user, uav in enumerate(links.uav):

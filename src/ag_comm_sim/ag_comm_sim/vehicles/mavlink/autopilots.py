@@ -23,9 +23,8 @@ class Needs:
 class Flavour(ABC):
     name: ClassVar[str]
     modes: ClassVar[dict[str, int]]  # custom_mode for ours, hold, return and land
-    climbs_on_setpoints: ClassVar[
-        bool
-    ]  # else it takes off on a command, and setpoints would end that
+    # Else it takes off on a command, and setpoints would end that.
+    climbs_on_setpoints: ClassVar[bool]
     parameters: ClassVar[tuple[tuple[str, ...], ...]]  # each with the names that it has had
 
     def mode_arguments(self, mode: str) -> tuple[float, ...]:

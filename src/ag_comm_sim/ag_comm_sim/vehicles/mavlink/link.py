@@ -31,9 +31,8 @@ def _open(drone: Drone) -> Any:
             port = mavutil.mavlink_connection(drone.connection, baud=drone.baud, retries=0)
     except OSError as error:
         raise InputError(f"uav_{drone.uav}: cannot open {drone.connection} ({error})") from None
-    port.handle_eof = port.handle_disconnect = lambda: (
-        None
-    )  # they print; silence is judged by the clock
+    # They print; silence is judged by the clock.
+    port.handle_eof = port.handle_disconnect = lambda: None
     return port
 
 

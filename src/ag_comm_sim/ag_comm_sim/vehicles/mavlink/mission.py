@@ -105,9 +105,8 @@ class Mission:
         link, orders = self.link, self.orders
         if self._expected_modes and link.mode not in self._expected_modes:
             self._expected_modes = set()
-            if (
-                self.phase in ("land", "failsafe") and not link.armed
-            ):  # PX4 changes mode once it is down
+            # PX4 changes mode once it is down.
+            if self.phase in ("land", "failsafe") and not link.armed:
                 self._may_be_armed = False
                 self._leave(self._finish("landed"))
             else:

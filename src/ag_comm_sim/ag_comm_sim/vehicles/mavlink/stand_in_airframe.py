@@ -39,9 +39,8 @@ class Airframe:
                 (goal - now) / _RESPONSE_S for goal, now in zip(wanted, self.velocity, strict=True)
             ]
             share = _ACCELERATION_MPS2 / max(math.hypot(*acceleration[:2]), _ACCELERATION_MPS2)
-            for axis, steady in enumerate(
-                (0.6, 0.8)
-            ):  # the part of the wind that the controller misses
+            # The part of the wind that the controller misses.
+            for axis, steady in enumerate((0.6, 0.8)):
                 acceleration[axis] = acceleration[axis] * share + 0.04 * self.wind_mps * (
                     steady + self._gust[axis]
                 )
