@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -60,7 +61,9 @@ def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, title in enumerate(titles):
         table.add_column(
-            "\n".join(title.split(" ", 1)), justify="right" if index else "left", overflow="fold"
+            textwrap.fill(title, 9, break_long_words=False, break_on_hyphens=False),
+            justify="right" if index else "left",
+            overflow="fold",
         )
     for row in rows:
         table.add_row(*map(Text, row))

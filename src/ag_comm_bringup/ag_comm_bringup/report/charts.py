@@ -180,5 +180,5 @@ def learning_chart(curve: Sequence[CurvePoint]) -> Figure:
     losses.yaxis.set_minor_formatter("")
     for axes in (by_time, losses):
         if axes.lines:
-            axes.legend()
+            axes.legend(frameon=True, ncols=len(axes.lines) // 5 + 1, fontsize=8)
     return figure
