@@ -1,18 +1,21 @@
 """Batched simulation against a loop over the slots of one episode."""
 
+import multiprocessing
+import os
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Barrier
 
 import numpy as np
 import torch
 
 from ag_comm_agents.learners.parts import TorchNoise
+from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import show
 
-CORES = 2
+CORES, PAIRS, SLOTS = 2, 163_840, 1_000
 
 
 def plain_loop(uavs: int, users: int, slots: int = 10_000) -> float:
@@ -30,37 +33,41 @@ def plain_loop(uavs: int, users: int, slots: int = 10_000) -> float:
     return slots / (time.perf_counter() - began)
 
 
-def stepper(uavs: int, users: int, count: int, seed: int, compiled: bool) -> Callable[[], None]:
-    generator = torch.Generator().manual_seed(seed)
+def one_batch(
+    uavs: int, users: int, compiled: bool, together: Barrier, timings: "Queue[float]"
+) -> None:
+    keep_freed_memory()
+    torch.set_num_threads(1)
+    generator, count = torch.Generator().manual_seed(os.getpid()), PAIRS // (uavs * users)
     scenario = Scenario().changed(f"uavs.count={uavs}", f"users.count={users}")
     episodes = Episodes(scenario, TorchNoise(generator, users, count))
     velocity = 10 * torch.randn(2, uavs, count, generator=generator)
     access = torch.randint(uavs, (users, count), generator=generator)
     step = torch.compile(episodes.step, dynamic=False) if compiled else episodes.step
-
-    def play(slots: int = 200) -> None:
-        for _ in range(slots):
-            step(velocity, access)
-
-    play(4)
-    return play
+    for _ in range(300):  # long enough to meet, and compile, the branch for a conflict
+        step(velocity, access)
+    together.wait()
+    began = time.perf_counter()
+    for _ in range(SLOTS):
+        step(velocity, access)
+    timings.put(time.perf_counter() - began)
 
 
 def batched(uavs: int, users: int, compiled: bool) -> float:
-    """A batch for each core, each on a thread of its own."""
-    count = 320_000 // (uavs * users)
-    players = [stepper(uavs, users, count, seed, compiled) for seed in range(CORES)]
-    with ThreadPoolExecutor(CORES, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        timings = []
-        for _ in range(3):
-            began = time.perf_counter()
-            list(pool.map(lambda play: play(), players))
-            timings.append(time.perf_counter() - began)
-    return CORES * count * 200 / min(timings)
+    """A batch on each core, each in its own process, for a whole episode."""
+    context = multiprocessing.get_context("fork")
+    arguments = (uavs, users, compiled, context.Barrier(CORES), timings := context.Queue())
+    for _ in range(CORES):
+        context.Process(target=one_batch, args=arguments).start()
+    return (
+        CORES
+        * (PAIRS // (uavs * users))
+        * SLOTS
+        / max(timings.get(timeout=600) for _ in range(CORES))
+    )
 
 
 def main() -> None:
-    torch.set_num_threads(1)
     for uavs, users, compiled, target in (
         (2, 10, False, "100"),
         (2, 10, True, "300"),

@@ -3,17 +3,19 @@
 import ctypes
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 _PR_SET_PDEATHSIG = 1
-_prctl = ctypes.CDLL(None).prctl
+_libc = ctypes.CDLL(None)
 
 
 def die_with_parent(by: int = signal.SIGKILL) -> None:
-    _prctl(_PR_SET_PDEATHSIG, by)
+    if sys.platform == "linux":
+        _libc.prctl(_PR_SET_PDEATHSIG, by)
 
 
 def start_child(

@@ -1,6 +1,9 @@
 """The joint motion rules: the speed limit, the field's edge and the safe distance."""
 
 from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
 
 from ag_comm_sim.arrays import Array, like, limit_norm, masked, namespace, squared_norm
 from ag_comm_sim.noise import Noise
@@ -52,26 +55,31 @@ def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Move
     at_edge = outside[0] | outside[1]
     velocity = velocity * xp.astype(~at_edge, xy.dtype)
 
-    too_close = xp.zeros_like(at_edge)
-    gap = xy[:, :, None] - xy[:, None]
+    too_close, pairing = xp.zeros_like(at_edge), like(_pairing(xy.shape[1]), xy)
+    gap, involved = pairing @ xy, xp.abs(pairing)
+    present = True if positions.uav_active is None else involved @ positions.uav_active == 2
     while True:  # a UAV that stays can block a third
-        blocked = _conflicts(gap, velocity * slot_s, scenario.uavs.safe_distance_m, positions)
-        if not xp.any(blocked & ~too_close):
+        conflict = (
+            _conflicts(gap, pairing @ velocity * slot_s, scenario.uavs.safe_distance_m) & present
+        )
+        if not xp.any(conflict):
             return Moves(velocity, at_edge, too_close)
-        too_close = too_close | blocked
-        velocity = velocity * xp.astype(~blocked, xy.dtype)
+        too_close = too_close | (involved.T @ xp.astype(conflict, xy.dtype) > 0)
+        velocity = velocity * xp.astype(~too_close, xy.dtype)
 
 
-def _conflicts(gap: Array, step: Array, safe_m: float, positions: Positions) -> Array:
-    """Which UAVs [M, E] close to within `safe_m` of another at any moment of the step."""
-    xp = namespace(gap)
-    change = step[:, :, None] - step[:, None]
+@cache
+def _pairing(uavs: int) -> Array:
+    """[P, M]: for each pair of UAVs, a row that takes one's value from the other's."""
+    one, other = np.triu_indices(uavs, 1)
+    return np.eye(uavs)[one] - np.eye(uavs)[other]
+
+
+def _conflicts(gap: Array, change: Array, safe_m: float) -> Array:
+    """Which pairs [P, E] close to within `safe_m` at any moment, as their gap [2, P, E] changes."""
     closing = -(gap[0] * change[0] + gap[1] * change[1])
-    nearest_at = xp.clip(closing / (squared_norm(change) + 1e-30), 0.0, 1.0)
-    conflict = (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)
-    if positions.uav_active is not None:
-        conflict = conflict & (positions.uav_active[:, None] * positions.uav_active > 0)
-    return xp.any(conflict, axis=1)
+    nearest_at = namespace(gap).clip(closing / (squared_norm(change) + 1e-30), 0.0, 1.0)
+    return (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)
 
 
 def fly(xyz: Array, velocity: Array, seconds: float) -> Array:

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, stand_in, sweep, train
+from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.errors import InputError, RunError
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ app.command("doctor")(doctor.doctor)
 def main() -> None:
     # Our matrices are small; threads only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_freed_memory()
     try:
         app(prog_name="ag-comm")
     except ModuleNotFoundError as error:

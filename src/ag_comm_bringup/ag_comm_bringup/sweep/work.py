@@ -15,6 +15,7 @@ from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.job import Job
 from ag_comm_agents.policy_file import POLICY_NAME
 from ag_comm_bringup.sweep.study import Run
+from ag_comm_sim.allocator import keep_freed_memory
 
 _CURVE_AT = (0.0, 0.02, 0.06, 0.15, 0.4)  # shares of the training; its end is added
 
@@ -28,6 +29,7 @@ class Outcome:
 
 def execute(run: Run) -> Outcome:
     """Never raises: one failing run must not stop the others."""
+    keep_freed_memory()
     with tempfile.TemporaryDirectory(prefix="ag-comm-") as name:
         folder = Path(name)
         sys.path.insert(0, name)
