@@ -244,7 +244,7 @@ def test_a_users_own_node_that_leaves_ends_the_run(start, probe):
 def test_ctrl_c_leaves_no_process_behind(start, probe):
     run = start("run", *ENDLESS, "--users-per-process=2")
     probe.await_state(RunStatus.PLAYING)
-    assert len(run.children()) == 9
+    assert len(run.children()) == 2
     run.interrupt()
     run.finish(130, timeout=5)
     assert Path("out/trace.npz").exists()

@@ -8,3 +8,4 @@ users:
 radio:
   bandwidth_hz: 5e6
   channel: {model: urban, reference_gain_db: -38.5, shadowing_db: 4}  # free space at 1 m and 2 GHz
+policy: pmaddpg-city

@@ -9,3 +9,4 @@ radio:
   bandwidth_hz: 10e6
   band: shared
   channel: {model: suburban, reference_gain_db: -38.5}  # free space at 1 m and 2 GHz
+policy: pmaddpg-stadium
