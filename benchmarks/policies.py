@@ -75,7 +75,10 @@ def main() -> None:
         f"{recovered / late_fair_rate(sized(3, 16), 'planner'):.1%}",
         "95%",
     )
-    field = [figures(load_scenario("test-field"), name, 200)["fair_mbit"].mean() for name in ("pmaddpg-field", "planner")]
+    field = [
+        figures(load_scenario("test-field"), name, 200)["fair_mbit"].mean()
+        for name in ("pmaddpg-field", "planner")
+    ]
     show("pmaddpg-field on test-field", f"{field[0] / field[1]:.2%}")
     uplink = {
         name: figures(load_scenario("uplink"), name, 500)["sum_rate"]

@@ -80,7 +80,10 @@ class SafetyStage:
         self, wanted: Array, age_s: float, own: Body, peers: Sequence[Body], seconds: float
     ) -> Array:
         """The velocity [3] for the next `seconds`, given a command [2] that is `age_s` old."""
-        usable = age_s <= self.limits.command_timeout_s and np.isfinite(wanted).all()
+        timeout_s = max(
+            self.limits.command_timeout_s, 1.5 * self._scenario.time.slot_s
+        )  # one comes each slot
+        usable = age_s <= timeout_s and np.isfinite(wanted).all()
         wanted = limit_norm(wanted, self._scenario.uavs.speed_mps) if usable else np.zeros(2)
         if self._scenario.kind == "downlink":  # an uplink UAV must keep moving to sense its users
             wanted = self._steadier(wanted, seconds)
