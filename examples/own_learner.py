@@ -46,10 +46,10 @@ class Evolution(Learner):
         )
         along = sum((self.network.weights[name] * nudge[name]).sum() for name in weights)
         self.network.descend((down - up) * along)
-        return {"loss/unfairness": 1 - (up + down) / 2}
+        return {"loss/inverse_fair_mbit": 2 / (up + down)}
 
     def score(self, weights: dict[str, torch.Tensor]) -> float:
-        """Jain's index after a few rounds of choices."""
+        """A slot's fair Mbit, after a few rounds of choices."""
         episodes = Episodes(
             self.scenario, TorchNoise(self.generator, self.scenario.users.count, 256)
         )
@@ -57,7 +57,7 @@ class Evolution(Learner):
             scores = user_scores(weights, RadioModel(self.scenario), episodes.reception)
             service = episodes.serve(sample(scores.softmax(1), episodes.noise.uniform("access")))
         self.env_steps += 4 * 256
-        return service.jain.mean().item()
+        return service.fair_bits.mean().item() / 1e6
 
     def actor_weights(self) -> dict[str, torch.Tensor]:
         return self.network.frozen
