@@ -1,11 +1,13 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from support import FIGURES, ROOT, SMALL, ag_comm, result_of, wait_until
@@ -89,9 +91,20 @@ def test_a_mistake_exits_2_and_touches_nothing(arguments, words):
     assert Path("taken/mine").read_text() == "precious"
 
 
+@pytest.mark.parametrize("change", ["users.count=1e9", "uavs.count=1e6", "time.duration_s=1e9"])
+def test_input_past_a_limit_is_refused_in_little_memory(change):
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (500 << 20, 500 << 20))
+
+    assert (
+        change.partition(".")[0]
+        in ag_comm("run", f"--set={change}", code=2, preexec_fn=cap_memory).stderr
+    )
+
+
 def test_ctrl_c_ends_eval(start):
     evaluation = start("eval", "--episodes=1000000")
-    wait_until(lambda: "safetensors" in Path(f"/proc/{evaluation.process.pid}/maps").read_text())
+    wait_until(lambda: psutil.Process(evaluation.process.pid).cpu_times().user > 2)
     evaluation.interrupt()
     evaluation.finish(130, timeout=5)
 

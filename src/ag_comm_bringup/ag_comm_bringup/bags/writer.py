@@ -50,7 +50,7 @@ class BagWriter:
         self._topics = {name: kinds[topic] for name, topic in topics.items()}
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
-            self._writer = Writer(str(self._path))
+            self._writer = Writer(str(self._path), enable_data_crcs=True)
             self._writer.start(profile="ros2", library="ag-comm")
             schemas = {
                 type_name(message): self._writer.register_schema(
