@@ -100,3 +100,15 @@ def pair_network_shapes(name: str, inputs: int, width: int) -> Shapes:
         shapes |= linear_shapes(f"{name}.uav{layer}", width, width)
         shapes |= {f"{name}.{part}{layer}.w": (width, width) for part in ("pair", "user")}
     return shapes
+
+
+def pair_value(
+    weights: Weights, features: Array, users: Array | None = None, uavs: Array | None = None
+) -> Array:
+    """A critic: one number [E] from all the pairs. It has no bias, since its loss is centred."""
+    hidden = pair_network(weights, "value", features, users, uavs)
+    return linear(weights, "value.out", mean_over(2, mean_over(1, hidden, users), uavs))[0, 0, 0]
+
+
+def pair_value_shapes(inputs: int, width: int) -> Shapes:
+    return pair_network_shapes("value", inputs, width) | {"value.out.w": (1, width)}

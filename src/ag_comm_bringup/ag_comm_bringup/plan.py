@@ -120,14 +120,8 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
             if plan.aboard
             else f"uav_{drone.uav}" not in plan.onboard
         )
-        if (
-            here
-            and drone.connection.startswith("/dev/")
-            and not Path(drone.connection).is_char_device()
-        ):
-            raise InputError(
-                f"{choices['fleet']}: there is no serial port {drone.connection}; check the cable"
-            )
+        if here:
+            drone.require_port(choices["fleet"])
     return plan
 
 

@@ -35,6 +35,13 @@ class Drone(Settings):
             )
         return value
 
+    def require_port(self, source: str) -> None:
+        """Refuse a serial port that this computer lacks. `source` starts the message."""
+        if self.connection.startswith("/dev/") and not Path(self.connection).is_char_device():
+            raise InputError(
+                f"{source}: there is no serial port {self.connection}; check the cable"
+            )
+
 
 class RealUser(Settings):
     user: int = Field(ge=0)  # defaults to its place in the list

@@ -19,8 +19,7 @@ from ag_comm_agents.actors.structured import (
     user_shapes,
 )
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful, fading
-from ag_comm_agents.learners.pmaddpg import heading_of
+from ag_comm_agents.learners.parts import Network, Stateful, fading, heading_of
 from ag_comm_sim.arrays import masked, squared_norm
 from ag_comm_sim.motion import fly
 from ag_comm_sim.scenario import Scenario

@@ -18,8 +18,7 @@ from ag_comm_agents.actors.sensing import (
     site_features,
 )
 from ag_comm_agents.layers import Weights
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful
-from ag_comm_agents.learners.pmaddpg import heading_of
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, heading_of
 from ag_comm_agents.learners.sensing import Observed, SensingLearner
 from ag_comm_sim.arrays import squared_norm
 from ag_comm_sim.episodes import Episodes
@@ -52,9 +51,7 @@ class Dpg(SensingLearner):
         super().__init__(scenario, settings, generator)
         self.architecture = Locating(width=settings.width)
         shapes, users = self.architecture.shapes(scenario), scenario.users.count
-        critic = layers.pair_network_shapes("value", SITE_FEATURES, settings.width) | {
-            "value.out.w": (1, settings.width)
-        }
+        critic = layers.pair_value_shapes(SITE_FEATURES, settings.width)
         self._actor = Network(shapes, settings.actor_rate, generator)
         self._critic = Network(critic, settings.critic_rate, generator)
         seen = {
@@ -104,11 +101,7 @@ class Dpg(SensingLearner):
     def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
         stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
         features, _ = site_features(self.scenario, offset - stride * move[:, None])
-        return layers.linear(
-            critic,
-            "value.out",
-            layers.pair_network(critic, "value", features, None, None).mean((1, 2)),
-        )[0]
+        return layers.pair_value(critic, features)
 
     def _observe(self, episodes: Episodes, history: History) -> Observed:
         features, directions = sense(self.scenario, history)

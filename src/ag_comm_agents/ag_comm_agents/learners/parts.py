@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ag_comm_agents.layers import Shapes
+from ag_comm_sim.arrays import squared_norm
 
 
 class Stateful(Protocol):
@@ -125,3 +126,8 @@ class ReplayBuffer:
 def fading(ends: tuple[float, float], progress: float) -> float:
     """From the first value to the second by a constant factor."""
     return ends[0] ** (1 - progress) * ends[1] ** progress
+
+
+def heading_of(pull: Tensor) -> Tensor:
+    """Nearly a unit vector. A weak pull shortens a long step, as dithering does over many slots."""
+    return pull * torch.rsqrt(squared_norm(pull) + 0.01)

@@ -16,7 +16,7 @@ from ag_comm_agents.features import UAV_FEATURES, uav_features
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.ac_pmaddpg import AccessSettings, AcPmaddpg
 from ag_comm_agents.learners.long_steps import Task
-from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.parts import Network, Stateful, heading_of
 from ag_comm_sim.arrays import squared_norm
 from ag_comm_sim.motion import fly
 from ag_comm_sim.scenario import Scenario
@@ -35,11 +35,6 @@ class PmaddpgSettings(AccessSettings):
     uav_width: int = Field(32, ge=1, le=256)
 
 
-def heading_of(pull: Tensor) -> Tensor:
-    """Nearly a unit vector. A weak pull shortens a long step, as dithering does over many slots."""
-    return pull * torch.rsqrt(squared_norm(pull) + 0.01)
-
-
 class Pmaddpg(AcPmaddpg):
     settings_model = PmaddpgSettings
     settings: PmaddpgSettings
@@ -50,9 +45,7 @@ class Pmaddpg(AcPmaddpg):
         super().__init__(scenario, settings, generator)
         width = settings.uav_width
         self.architecture = Structured(uav_width=width, user_width=settings.user_width)
-        critic = layers.pair_network_shapes("value", UAV_FEATURES, width) | {
-            "value.out.w": (1, width)
-        }
+        critic = layers.pair_value_shapes(UAV_FEATURES, width)
         self._uav_actor = Network(uav_shapes(width), settings.actor_rate, generator)
         self._uav_critic = Network(critic, settings.critic_rate, generator)
         for task in self.tasks:
@@ -110,11 +103,9 @@ class Pmaddpg(AcPmaddpg):
         scenario = task.scenario
         moved = fly(positions.uav_xyz, heading * scenario.uavs.speed_mps, scenario.time.slot_s)
         pairs = uav_features(scenario, task.radio, replace(positions, uav_xyz=moved))
-        users, uavs = positions.user_active, positions.uav_active
-        hidden = layers.pair_network(critic, "value", pairs.features, users, uavs)
-        return layers.linear(
-            critic, "value.out", layers.mean_over(2, layers.mean_over(1, hidden, users), uavs)
-        )[0, 0, 0]
+        return layers.pair_value(
+            critic, pairs.features, positions.user_active, positions.uav_active
+        )
 
     def _update_critic(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> float:
         critic, gamma = self._uav_critic, self.settings.gamma

@@ -3,7 +3,6 @@
 import math
 import sys
 from contextlib import redirect_stdout, suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,7 @@ _MOST_READS = 200  # in one poll, so that a flood cannot starve the setpoints
 
 
 def _open(drone: Drone) -> Any:
-    serial = drone.connection.startswith("/dev/")
-    if serial and not Path(drone.connection).is_char_device():
-        raise InputError(
-            f"uav_{drone.uav}: there is no serial port {drone.connection}; check the cable"
-        )
+    drone.require_port(f"uav_{drone.uav}")
     try:
         with redirect_stdout(sys.stderr):
             port = mavutil.mavlink_connection(drone.connection, baud=drone.baud, retries=0)
