@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import time
+from itertools import product
 from multiprocessing.queues import Queue
 from multiprocessing.synchronize import Barrier
 
@@ -15,7 +16,8 @@ from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import show
 
-CORES, PAIRS, SLOTS = 2, 163_840, 1_000
+CORES, PAIRS, SLOTS, REPEATS = 2, 160_000, 1_000, 5
+SIZES = ((2, 10), (3, 14), (5, 37), (8, 200))
 
 
 def plain_loop(uavs: int, users: int, slots: int = 10_000) -> float:
@@ -33,47 +35,45 @@ def plain_loop(uavs: int, users: int, slots: int = 10_000) -> float:
     return slots / (time.perf_counter() - began)
 
 
-def one_batch(
-    uavs: int, users: int, compiled: bool, together: Barrier, timings: "Queue[float]"
+def one_core(
+    uavs: int, users: int, compiled: bool, together: Barrier, timings: "Queue[list[float]]"
 ) -> None:
     keep_freed_memory()
     torch.set_num_threads(1)
     generator, count = torch.Generator().manual_seed(os.getpid()), PAIRS // (uavs * users)
     scenario = Scenario().changed(f"uavs.count={uavs}", f"users.count={users}")
-    episodes = Episodes(scenario, TorchNoise(generator, users, count))
     velocity = 10 * torch.randn(2, uavs, count, generator=generator)
     access = torch.randint(uavs, (users, count), generator=generator)
-    step = torch.compile(episodes.step, dynamic=False) if compiled else episodes.step
-    for _ in range(300):  # long enough to meet, and compile, the branch for a conflict
-        step(velocity, access)
-    together.wait()
-    began = time.perf_counter()
-    for _ in range(SLOTS):
-        step(velocity, access)
-    timings.put(time.perf_counter() - began)
+
+    def seconds_for(slots: int) -> float:
+        together.wait()
+        began = time.perf_counter()
+        episodes = Episodes(scenario, TorchNoise(generator, users, count))
+        step = torch.compile(episodes.step) if compiled else episodes.step
+        for _ in range(slots):
+            step(velocity, access)
+        return time.perf_counter() - began
+
+    seconds_for(2)  # the first slot and the later ones are compiled apart
+    timings.put([seconds_for(SLOTS) for _ in range(REPEATS)])
 
 
 def batched(uavs: int, users: int, compiled: bool) -> float:
-    """A batch on each core, each in its own process, for a whole episode."""
+    """Slots per second with a batch of whole episodes on each core, each in its own process."""
     context = multiprocessing.get_context("fork")
     arguments = (uavs, users, compiled, context.Barrier(CORES), timings := context.Queue())
     for _ in range(CORES):
-        context.Process(target=one_batch, args=arguments).start()
-    return (
-        CORES
-        * (PAIRS // (uavs * users))
-        * SLOTS
-        / max(timings.get(timeout=600) for _ in range(CORES))
-    )
+        context.Process(target=one_core, args=arguments).start()
+    slowest_core = np.max([timings.get(timeout=600) for _ in range(CORES)], axis=0)
+    return CORES * (PAIRS // (uavs * users)) * SLOTS / slowest_core.min()
 
 
 def main() -> None:
-    for uavs, users, compiled, target in (
-        (2, 10, False, "100"),
-        (2, 10, True, "300"),
-        (5, 37, False, ""),
-        (8, 200, False, ""),
-    ):
-        rate, plain = batched(uavs, users, compiled), max(plain_loop(uavs, users) for _ in range(3))
-        label = f"{uavs}×{users}, {'torch.compile' if compiled else 'eager'}"
-        show(label, f"{rate / 1e6:.2f} M slots/s, {rate / plain:.0f} times the plain loop", target)
+    for (uavs, users), compiled in product(SIZES, (False, True)):
+        rate = batched(uavs, users, compiled)
+        plain = max(plain_loop(uavs, users) for _ in range(REPEATS))
+        show(
+            f"{uavs}×{users}, {'torch.compile' if compiled else 'eager'}",
+            f"{rate / 1e6:.2f} M slots/s, {rate / plain:.0f} times the plain loop",
+            ("300" if compiled else "100") if (uavs, users) == SIZES[0] else "",
+        )

@@ -1,6 +1,8 @@
 """The model against values from an independent implementation, and its invariants."""
 
 import json
+from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from ag_comm_agents.learners.parts import TorchNoise
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.mobility import make_crowd, reflect
 from ag_comm_sim.motion import apply_rules
@@ -129,6 +132,30 @@ def test_no_uav_leaves_the_field_speeds_or_comes_too_close(uavs, slot_s, wishes,
             between = before + share * (after - before)
             gaps = np.hypot(*(between[:, :, None] - between[:, None]))[np.triu_indices(uavs, 1)]
             assert gaps.min() >= 5 - 1e-9
+
+
+@pytest.mark.parametrize(
+    "backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.system)]
+)
+def test_a_compiled_slot_is_one_graph_that_plays_the_same_episodes(backend):
+    scenario = Scenario().changed(
+        "uavs.count=4", "uavs.start_radius_m=8", "users.mobility.model=gauss_markov"
+    )
+
+    def play(wrap):
+        generator = torch.Generator().manual_seed(0)
+        episodes = Episodes(scenario, TorchNoise(generator, 10, 32))
+        step, slots = wrap(episodes.step), []
+        for _ in range(12):
+            inward = torch.randn(2, 4, 32, generator=generator) - episodes.positions.uav_xyz[:2]
+            slots.append(step(inward, torch.randint(4, (10, 32), generator=generator)))
+        return slots
+
+    plain = play(lambda step: step)
+    compiled = play(partial(torch.compile, backend=backend, fullgraph=True))
+    assert plain[-1].cancelled.any()
+    for one, other in zip(plain, compiled, strict=True):
+        torch.testing.assert_close(astuple(one), astuple(other), rtol=1e-4, atol=1e-3)
 
 
 def test_users_reflect_at_the_edge():

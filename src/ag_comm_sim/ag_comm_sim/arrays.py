@@ -4,9 +4,10 @@ Every array keeps its episodes on the **last** axis, so the long axis is the con
 small fleets still vectorise. Shapes are written with M UAVs, K users and E episodes.
 """
 
+import sys
 from typing import Any, TypeAlias
 
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace
 
 Array: TypeAlias = Any
 
@@ -19,6 +20,15 @@ def namespace(array: Array) -> Any:
     if kind not in _namespaces:
         _namespaces[kind] = array_namespace(array)
     return _namespaces[kind]
+
+
+def device(array: Array) -> Any:
+    return getattr(array, "device", None)  # NumPy 1 has none
+
+
+def compiling() -> bool:
+    """Whether torch.compile is tracing the caller."""
+    return "torch" in sys.modules and sys.modules["torch"].compiler.is_compiling()
 
 
 def like(values: Any, model: Array) -> Array:

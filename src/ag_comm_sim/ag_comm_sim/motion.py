@@ -1,14 +1,13 @@
 """The joint motion rules: the speed limit, the field's edge and the safe distance."""
 
 from dataclasses import dataclass
-from functools import cache
 
-import numpy as np
-
-from ag_comm_sim.arrays import Array, like, limit_norm, masked, namespace, squared_norm
+from ag_comm_sim.arrays import Array, compiling, like, limit_norm, masked, namespace, squared_norm
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
+
+_MOST_UNROLLED_UAVS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,28 +54,34 @@ def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Move
     at_edge = outside[0] | outside[1]
     velocity = velocity * xp.astype(~at_edge, xy.dtype)
 
-    too_close, pairing = xp.zeros_like(at_edge), like(_pairing(xy.shape[1]), xy)
-    gap, involved = pairing @ xy, xp.abs(pairing)
-    present = True if positions.uav_active is None else involved @ positions.uav_active == 2
-    while True:  # a UAV that stays can block a third
-        conflict = (
-            _conflicts(gap, pairing @ velocity * slot_s, scenario.uavs.safe_distance_m) & present
-        )
-        if not xp.any(conflict):
-            return Moves(velocity, at_edge, too_close)
-        too_close = too_close | (involved.T @ xp.astype(conflict, xy.dtype) > 0)
-        velocity = velocity * xp.astype(~too_close, xy.dtype)
+    free = _free_to_move(xy, velocity * slot_s, positions.uav_active, scenario.uavs.safe_distance_m)
+    return Moves(velocity * free, at_edge, free == 0)
 
 
-@cache
-def _pairing(uavs: int) -> Array:
-    """[P, M]: for each pair of UAVs, a row that takes one's value from the other's."""
-    one, other = np.triu_indices(uavs, 1)
-    return np.eye(uavs)[one] - np.eye(uavs)[other]
+def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:
+    """One for each UAV [M, E] that the safe distance lets go, else zero."""
+    xp, uavs, gap = namespace(xy), xy.shape[1], _between(xy)
+    both_present = None if active is None else active[:, None] * active
+    # Asking whether any conflict is left would cut a compiled slot into pieces.
+    every_round = uavs <= _MOST_UNROLLED_UAVS and compiling()
+    free = xp.ones_like(xy[0])
+    # A UAV that stays can block a third. The first round stops two, and each further one another.
+    for _ in range(uavs - 1):
+        pairs = xp.astype(_conflicts(gap, _between(step * free), safe_m), xy.dtype)
+        conflicts = xp.sum(masked(pairs, both_present), axis=0)
+        if not (every_round or xp.any(conflicts > 0)):
+            break
+        free = xp.where(conflicts > 0, 0.0, free)
+    return free
+
+
+def _between(vectors: Array) -> Array:
+    """Each UAV's vector [2, M, E] less each other's: [2, M, M, E]."""
+    return vectors[:, :, None] - vectors[:, None]
 
 
 def _conflicts(gap: Array, change: Array, safe_m: float) -> Array:
-    """Which pairs [P, E] close to within `safe_m` at any moment, as their gap [2, P, E] changes."""
+    """Which pairs close to within `safe_m` at any moment, as their gap [2, ...] changes."""
     closing = -(gap[0] * change[0] + gap[1] * change[1])
     nearest_at = namespace(gap).clip(closing / (squared_norm(change) + 1e-30), 0.0, 1.0)
     return (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)

@@ -1,8 +1,9 @@
 """Pieces that learners are built from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
+from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor
@@ -22,10 +23,29 @@ class TorchNoise:
 
     def __init__(self, generator: torch.Generator, users: int, episodes: int) -> None:
         self._generator, self._shape = generator, (users, episodes)
+        self._device, self._handle = generator.device, torch.tensor(id(self))
+        _noises[id(self)] = self
 
     def uniform(self, purpose: str, shared: bool = False) -> Tensor:
         shape = (1, self._shape[1]) if shared else self._shape
-        return torch.rand(shape, generator=self._generator, device=self._generator.device)
+        if torch.compiler.is_compiling():
+            return _uniform(self._handle, shape, self._device)
+        return torch.rand(shape, generator=self._generator, device=self._device)
+
+
+_noises: WeakValueDictionary[int, TorchNoise] = WeakValueDictionary()
+
+
+@torch.library.custom_op("ag_comm::uniform", mutates_args=["handle"])
+def _uniform(handle: Tensor, shape: Sequence[int], device: torch.device) -> Tensor:
+    """A draw that torch.compile can keep in its graph, which cannot hold a generator.
+
+    It claims to change `handle`, so that draws are neither merged nor reordered.
+    """
+    return torch.rand(shape, generator=_noises[int(handle)]._generator, device=device)
+
+
+_uniform.register_fake(lambda handle, shape, device: torch.empty(shape, device=device))
 
 
 class Network:
