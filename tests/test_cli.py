@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from support import FIGURES, ROOT, SMALL, ag_comm, result_of, wait_until
@@ -102,9 +101,26 @@ def test_input_past_a_limit_is_refused_in_little_memory(change):
     )
 
 
-def test_ctrl_c_ends_eval(start):
-    evaluation = start("eval", "--episodes=1000000")
-    wait_until(lambda: psutil.Process(evaluation.process.pid).cpu_times().user > 2)
+def _busy_workers(command):
+    return [each for each in command.children() if each.cpu_times().user > 0.2]
+
+
+def test_workers_change_no_figure_even_if_one_dies(start):
+    options = ("eval", "--policy=circle-strongest", "--episodes=600", "--set=time.duration_s=100")
+    spread = start(*options, "--workers=2", "--json")
+    wait_until(lambda: _busy_workers(spread))[0].kill()
+    assert spread.result() == result_of(*options, "--workers=1")
+
+
+def test_a_workers_error_is_the_commands():
+    options = ("--policy=hostile:NanAtSpeed", "--episodes=500", "--workers=2")
+    failed = ag_comm("eval", *options, code=1, cwd=ROOT / "tests")
+    assert "NanAtSpeed gave velocities that are not finite" in failed.stderr
+
+
+def test_ctrl_c_ends_eval_and_its_workers(start):
+    evaluation = start("eval", "--episodes=1000000", "--workers=2")
+    wait_until(lambda: _busy_workers(evaluation))
     evaluation.interrupt()
     evaluation.finish(130, timeout=5)
 

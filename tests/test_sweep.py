@@ -128,6 +128,11 @@ def test_a_bad_study_is_refused(content, words):
     assert words in str(caught.value)
 
 
+def test_a_finished_run_keeps_its_key():
+    """With another key, a stored study would be done all over again."""
+    assert load_study("paper-quick")[1][0].key == "e729a7292b6b6458"
+
+
 def test_the_shipped_studies_load():
     counts = {path.stem: len(load_study(path.stem)[1]) for path in STUDIES.glob("*.yaml")}
     assert counts["paper"] == 10 * (4 * 3 + 4)

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
+from ag_comm_agents.workers import on_cores
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes, Slot
 from ag_comm_sim.errors import InputError, RunError
@@ -18,6 +21,7 @@ from ag_comm_sim.trace import Trace
 
 MAX_EPISODES = 1_000_000
 _PAIRS_PER_BATCH = 5_000  # keeps a layer's activations within a core's cache
+_WORTH_WORKERS = 5_000_000  # pairs times slots; less is done before they have started
 
 
 @dataclass(frozen=True)
@@ -70,28 +74,56 @@ def evaluate(
     trace: Trace | None = None,
     show: Callable[[float], None] = lambda fraction: None,
     game: bool = False,
+    workers: int = 1,
 ) -> dict[str, Array]:
     """Each figure for episodes 0 to `episodes` - 1 of `seed`.
 
-    `show` hears of progress. `game` adds the figures of the access game.
+    `show` hears of progress. `game` adds the figures of the access game. A long evaluation without
+    a trace is spread over `workers` processes, which changes no figure.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
-    users = scenario.users.count
-    size = max(1, _PAIRS_PER_BATCH // (users * scenario.uavs.count))
+    pairs, slots = scenario.users.count * scenario.uavs.count, scenario.time.slots
+    size = max(1, _PAIRS_PER_BATCH // pairs)
+    batches = [range(episodes)[first : first + size] for first in range(0, episodes, size)]
+    score = partial(_score, scenario, make_policy, seed, game)
+
+    def watch(numbers: range, index: int, slot: Slot) -> None:
+        if trace is not None:
+            trace.put(index, slot, slice(numbers.start, numbers.stop))
+        show((numbers.start + len(numbers) * index / slots) / episodes)
+
+    worth_workers = len(batches) > 1 and episodes * pairs * slots > _WORTH_WORKERS
+    scored = (
+        on_cores(score, batches, workers)
+        if workers > 1 and worth_workers and trace is None
+        else ((numbers, score(numbers, watch)) for numbers in batches)
+    )
     figures: dict[str, Array] = defaultdict(lambda: np.empty(episodes))
-    for first in range(0, episodes, size):
-        numbers = range(episodes)[part := slice(first, first + size)]
-        batch = Episodes(scenario, NamedNoise(seed, numbers, range(users)))
-        meters: list[Tally | GameMeter] = [Tally(scenario, len(numbers))]
-        meters += [GameMeter(scenario)] if game else []
-        for index, slot in enumerate(play(batch, make_policy(scenario))):
-            for meter in meters:
-                meter.add(slot)
-            if trace is not None:
-                trace.put(index, slot, part)
-            show((first + len(numbers) * index / scenario.time.slots) / episodes)
-        for meter in meters:
-            for name, values in meter.figures().items():
-                figures[name][part] = values
+    with closing(scored):
+        for count, (numbers, found) in enumerate(scored, start=1):
+            if found is None:
+                raise RunError("a worker process died again and again; try --workers 1")
+            for name, values in found.items():
+                figures[name][numbers] = values
+            show(count / len(batches))
     return dict(figures)
+
+
+def _score(
+    scenario: Scenario,
+    make_policy: Callable[[Scenario], Policy],
+    seed: int,
+    game: bool,
+    numbers: range,
+    watch: Callable[[range, int, Slot], None] = lambda numbers, index, slot: None,
+) -> dict[str, Array]:
+    """The figures of the episodes `numbers`, played as one batch."""
+    batch = Episodes(scenario, NamedNoise(seed, numbers, range(scenario.users.count)))
+    meters: list[Tally | GameMeter] = [Tally(scenario, len(numbers))]
+    meters += [GameMeter(scenario)] if game else []
+    for index, slot in enumerate(play(batch, make_policy(scenario))):
+        for meter in meters:
+            meter.add(slot)
+        watch(numbers, index, slot)
+    return {name: values for meter in meters for name, values in meter.figures().items()}

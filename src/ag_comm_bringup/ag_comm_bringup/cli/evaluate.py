@@ -23,13 +23,15 @@ def evaluate(
     game: Annotated[
         bool, Option("--game", help="Add how far users are from an equilibrium and the optimum.")
     ] = False,
+    workers: options.Workers = None,
     trace: options.Trace = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Compare policies on the same unseen episodes, with 95% intervals."""
     from ag_comm_agents import evaluation
-    from ag_comm_agents.catalogue import find_policy
+    from ag_comm_agents.catalogue import find_policy, is_class_name
+    from ag_comm_agents.workers import usable_cores
     from ag_comm_bringup.cli import console
     from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.trace import Trace, save_trace
@@ -46,8 +48,12 @@ def evaluate(
     results: list[dict[str, Any]] = []
     for name, source, path in zip(names, sources, paths, strict=True):
         recorded = Trace(chosen, episodes) if path else None
+        # A user's own class may keep state between batches, or need a GPU to itself.
+        cores = workers or (1 if is_class_name(name) else usable_cores())
         with console.progress(name) as show:
-            figures = evaluation.evaluate(chosen, source.make, episodes, seed, recorded, show, game)
+            figures = evaluation.evaluate(
+                chosen, source.make, episodes, seed, recorded, show, game, cores
+            )
         results.append(
             {"policy": name, "episodes": episodes, "seed": seed, "caveats": source.caveats(chosen)}
             | evaluation.summarise(figures)

@@ -21,5 +21,8 @@ Namespace = Annotated[str, Option(help="The ROS namespace, so that runs can shar
 Trace = Annotated[
     Path | None, Option(metavar="F.npz", help="Save every slot's positions, access and bits.")
 ]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Local processes.  [default: one a core]")
+]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

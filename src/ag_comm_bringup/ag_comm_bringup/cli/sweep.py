@@ -1,11 +1,12 @@
 """ag-comm sweep"""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from ag_comm_bringup.cli import options
 
 
 def sweep(
@@ -16,14 +17,13 @@ def sweep(
         Path | None,
         Option(metavar="DIR", help="Finished runs in it are kept.  [default: runs/study-NAME]"),
     ] = None,
-    workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Local processes.  [default: one a core]")
-    ] = None,
+    workers: options.Workers = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Use this running Ray cluster.")
     ] = None,
 ) -> None:
     """Train and evaluate a grid of scenarios, algorithms and seeds. Run it again to resume."""
+    from ag_comm_agents.workers import usable_cores
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.sweep import pools
     from ag_comm_bringup.sweep.figures import draw_general
@@ -44,7 +44,7 @@ def sweep(
         pool = (
             pools.on_ray(waiting, ray)
             if ray
-            else pools.on_cores(waiting, workers or len(os.sched_getaffinity(0)))
+            else pools.on_cores(waiting, workers or usable_cores())
         )
         with closing(pool):
             for count, (run, outcome) in enumerate(pool, start=1):
