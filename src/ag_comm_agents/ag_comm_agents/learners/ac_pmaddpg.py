@@ -4,6 +4,8 @@ A user's action is its vector of probabilities, and its critic is linear in it:
 Q_k = Σ_m p_km·q_km, where q_km comes from the link and from the others' probabilities.
 """
 
+from functools import partial
+
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -11,14 +13,13 @@ from torch import Tensor
 from ag_comm_agents import layers
 from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.circling import Circling
-from ag_comm_agents.actors.structured import user_scores, user_shapes
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful, fading
+from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.users import UserActor
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Reception
 
 
 class AccessSettings(LongStepSettings):
@@ -37,7 +38,7 @@ class AcPmaddpg(LongStepLearner):
     ) -> None:
         super().__init__(scenario, settings, generator)
         self.architecture = Circling(user_width=settings.user_width)
-        self._user_actor = Network(user_shapes(settings.user_width), settings.actor_rate, generator)
+        self._user_actor = UserActor(settings, settings.actor_rate, generator)
         self._user_critic = Network(
             layers.perceptron_shapes("crowding", 2, 8), settings.critic_rate, generator
         )
@@ -63,15 +64,14 @@ class AcPmaddpg(LongStepLearner):
     def settle(self, task: Task, episodes: Episodes) -> Tensor:
         """Two rounds of choices, as users have many slots in a long step. Returns fair bits [E]."""
         for _ in range(2):
-            reception, noise = episodes.reception, self.settings.access_noise
-            scores = user_scores(self._user_actor.frozen, task.radio, reception)
-            probabilities = (1 - noise) * scores.softmax(1) + noise / task.uavs
+            reception = episodes.reception
+            probabilities = self._user_actor.explore(task, reception)
             service = episodes.serve(sample(probabilities, episodes.noise.uniform("access")))
+            present = (service.access >= 0)[:, None]  # the absent bring no load
             task.buffers["choices"].add(
                 power=reception.power,
                 last_choice=reception.last_choice,
-                probabilities=probabilities
-                * (service.access >= 0)[:, None],  # the absent bring no load
+                probabilities=probabilities * present,
                 reward=task.user_reward(service),
             )
         return service.fair_bits
@@ -84,16 +84,9 @@ class AcPmaddpg(LongStepLearner):
         loss = (value - batch["reward"]).square().mean()
         self._user_critic.descend(loss, self.rate_factor(progress))
 
-        reception = Reception(power, power, last_choice, last_choice.sum(0), batch["reward"])
-        scores = user_scores(self._user_actor.weights, task.radio, reception)
-        probabilities = scores.softmax(1) * present
-        # Detached, so that only a user's own critic moves its action: users are selfish.
-        worth = _worth(self._user_critic.frozen, task, link, probabilities.detach())
-        value = (probabilities * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
-        penalty = (
-            fading(self.settings.logit_penalty, progress) * (scores * (power > 0)).square().mean()
-        )
-        self._user_actor.descend(penalty - value.mean(), self.rate_factor(progress))
+        worth_of = partial(_worth, self._user_critic.frozen, task, link)
+        actor_loss = self._user_actor.loss(task, power, last_choice, present, worth_of, progress)
+        self._user_actor.descend(actor_loss, self.rate_factor(progress))
         return {"loss/user_critic": loss.item()}
 
 

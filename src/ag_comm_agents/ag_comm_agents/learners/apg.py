@@ -5,6 +5,7 @@ expected rate. A choice of UAV has no gradient, so in those flights users choose
 """
 
 from dataclasses import replace
+from functools import partial
 
 import torch
 from pydantic import Field
@@ -15,15 +16,14 @@ from ag_comm_agents.actors.structured import (
     Structured,
     uav_pull,
     uav_shapes,
-    user_scores,
-    user_shapes,
 )
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
 from ag_comm_agents.learners.parts import Network, Stateful, fading, heading_of
+from ag_comm_agents.learners.users import UserActor
 from ag_comm_sim.arrays import masked, squared_norm
 from ag_comm_sim.motion import fly
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
+from ag_comm_sim.state import Positions
 
 _SETTLING_ROUNDS = 6
 
@@ -53,7 +53,7 @@ class Apg(LongStepLearner):
         super().__init__(scenario, settings, generator)
         self.architecture = Structured(uav_width=settings.uav_width, user_width=settings.user_width)
         self._uavs = Network(uav_shapes(settings.uav_width), settings.rate, generator)
-        self._users = Network(user_shapes(settings.user_width), settings.rate, generator)
+        self._users = UserActor(settings, settings.rate, generator)
         for task in self.tasks:
             task.add_buffer("states", **task.position_columns(), joined=(task.users, task.uavs))
 
@@ -71,10 +71,7 @@ class Apg(LongStepLearner):
                 task.buffers["states"].add(
                     **task.stored(episodes.positions), joined=episodes.reception.last_choice
                 )
-                scores = user_scores(self._users.frozen, task.radio, episodes.reception)
-                chances = scores.softmax(1).lerp(
-                    torch.full_like(scores, 1 / task.uavs), self.settings.access_noise
-                )
+                chances = self._users.explore(task, episodes.reception)
                 service = episodes.serve(sample(chances, episodes.noise.uniform("access")))
             fair_bits.append(service.fair_bits)
             heading = heading_of(
@@ -96,17 +93,10 @@ class Apg(LongStepLearner):
         self, task: Task, positions: Positions, last_choice: Tensor, progress: float
     ) -> None:
         power = task.radio.received_power(positions)
-        reception = Reception(power, power, last_choice, last_choice.sum(0), power[:, 0])
-        scores = user_scores(self._users.weights, task.radio, reception)
-        chances = masked(scores.softmax(1), _each_user(positions))
-        worth = _expected_rates(
-            task, task.radio.links(power), chances.detach(), self.settings.load_weight
-        )
-        value = (chances * worth * (1 + self.settings.handover_cost * last_choice)).sum(1)
-        penalty = (
-            fading(self.settings.logit_penalty, progress) * (scores * (power > 0)).square().mean()
-        )
-        self._users.descend(penalty - value.mean(), self.rate_factor(progress))
+        link, present = task.radio.links(power), _each_user(positions)
+        worth_of = partial(_expected_rates, task, link, load_weight=self.settings.load_weight)
+        loss = self._users.loss(task, power, last_choice, present, worth_of, progress)
+        self._users.descend(loss, self.rate_factor(progress))
 
     def _update_uavs(self, task: Task, positions: Positions, progress: float) -> float:
         scenario, settings, losses = task.scenario, self.settings, []

@@ -8,13 +8,12 @@ from torch import Tensor
 
 from ag_comm_agents.actors.circling import QValues, q_values, with_inertia
 from ag_comm_agents.layers import Weights
-from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
+from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task, recalled
 from ag_comm_agents.learners.parts import Network, Stateful
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.errors import InputError
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Reception
 
 
 class DqnSettings(LongStepSettings):
@@ -86,15 +85,11 @@ class CommonDqn(LongStepLearner):
         return torch.where(draw("explore") < epsilon, (draw("uav") * task.uavs).long(), greedy)
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
-        batch, network, gamma = (
-            task.buffers["choices"].sample(task.batch),
-            self._network,
-            self.settings.gamma,
-        )
+        batch = task.buffers["choices"].sample(task.batch)
+        network, gamma = self._network, self.settings.gamma
 
         def values(weights: Weights, power: Tensor, last_choice: Tensor) -> Tensor:
-            reception = Reception(power, power, last_choice, last_choice.sum(0), batch["reward"])
-            return q_values(weights, task.radio, reception)
+            return q_values(weights, task.radio, recalled(power, last_choice))
 
         following = (batch["next_power"], batch["choice"])
         best = values(network.frozen, *following).argmax(1, keepdim=True)

@@ -13,7 +13,7 @@ from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.radio import RadioModel, Service
 from ag_comm_sim.scenario import MAX_UAVS, MAX_USERS, Scenario
 from ag_comm_sim.settings import Settings
-from ag_comm_sim.state import Positions
+from ag_comm_sim.state import Positions, Reception
 
 FleetSize = tuple[
     Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
@@ -33,6 +33,11 @@ class LongStepSettings(Settings):
     final_rate_factor: float = Field(0.05, ge=0, le=1)
     handover_cost: float = Field(0.02, ge=0, le=1)
     user_width: int = Field(16, ge=1, le=256)
+
+
+def recalled(power: torch.Tensor, last_choice: torch.Tensor) -> Reception:
+    """An observation from the two parts that buffers keep. The users' features need no others."""
+    return Reception(power, power, last_choice, last_choice.sum(0), torch.zeros_like(power[:, 0]))
 
 
 class Task:
