@@ -13,7 +13,8 @@ from ag_comm_sim.fleet import Drone, Fleet
 from ag_comm_sim.geodesy import Origin
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Duty, Mission
+from ag_comm_sim.vehicles.mavlink.manoeuvres import STEP_S
+from ag_comm_sim.vehicles.mavlink.mission import Duty, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in import StandIn
 from ag_comm_sim.vehicles.mavlink.stand_in_airframe import displaced
 

@@ -15,7 +15,8 @@ from ag_comm_sim.nodes.base import NodeParameters
 from ag_comm_sim.nodes.vehicle import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.mission import LOST_AFTER_S, STEP_S, Duty, Mission
+from ag_comm_sim.vehicles.mavlink.manoeuvres import STEP_S
+from ag_comm_sim.vehicles.mavlink.mission import LOST_AFTER_S, Duty, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in import StandIn
 
 _LONGEST_REHEARSED_STEP_S = 0.15
@@ -74,11 +75,8 @@ class MavlinkVehicle(VehicleNode):
 
     def on_setpoint(self, stamp: int, velocity: Array) -> None:
         if self._mission.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
-            self._mission.orders.velocity, self._setpoint_at, self._setpoint_stamp = (
-                velocity,
-                self._now,
-                stamp,
-            )
+            self._mission.orders.velocity = velocity
+            self._setpoint_at, self._setpoint_stamp = self._now, stamp
             self.alarm = 0.0  # pass it on at once
 
     def _on_status(self, status: RunStatus) -> None:
@@ -102,12 +100,8 @@ class MavlinkVehicle(VehicleNode):
         self._give_up_at = time.monotonic() + _GIVE_UP_S
 
     def on_alarm(self) -> None:
-        wall, rate, mission, orders = (
-            time.monotonic(),
-            self.parameters.rate,
-            self._mission,
-            self._mission.orders,
-        )
+        wall, rate, mission = time.monotonic(), self.parameters.rate, self._mission
+        orders = mission.orders
         self.alarm = wall + STEP_S / rate
         self.done = wall > self._give_up_at
         elapsed, self._stepped_at = (wall - self._stepped_at) * rate, wall
