@@ -37,21 +37,21 @@ def uav_features(scenario: Scenario, radio: RadioModel, positions: Positions) ->
     scores = _SHARPNESS * link if uav_active is None else _SHARPNESS * link + 1e3 * (uav_active - 1)
     nearest = balanced = masked(softmax(scores, axis=1), user_active)
     for _ in range(_BALANCING_ROUNDS):  # users avoid crowded UAVs
-        scores = scores - xp.log(xp.sum(balanced, axis=0) + 0.05)
+        scores = scores - xp.log(balanced.sum(axis=0) + 0.05)
         balanced = masked(softmax(scores, axis=1), user_active)
-    load = xp.sum(balanced, axis=0) + 0.05
-    share = link / xp.clip(load, min=1.0)
-    rate = xp.sum(balanced * share, axis=1, keepdims=True)
-    centroid = xp.sum(balanced * offset, axis=1, keepdims=True) / (load * scenario.edge_m)
+    load = balanced.sum(axis=0) + 0.05
+    share = link / load.clip(min=1.0)
+    rate = (balanced * share).sum(axis=1, keepdims=True)
+    centroid = (balanced * offset).sum(axis=1, keepdims=True) / (load * scenario.edge_m)
     ones = xp.ones_like(load)
     features = stack_features(
         distance * (2 / scenario.edge_m) - 1.5,
         4 * link - 2.5,
         2 * nearest - 1,
         2 * balanced - 1,
-        xp.sum(nearest, axis=0) * (uavs / users) - 1,
+        nearest.sum(axis=0) * (uavs / users) - 1,
         2 * (load * (uavs / users) - 1),
-        4 * (rate * users / (xp.sum(rate, axis=0) + 1e-9) - 1),
+        4 * (rate * users / (rate.sum(axis=0) + 1e-9) - 1),
         4 * (toward_user[0] * centroid[0] + toward_user[1] * centroid[1]),
         2 * scenario.uavs.altitude_m / distance,
         ones * (uavs / (uavs + users) * 4 - 1),
@@ -67,8 +67,8 @@ def user_features(radio: RadioModel, reception: Reception) -> Array:
     present = reception.last_choice
     company = reception.last_load - present + 1
     worth = xp.log(radio.share(radio.links(reception.power), company) + 1e-9)
-    joined = xp.sum(present, axis=1, keepdims=True)
-    gain = joined * (worth - xp.sum(present * worth, axis=1, keepdims=True))
+    joined = present.sum(axis=1, keepdims=True)
+    gain = joined * (worth - (present * worth).sum(axis=1, keepdims=True))
     regret = worth - xp.max(worth, axis=1, keepdims=True)
     return stack_features(
         4 * link - 2.5,

@@ -24,8 +24,14 @@ def relu(values: Array) -> Array:
 
 
 def stack_features(*features: Array) -> Array:
-    xp = namespace(features[0])
-    return xp.stack(xp.broadcast_arrays(*features))
+    """The first has the whole shape, and the others are broadcast to it."""
+    first, xp = features[0], namespace(features[0])
+    if not isinstance(first, np.ndarray):
+        return xp.stack(xp.broadcast_arrays(*features))
+    stacked = np.empty((len(features), *first.shape), first.dtype)
+    for row, feature in zip(stacked, features, strict=True):  # a quarter of np.stack's overhead
+        row[...] = feature
+    return stacked
 
 
 def linear(weights: Weights, name: str, values: Array) -> Array:
@@ -74,7 +80,7 @@ def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:
     """The mean of [C, K, M, E] over the present users (axis 1) or UAVs (axis 2)."""
     if active is not None:
         hidden = hidden * (active[:, None] if axis == 1 else active)
-    total = namespace(hidden).sum(hidden, axis=axis, keepdims=True)
+    total = hidden.sum(axis=axis, keepdims=True)
     return total / headcount(active, hidden.shape[axis])
 
 

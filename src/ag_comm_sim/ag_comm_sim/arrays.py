@@ -2,6 +2,9 @@
 
 Every array keeps its episodes on the **last** axis, so the long axis is the contiguous one and
 small fleets still vectorise. Shapes are written with M UAVs, K users and E episodes.
+
+Both kinds have `sum` and `clip` as methods, which on a node's small arrays cost far less than the
+namespace's functions.
 """
 
 import sys
@@ -54,7 +57,7 @@ def with_norm(vectors: Array, length: float) -> Array:
 def limit_norm(vectors: Array, limit: float) -> Array:
     """Shorten those horizontal vectors [2, ...] that are longer than `limit`."""
     xp = namespace(vectors)
-    return vectors * (limit / xp.sqrt(xp.clip(squared_norm(vectors), min=limit * limit)))
+    return vectors * (limit / xp.sqrt(squared_norm(vectors).clip(min=limit * limit)))
 
 
 def one_hot(index: Array, count: int, model: Array) -> Array:
@@ -67,7 +70,7 @@ def one_hot(index: Array, count: int, model: Array) -> Array:
 def softmax(scores: Array, axis: int) -> Array:
     xp = namespace(scores)
     weights = xp.exp(scores - xp.max(scores, axis=axis, keepdims=True))
-    return weights / xp.sum(weights, axis=axis, keepdims=True)
+    return weights / weights.sum(axis=axis, keepdims=True)
 
 
 def masked(values: Array, active: Array | None) -> Array:
@@ -79,5 +82,4 @@ def headcount(active: Array | None, total: int) -> Array | int:
     """How many of `total` are present [E]; at least one, so that it can divide."""
     if active is None:
         return total
-    xp = namespace(active)
-    return xp.clip(xp.sum(active, axis=0), min=1.0)
+    return active.sum(axis=0).clip(min=1.0)

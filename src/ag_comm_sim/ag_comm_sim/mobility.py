@@ -30,12 +30,8 @@ class Crowd(ABC):
     """
 
     def __init__(self, scenario: Scenario, noise: Noise, users: slice = slice(None)) -> None:
-        self.scenario, self.settings, self.noise, self.users = (
-            scenario,
-            scenario.users.mobility,
-            noise,
-            users,
-        )
+        self.scenario, self.noise, self.users = scenario, noise, users
+        self.settings = scenario.users.mobility
         slowest, fastest = self.settings.speed_mps
         self.stride_m = (
             slowest + (fastest - slowest) * noise.uniform("speed")
@@ -72,11 +68,10 @@ def make_crowd(scenario: Scenario, noise: Noise, users: slice = slice(None)) -> 
 
 def reflect(xy: Array, edge_m: float) -> Array:
     """Mirror what lies past ±edge_m back inside. A stride longer than the field stops at its edge."""
-    xp = namespace(xy)
-    mirrored = xp.clip(xy, -edge_m, edge_m)
+    mirrored = xy.clip(-edge_m, edge_m)
     mirrored *= 2
     mirrored -= xy
-    return xp.clip(mirrored, -edge_m, edge_m)
+    return mirrored.clip(-edge_m, edge_m)
 
 
 def _bounce(xy: Array, step: Array, edge_m: float) -> tuple[Array, Array]:
@@ -138,9 +133,8 @@ class GaussMarkov(Crowd):
         return self._memory * value + (1 - self._memory) * mean + kick
 
     def advance(self) -> None:
-        self._stride = self.xp.clip(
-            self._wander(self._stride, self.stride_m, self.stride_m / 4, "pace"), min=0.0
-        )
+        stride = self._wander(self._stride, self.stride_m, self.stride_m / 4, "pace")
+        self._stride = stride.clip(min=0.0)
         self._heading = self._wander(self._heading, self._mean_heading, _HEADING_SPREAD, "turn")
         self.xy, (east, north) = _bounce(
             self.xy, unit_vector(self._heading) * self._stride, self.scenario.edge_m

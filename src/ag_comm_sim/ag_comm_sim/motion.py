@@ -45,12 +45,10 @@ def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Move
     xy, slot_s = positions.uav_xyz[:2], scenario.time.slot_s
     velocity = masked(limit_norm(wanted, scenario.uavs.speed_mps), positions.uav_active)
     if scenario.kind == "uplink":  # its one UAV slides along the edge
-        velocity = (
-            xp.clip(xy + velocity * slot_s, -scenario.edge_m, scenario.edge_m) - xy
-        ) / slot_s
+        velocity = ((xy + velocity * slot_s).clip(-scenario.edge_m, scenario.edge_m) - xy) / slot_s
         never = xp.zeros_like(xy[0]) > 0
         return Moves(velocity, never, never)
-    outside = xp.abs(xy + velocity * slot_s) > xp.clip(xp.abs(xy), min=scenario.edge_m)
+    outside = xp.abs(xy + velocity * slot_s) > xp.abs(xy).clip(min=scenario.edge_m)
     at_edge = outside[0] | outside[1]
     velocity = velocity * xp.astype(~at_edge, xy.dtype)
 
@@ -68,7 +66,7 @@ def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -
     # A UAV that stays can block a third. The first round stops two, and each further one another.
     for _ in range(uavs - 1):
         pairs = xp.astype(_conflicts(gap, _between(step * free), safe_m), xy.dtype)
-        conflicts = xp.sum(masked(pairs, both_present), axis=0)
+        conflicts = masked(pairs, both_present).sum(axis=0)
         if not (every_round or xp.any(conflicts > 0)):
             break
         free = xp.where(conflicts > 0, 0.0, free)
@@ -83,7 +81,7 @@ def _between(vectors: Array) -> Array:
 def _conflicts(gap: Array, change: Array, safe_m: float) -> Array:
     """Which pairs close to within `safe_m` at any moment, as their gap [2, ...] changes."""
     closing = -(gap[0] * change[0] + gap[1] * change[1])
-    nearest_at = namespace(gap).clip(closing / (squared_norm(change) + 1e-30), 0.0, 1.0)
+    nearest_at = (closing / (squared_norm(change) + 1e-30)).clip(0.0, 1.0)
     return (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)
 
 

@@ -64,10 +64,8 @@ class RadioModel:
 
     def power_at(self, ground_distance_sq: Array, height_m: Array) -> Array:
         """Mean received power in watts. The model starts at 1 m, so nothing lower gains more."""
-        height_m = namespace(height_m).clip(height_m, min=1.0)
-        return self._power_at_1m * self._gain(
-            self._scenario.radio.channel, ground_distance_sq, height_m
-        )
+        channel = self._scenario.radio.channel
+        return self._power_at_1m * self._gain(channel, ground_distance_sq, height_m.clip(min=1.0))
 
     @cached_property
     def overhead_power(self) -> float:
@@ -137,23 +135,20 @@ class RadioModel:
     def serve(self, positions: Positions, power: Array, access: Array) -> Service:
         """Share out one slot, given each user's choice of UAV [K, E]."""
         xp = namespace(power)
-        uavs, users = (
-            headcount(positions.uav_active, power.shape[1]),
-            headcount(positions.user_active, len(power)),
-        )
+        uavs = headcount(positions.uav_active, power.shape[1])
+        users = headcount(positions.user_active, len(power))
         joined = masked(one_hot(access, power.shape[1], power), positions.uav_active)
         if positions.user_active is not None:
             joined = joined * positions.user_active[:, None]
         if positions.user_active is not None or positions.uav_active is not None:
-            access = xp.where(xp.sum(joined, axis=1) > 0, access, -1)
-        load = xp.sum(joined, axis=0)
-        own = xp.sum(power * joined, axis=1)
+            access = xp.where(joined.sum(axis=1) > 0, access, -1)
+        load = joined.sum(axis=0)
+        own = (power * joined).sum(axis=1)
         link = self.link(own, self._interference(power, own), uavs, users)
-        bits = self.share(link, xp.clip(xp.sum(joined * load, axis=1), min=1.0)) * self.part_bits(
-            uavs, users
-        )
-        total = xp.sum(bits, axis=0)
-        jain = total * total / (users * xp.clip(xp.sum(bits * bits, axis=0), min=1e-30))
+        company = (joined * load).sum(axis=1).clip(min=1.0)
+        bits = self.share(link, company) * self.part_bits(uavs, users)
+        total = bits.sum(axis=0)
+        jain = total * total / (users * (bits * bits).sum(axis=0).clip(min=1e-30))
         return Service(power, access, joined, load, bits, total, jain)
 
     def _parts(self, uavs: Array | int, users: Array | int) -> Array | int:
@@ -162,5 +157,4 @@ class RadioModel:
     def _interference(self, power: Array, own: Array, keepdims: bool = False) -> Array:
         if self._band != "shared":
             return 0.0
-        xp = namespace(power)
-        return xp.clip(xp.sum(power, axis=1, keepdims=keepdims) - own, min=0.0)
+        return (power.sum(axis=1, keepdims=keepdims) - own).clip(min=0.0)

@@ -43,9 +43,7 @@ def single_precision(observation: T) -> T:
 
 def sample(probabilities: Array, draw: Array) -> Array:
     """Choices [K, E] from probabilities [K, M, E] and uniform draws [K, E]."""
-    xp = namespace(probabilities)
-    passed = xp.cumulative_sum(probabilities[:, :-1], axis=1) <= draw[:, None]
-    return xp.sum(xp.astype(passed, xp.int64), axis=1)
+    return (probabilities[:, :-1].cumsum(axis=1) <= draw[:, None]).sum(axis=1)
 
 
 def only_heard(scores: Array, power: Array) -> Array:

@@ -55,7 +55,7 @@ def q_values(weights: Weights, radio: RadioModel, reception: Reception) -> Array
 def with_inertia(wanted: Array, reception: Reception, draw: Array, reconsider: float) -> Array:
     """Users act on a wish to switch only now and then. Greedy users would all jump together, and back."""
     xp = namespace(draw)
-    joined = xp.sum(reception.last_choice * reception.power, axis=1) > 0
+    joined = (reception.last_choice * reception.power).sum(axis=1) > 0
     return xp.where(joined & (draw >= reconsider), xp.argmax(reception.last_choice, axis=1), wanted)
 
 

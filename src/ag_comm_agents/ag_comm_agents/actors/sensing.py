@@ -63,9 +63,7 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
         xp.cumulative_sum(differences, axis=0),
     )
     ones, height = xp.ones_like(fall_db), scenario.uavs.altitude_m / stride
-    ratio = xp.exp(
-        xp.clip(fall_db * (math.log(10) / 5 / scenario.radio.channel.exponent), max=20.0)
-    )
+    ratio = xp.exp((fall_db * (math.log(10) / 5 / scenario.radio.channel.exponent)).clip(max=20.0))
     rows = xp.stack([2 * past[:, 0] * ones, 2 * past[:, 1] * ones, 25 * (ratio - 1)], axis=1)
     known = xp.sum(past * past, axis=1) + 2 * height * past[:, 2]
     solved = _least_squares(rows, known * ones, 1e-9)

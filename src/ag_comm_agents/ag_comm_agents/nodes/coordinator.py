@@ -53,6 +53,6 @@ class CoordinatorNode(PolicyNode):
             self._service = self._radio.serve(positions, self._power, self._access)
             self._answered = message
         for uav, publisher in self._commands.items():
-            publisher.publish(messages.twist(message.header, self._velocity[:, uav, 0]))
+            messages.publish_twist(publisher, message.header, self._velocity[:, uav, 0])
         for user, publisher in self._requests.items():
             publisher.publish(AccessRequest(header=message.header, uav=int(self._access[user, 0])))

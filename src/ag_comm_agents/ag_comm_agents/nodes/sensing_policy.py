@@ -42,4 +42,4 @@ class SensingPolicyNode(PolicyNode):
             velocity = self.policy.steer(
                 own_xyz, np.array(message.strength_dbm)[:, None], self.noise
             )
-            self._command.publish(messages.twist(message.header, velocity[:, 0]))
+            messages.publish_twist(self._command, message.header, velocity[:, 0])

@@ -12,6 +12,7 @@ class UserPolicyNode(PolicyNode):
     def configure(self) -> None:
         super().configure()
         self._request = self.advertise(topics.ACCESS_REQUEST)
+        self._answer = AccessRequest()
         self.listen(topics.RECEIVED_POWER, self._on_received_power)
 
     def _on_received_power(self, message: ReceivedPower) -> None:
@@ -19,4 +20,5 @@ class UserPolicyNode(PolicyNode):
         if self.accepts(message, reception is not None):
             self.begin(message, users=[self.index])
             choice = self.policy.choose(reception, self.noise)
-            self._request.publish(AccessRequest(header=message.header, uav=int(choice.item())))
+            self._answer.header, self._answer.uav = message.header, int(choice.item())
+            self._request.publish(self._answer)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, namespace, one_hot
+from ag_comm_sim.arrays import Array, one_hot
 
 Share: TypeAlias = Callable[[Array, Array], Array]
 
@@ -46,17 +46,14 @@ def fair_value(link: Array, access: Array, share: Share = np.divide) -> Array:
 
 def _fair_value_after_moves(link: Array, joined: Array, share: Share) -> Array:
     """`fair_value` [K, M, E] if user k alone moved to UAV m."""
-    xp = namespace(link)
-    load = xp.sum(joined, axis=0)
-    rates = [share(link, xp.clip(load + change, min=1.0)) for change in (-1, 0, 1)]
+    load = joined.sum(axis=0)
+    rates = [share(link, np.maximum(load + change, 1)) for change in (-1, 0, 1)]
 
     def total_after(fewer: Array, same: Array, more: Array) -> Array:
-        part = xp.sum(same * joined, axis=0)
-        leaving = xp.sum(
-            joined * (xp.sum(fewer * joined, axis=0) - fewer - part), axis=1, keepdims=True
-        )
-        arriving = xp.sum(more * joined, axis=0) + more - part
-        return xp.sum(part, axis=0) + (1 - joined) * (leaving + arriving)
+        part = (same * joined).sum(axis=0)
+        leaving = (joined * ((fewer * joined).sum(axis=0) - fewer - part)).sum(1, keepdims=True)
+        arriving = (more * joined).sum(axis=0) + more - part
+        return part.sum(axis=0) + (1 - joined) * (leaving + arriving)
 
     return _fairness(total_after(*rates), total_after(*(rate * rate for rate in rates)))
 

@@ -149,6 +149,7 @@ class GraphNode(Node):
         callback: Callable[[Any], None],
         index: int | None = None,
         qos: QoSProfile = topics.FRESH,
+        raw: bool = False,
     ) -> Subscription:
         return self.create_subscription(
             topic.message,
@@ -156,6 +157,7 @@ class GraphNode(Node):
             callback,
             topics.LATCHED if topic.latched else qos,
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            raw=raw,
         )
 
     def offer_service(self, name: str, action: Callable[[], str | None]) -> None:

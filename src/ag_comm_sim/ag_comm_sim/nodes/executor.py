@@ -5,17 +5,24 @@ With hundreds of nodes in lockstep, that costs more than the nodes' work.
 """
 
 import time
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.serialization import deserialize_message
 
 from ag_comm_sim.nodes.base import GraphNode
 
 _LONGEST_WAIT_S = 0.1  # signals are handled between waits
 _BUSY_PASSES = 10
 
+_decode_once = lru_cache(maxsize=8)(deserialize_message)
+
 
 class Executor:
+    """Nodes that hear the same message are given one object, so a callback must not change it."""
+
     def __init__(self, nodes: Sequence[GraphNode]) -> None:
         self.running = nodes[0]  # whose callback runs, to name it if it raises
         self._timed = [node for node in nodes if type(node).on_alarm is not GraphNode.on_alarm]
@@ -24,6 +31,12 @@ class Executor:
             for node in nodes
             for each in node.subscriptions
             if each not in node.polled
+        }
+        listeners = Counter(each.topic_name for _, each in self._subscriptions.values())
+        self._shared = {
+            pointer
+            for pointer, (_, each) in self._subscriptions.items()
+            if listeners[each.topic_name] > 1 and not each.raw
         }
         self._services = {each.handle.pointer: each for node in nodes for each in node.services}
         self._subscription_handles = [each.handle for _, each in self._subscriptions.values()]
@@ -61,8 +74,9 @@ class Executor:
         ready = wait_set.get_ready_entities("subscription")
         for pointer in ready:
             self.running, subscription = self._subscriptions[pointer]
-            if taken := subscription.handle.take_message(subscription.msg_type, False):
-                subscription.callback(taken[0])
+            kind, shared = subscription.msg_type, pointer in self._shared
+            if taken := subscription.handle.take_message(kind, shared or subscription.raw):
+                subscription.callback(_decode_once(taken[0], kind) if shared else taken[0])
         for pointer in wait_set.get_ready_entities("service"):
             service = self._services[pointer]
             request, header = service.handle.service_take_request(service.srv_type.Request)

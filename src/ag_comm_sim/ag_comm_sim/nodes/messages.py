@@ -8,6 +8,7 @@ import numpy as np
 from ag_comm_msgs import msg
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PoseStamped, TwistStamped
+from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from ag_comm_sim.arrays import Array
@@ -16,6 +17,9 @@ from ag_comm_sim.state import Positions, Reception
 
 FRAME = "map"
 _LARGEST = 1e9  # past any real position or speed, and far from overflowing a square
+
+# Building a nested message costs more than sending it, so these are filled in again and again.
+_POSE, _TWIST = PoseStamped(), TwistStamped()
 
 Xyz = tuple[float, float, float]
 
@@ -44,16 +48,16 @@ def write_xyz(vector: Any, values: Sequence[float]) -> None:
         setattr(vector, axis, float(value))
 
 
-def pose(head: Header, position: Sequence[float]) -> PoseStamped:
-    message = PoseStamped(header=head)
-    write_xyz(message.pose.position, position)
-    return message
+def publish_pose(publisher: Publisher, head: Header, position: Sequence[float]) -> None:
+    _POSE.header = head
+    write_xyz(_POSE.pose.position, (*position, 0.0))
+    publisher.publish(_POSE)
 
 
-def twist(head: Header, velocity: Sequence[float]) -> TwistStamped:
-    message = TwistStamped(header=head)
-    write_xyz(message.twist.linear, velocity)
-    return message
+def publish_twist(publisher: Publisher, head: Header, velocity: Sequence[float]) -> None:
+    _TWIST.header = head
+    write_xyz(_TWIST.twist.linear, (*velocity, 0.0))
+    publisher.publish(_TWIST)
 
 
 def indices(flags: Array) -> list[int]:

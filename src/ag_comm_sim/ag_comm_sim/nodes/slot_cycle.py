@@ -148,7 +148,7 @@ class SlotCycle:
         wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:2, :, None]
         moves = apply_rules(self._scenario, self._fleet, wanted)
         for publisher, velocity in zip(self._setpoints, moves.velocity[..., 0].T, strict=True):
-            publisher.publish(messages.twist(self.tick.header, velocity))
+            messages.publish_twist(publisher, self.tick.header, velocity)
         self._rulings = msg.Rulings(
             header=self.tick.header,
             cancelled_uavs=messages.indices(moves.cancelled),

@@ -1,6 +1,6 @@
 """A user's handset: it knows where it is, and passes on what it receives."""
 
-from ag_comm_msgs.msg import ReceivedPower, Tick
+from ag_comm_msgs.msg import Tick
 
 from ag_comm_sim.mobility import make_crowd
 from ag_comm_sim.nodes import messages, topics
@@ -14,17 +14,13 @@ class TerminalNode(GraphNode):
 
     def configure(self) -> None:
         self._pose = self.advertise(topics.USER_POSE)
-        self._received_power = self.advertise(topics.RECEIVED_POWER)
         self._episode = self._slot = -1
         self.listen(topics.TICK, self._on_tick)
-        self.listen(topics.LINK, self._on_link)
-
-    def _on_link(self, link: ReceivedPower) -> None:
-        self._received_power.publish(link)
+        self.listen(topics.LINK, self.advertise(topics.RECEIVED_POWER).publish, raw=True)
 
     def _on_tick(self, tick: Tick) -> None:
         if self.accepts(tick) and (position := self.locate(tick)) is not None:
-            self._pose.publish(messages.pose(tick.header, position))
+            messages.publish_pose(self._pose, tick.header, position)
 
     def locate(self, tick: Tick) -> list[float] | None:
         if tick.episode != self._episode or tick.slot < self._slot:

@@ -36,7 +36,7 @@ class VehicleNode(GraphNode, ABC):
         ]
 
     def report(self, tick: Tick, position: Array) -> None:
-        self._pose.publish(messages.pose(tick.header, position))
+        messages.publish_pose(self._pose, tick.header, position)
 
     def _on_tick(self, tick: Tick) -> None:
         if self.accepts(tick):

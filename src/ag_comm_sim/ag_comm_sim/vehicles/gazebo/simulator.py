@@ -111,7 +111,7 @@ class SimulatorNode(GraphNode):
     def _publish_poses(self) -> None:
         head = messages.header(self._stamp)
         for uav, publisher in enumerate(self._poses):
-            publisher.publish(messages.pose(head, self._server.poses[uav][1:4]))
+            messages.publish_pose(publisher, head, self._server.poses[uav][1:4])
 
     def _on_velocity(self, uav: int, command: TwistStamped) -> None:
         self._commands[uav] = (

@@ -24,7 +24,9 @@ class GazeboVehicle(LockstepVehicle):
         self._stamp = self._commanded = self._periods_left = 0
 
     def start(self, tick: Tick) -> None:
-        self._velocity.publish(messages.twist(messages.header(0), ()))  # proves the topic connected
+        messages.publish_twist(
+            self._velocity, messages.header(0), (0, 0)
+        )  # proves the topic connected
         if self._body is not None and self._peers_are_current():
             self.report(tick, self._body.xyz)
 
@@ -47,7 +49,7 @@ class GazeboVehicle(LockstepVehicle):
             velocity = self._guard.stage.serve(
                 self._wanted, 0.0, self._body, self._guard.peers(), self._timing.period_s
             )
-            self._velocity.publish(messages.twist(messages.header(self._stamp), velocity))
+            messages.publish_twist(self._velocity, messages.header(self._stamp), velocity)
 
     def _on_pose(self, pose: PoseStamped) -> None:
         xyz, stamp = np.array(messages.read_xyz(pose.pose.position)), messages.stamp_of(pose)
