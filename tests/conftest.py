@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3_000)
 settings.load_profile("seeded")
 
 # Each worker gets a ROS domain to itself.

@@ -16,7 +16,7 @@ from rosgraph_msgs.msg import Clock
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_sim.errors import InputError
 from ag_comm_sim.nodes.messages import stamp_of
-from support import SMALL, ag_comm, assert_same_trace, figures, result_of
+from support import ROOT, SMALL, ag_comm, assert_same_trace, figures, result_of, sets
 
 
 def rewrite(source, storage=StoragePlugin.MCAP, keep=lambda topic: True, prefix="", skip_ns=0):
@@ -79,6 +79,14 @@ def test_another_recorders_bag_without_the_channels_topics(recorded, storage):
         "/far/away",
     )
     assert figures(result_of("replay", copy, "--rate=max")) == figures(recorded[1])
+
+
+def test_a_bag_of_recorded_tracks_plays_without_their_file():
+    shutil.copy(ROOT / "examples/walkers.csv", ".")
+    changes = sets("users.mobility.file=walkers.csv", "time.duration_s=2")
+    flown = result_of("run", *changes, "--rate=max", "--no-report", "--record=bag")
+    Path("walkers.csv").unlink()
+    assert figures(result_of("replay", "bag", "--rate=max")) == figures(flown)
 
 
 def test_a_recording_that_began_late_says_so(recorded):

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 from operator import attrgetter
 
+from pydantic import BaseModel, Field, ValidationError
+
 from ag_comm_agents.policy_file import PolicyInfo
 from ag_comm_sim.radio import RadioModel
-from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario import FleetSize, Scenario
 
 _FAR = 1.5  # times more or less
 _FAR_DB = 10.0
@@ -20,11 +22,20 @@ def _overhead_snr_db(scenario: Scenario) -> float:
     )
 
 
+class _Sized(BaseModel):
+    sizes: list[FleetSize] = Field(min_length=1)
+
+
+def _trained_sizes(info: PolicyInfo) -> list[tuple[int, int]]:
+    try:
+        return _Sized.model_validate(info.training.get("settings")).sizes
+    except ValidationError:  # a user's own learner may mean something else by `sizes`
+        return [(info.scenario.uavs.count, info.scenario.users.count)]
+
+
 def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
     trained = info.scenario
-    sizes = info.training.get("settings", {}).get("sizes") or [
-        (trained.uavs.count, trained.users.count)
-    ]
+    sizes = _trained_sizes(info)
     for name, seen in zip(("uavs", "users"), zip(*sizes, strict=True), strict=True):
         count = getattr(scenario, name).count
         if not min(seen) // _FAR <= count <= max(seen) * _FAR:

@@ -61,9 +61,9 @@ class Record(Settings):
 
     job: Job
     device: str
-    updates: int = 0
-    seconds: float = 0.0
-    env_steps: int = 0
+    updates: int = Field(ge=0, lt=2**63)
+    seconds: float = Field(ge=0)
+    env_steps: int = Field(ge=0, lt=2**63)
     curve: tuple[CurvePoint, ...] = ()
 
 

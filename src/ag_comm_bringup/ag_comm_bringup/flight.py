@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import play
@@ -19,10 +20,29 @@ from ag_comm_sim.mobility import RecordedCrowd
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import validate
-from ag_comm_sim.trace import Trace, save_trace
+from ag_comm_sim.trace import Trace, fits, save_trace
 
 RESULT_NAME = "result.json"
 TRACE_NAME = "trace.npz"
+
+
+class _StoredResult(BaseModel):
+    """result.json. Its other keys are all numbers: the figures and the counts."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    __pydantic_extra__: dict[str, int | float]
+
+    policy: str
+    caveats: list[str]
+    seed: int = Field(ge=0)
+    episode: int = Field(ge=0)
+    backend: str
+    status: str
+    reason: str
+    realtime_factor: float | None
+    measured_users: list[int]
+    slots: int = Field(ge=1)
+    scenario: Scenario
 
 
 @dataclass(frozen=True)
@@ -43,10 +63,12 @@ class Flight:
             result = json.loads((folder / RESULT_NAME).read_bytes())
             with np.load(folder / TRACE_NAME) as arrays:
                 trace = dict(arrays)
-            scenario = result.pop("scenario")
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{folder}: not a whole run folder ({error})") from None
-        return cls(validate(Scenario, scenario, str(folder / RESULT_NAME)), result, trace)
+        stored = validate(_StoredResult, result, str(folder / RESULT_NAME))
+        if not fits(trace, stored.scenario, stored.slots):
+            raise InputError(f"{folder}: its {TRACE_NAME} does not belong to its {RESULT_NAME}")
+        return cls(stored.scenario, stored.model_dump(exclude={"scenario"}), trace)
 
     def flown_by(self, policy: str) -> "Flight":
         """What `policy` would have done from the same start, over the same users."""

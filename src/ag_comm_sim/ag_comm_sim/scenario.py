@@ -13,6 +13,9 @@ MAX_USERS = 2_000
 MAX_SLOTS = 1_000_000
 
 Speed = Annotated[float, Field(ge=0, le=1_000)]
+FleetSize = tuple[
+    Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
+]
 
 
 class Area(Settings):

@@ -1,6 +1,7 @@
 """Everything that happened in some episodes, slot by slot, as a NumPy file."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,23 +23,39 @@ def require_traceable(scenario: Scenario, episodes: int) -> None:
         )
 
 
+def _layout(scenario: Scenario, episodes: int, slots: int) -> dict[str, tuple[Any, Any]]:
+    """Each array's shape and type."""
+    uavs, users = ((episodes, slots, each.count) for each in (scenario.uavs, scenario.users))
+    return {
+        "uav_xy": ((*uavs, 2), float),
+        "uav_z": (uavs, float),
+        "user_xy": ((*users, 2), float),
+        "access": (users, np.int32),
+        "bits": (users, float),
+        "user_present": (users, bool),
+        "uav_present": (uavs, bool),
+    }
+
+
+def fits(arrays: dict[str, Array], scenario: Scenario, slots: int) -> bool:
+    """Whether `arrays` could be the trace of one episode of that many slots."""
+    found = {name: (array.shape, array.dtype) for name, array in arrays.items()}
+    return (
+        slots <= scenario.time.slots
+        and found == _layout(scenario, 1, slots)
+        and all(np.isfinite(array).all() for array in arrays.values())
+        and arrays["access"].max() < scenario.uavs.count
+    )
+
+
 class Trace:
     """`arrays` holds positions, access, bits and who was present, each indexed [episode, slot, ...]."""
 
     def __init__(self, scenario: Scenario, episodes: int = 1) -> None:
         require_traceable(scenario, episodes)
-        uavs = (episodes, scenario.time.slots, scenario.uavs.count)
-        users = (episodes, scenario.time.slots, scenario.users.count)
         self._slots = 0
-        self._arrays: dict[str, Array] = {
-            "uav_xy": np.zeros((*uavs, 2)),
-            "uav_z": np.zeros(uavs),
-            "user_xy": np.zeros((*users, 2)),
-            "access": np.zeros(users, dtype=np.int32),
-            "bits": np.zeros(users),
-            "user_present": np.zeros(users, dtype=bool),
-            "uav_present": np.zeros(uavs, dtype=bool),
-        }
+        layout = _layout(scenario, episodes, scenario.time.slots)
+        self._arrays = {name: np.zeros(*kind) for name, kind in layout.items()}
 
     @property
     def arrays(self) -> dict[str, Array]:

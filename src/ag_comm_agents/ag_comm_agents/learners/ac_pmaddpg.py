@@ -15,7 +15,7 @@ from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.circling import Circling
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.parts import Network, Schedule, Stateful
 from ag_comm_agents.learners.users import UserActor
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
@@ -26,7 +26,7 @@ class AccessSettings(LongStepSettings):
     actor_rate: float = Field(1.5e-3, gt=0)
     critic_rate: float = Field(3e-3, gt=0)
     access_noise: float = Field(0.005, ge=0, le=1)
-    logit_penalty: tuple[float, float] = (1e-4, 1e-6)  # at the start and at the end
+    logit_penalty: Schedule = (1e-4, 1e-6)
 
 
 class AcPmaddpg(LongStepLearner):

@@ -18,7 +18,7 @@ from ag_comm_agents.actors.structured import (
     uav_shapes,
 )
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Stateful, fading, heading_of
+from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading, heading_of
 from ag_comm_agents.learners.users import UserActor
 from ag_comm_sim.arrays import masked, squared_norm
 from ag_comm_sim.motion import fly
@@ -30,12 +30,12 @@ _SETTLING_ROUNDS = 6
 
 class ApgSettings(LongStepSettings):
     horizon: int = Field(4, ge=1, le=100)  # long steps
-    softness: tuple[float, float] = (0.1, 0.04)  # of those choices, at the start and at the end
+    softness: Schedule = (0.1, 0.04)  # of those choices
     load_weight: float = Field(0.85, gt=0, le=2)  # 1 is selfish; a little less is better for all
     rate: float = Field(3e-3, gt=0)
     access_noise: float = Field(0.005, ge=0, le=1)
     heading_noise: float = Field(0.3, ge=0, le=10)
-    logit_penalty: tuple[float, float] = (1e-4, 1e-6)  # at the start and at the end
+    logit_penalty: Schedule = (1e-4, 1e-6)
     pull_penalty: float = Field(1e-4, ge=0)
     uav_width: int = Field(32, ge=1, le=256)
     episodes: int = Field(128, ge=1, le=16_384)

@@ -9,7 +9,7 @@ from torch import Tensor
 from ag_comm_agents.actors.circling import QValues, q_values, with_inertia
 from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task, recalled
-from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.parts import Network, Schedule, Stateful
 from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.errors import InputError
@@ -21,7 +21,7 @@ class DqnSettings(LongStepSettings):
     rate: float = Field(3e-3, gt=0)
     gamma: float = Field(0.3, ge=0, lt=1)
     soft_update: float = Field(0.05, gt=0, le=1)
-    epsilon: tuple[float, float] = (0.2, 0.03)  # at the start and at the end
+    epsilon: Schedule = (0.2, 0.03)
     reconsider: float = Field(0.3, gt=0, le=1)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated
 
 import torch
 from pydantic import Field
@@ -11,13 +10,9 @@ from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.radio import RadioModel, Service
-from ag_comm_sim.scenario import MAX_UAVS, MAX_USERS, Scenario
+from ag_comm_sim.scenario import FleetSize, Scenario
 from ag_comm_sim.settings import Settings
 from ag_comm_sim.state import Positions, Reception
-
-FleetSize = tuple[
-    Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
-]
 
 _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
 

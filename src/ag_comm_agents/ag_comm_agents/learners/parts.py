@@ -6,10 +6,13 @@ from typing import Protocol
 from weakref import WeakValueDictionary
 
 import torch
+from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from ag_comm_agents.layers import Shapes
 from ag_comm_sim.arrays import squared_norm
+
+Schedule = tuple[NonNegativeFloat, NonNegativeFloat]  # a setting at the start, and at the end
 
 
 class Stateful(Protocol):
@@ -87,10 +90,24 @@ class Network:
         return {"weights": self._vector, "target": self._target_vector, **moments}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
+        vector = self._vector
+        wanted: Shapes = {"weights": vector.shape, "target": vector.shape}
+        if len(state) > len(wanted):
+            wanted |= {"exp_avg": vector.shape, "exp_avg_sq": vector.shape, "step": ()}
+        # Fused Adam trusts its state, and would write past the end of a short one.
+        _require_shapes(state, wanted, vector.dtype)
         moments = dict(state)
         self._vector.copy_(moments.pop("weights"))
         self._target_vector.copy_(moments.pop("target"))
         self._optimiser.state[self._vector] = moments
+
+
+def _require_shapes(
+    state: Mapping[str, Tensor], shapes: Mapping[str, tuple[int, ...]], dtype: torch.dtype
+) -> None:
+    for name, shape in shapes.items():
+        if (state[name].shape, state[name].dtype) != (shape, dtype):
+            raise ValueError(f"its {name} should be {dtype} of shape {list(shape)}")
 
 
 def _initial(name: str, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
@@ -139,11 +156,12 @@ class ReplayBuffer:
         return {"rows": self._rows[: len(self)], "added": torch.tensor(self._added)}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._added = int(state["added"])
+        self._added = max(int(state["added"]), 0)
+        _require_shapes(state, {"rows": (len(self), self._rows.shape[1])}, self._rows.dtype)
         self._rows[: len(self)] = state["rows"]
 
 
-def fading(ends: tuple[float, float], progress: float) -> float:
+def fading(ends: Schedule, progress: float) -> float:
     """From the first value to the second by a constant factor."""
     return ends[0] ** (1 - progress) * ends[1] ** progress
 

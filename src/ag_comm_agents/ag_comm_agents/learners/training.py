@@ -197,11 +197,7 @@ class Training:
             for name, part in learner.parts().items():
                 own = (key for key in tensors if key.startswith(f"{name}/"))
                 part.restore({key.removeprefix(f"{name}/"): tensors[key].to(device) for key in own})
-        except (KeyError, RuntimeError) as error:
+        except (KeyError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{path}: does not fit {self.job.algo} ({error})") from None
-        self.updates, self.seconds, learner.env_steps = (
-            record.updates,
-            record.seconds,
-            record.env_steps,
-        )
-        self.curve = list(record.curve)
+        self.updates, self.seconds, self.curve = record.updates, record.seconds, list(record.curve)
+        learner.env_steps = record.env_steps

@@ -42,7 +42,8 @@ def replay(
     if policy:
         flights.append(flights[0].flown_by(policy))
     if publish:
-        shared = {"scenario": flights[0].scenario.model_dump_json()}
+        # The bag has the users' paths, so their track file or model need not be on this machine.
+        shared = {"scenario": flights[0].scenario.changed("users.mobility=~").model_dump_json()}
         player = partial(
             PlayerNode, playback.namespace, shared | {"bag": str(bag), "rate": playback.rate}
         )
