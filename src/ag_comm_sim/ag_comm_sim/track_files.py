@@ -26,6 +26,11 @@ _COLUMNS = {
 }
 _SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")  # a spreadsheet's last row
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a decimal, or thousands?
+# A separator of thousands, for each decimal mark.
+_THOUSANDS = {
+    decimal: re.compile(rf"[{other}\s'](?<=\d.)(?=\d{{3}}(\D|$))")
+    for decimal, other in ((".", ","), (",", "."))
+}
 
 Points = dict[str, list[tuple[float, float, float]]]
 
@@ -97,29 +102,31 @@ def _read_csv(text: str) -> tuple[Points, bool]:
     rows, columns = _table(text)
     in_degrees = "x" not in columns or "y" not in columns
     east, north = ("longitude", "latitude") if in_degrees else ("x", "y")
-    cells = [
-        (line, {name: row[at].strip() if at < len(row) else "" for name, at in columns.items()})
-        for line, row in rows
-    ]
-    cells = [(line, cell) for line, cell in cells if not _SUMMARY.fullmatch(cell.get("user", ""))]
-    decimal = _decimal_mark(
-        [cell[name] for _, cell in cells for name in ("time", east, north)], in_degrees
-    )
+
+    def column(name: str) -> list[str]:
+        at = columns[name]
+        return [row[at].strip() if at < len(row) else "" for _, row in rows]
+
+    users = column("user") if "user" in columns else ["0"] * len(rows)
+    summaries = {user for user in set(users) if _SUMMARY.fullmatch(user)}
+    table = zip(rows, users, column("time"), column(east), column(north), strict=True)
+    cells = [each for each in table if each[1] not in summaries]
+    decimal = _decimal_mark([cell for each in cells for cell in each[2:]], in_degrees)
     points: Points = {}
-    clocks: set[str] = set()
-    for line, cell in cells:
+    first_clock = None
+    for (line, _), user, time, x, y in cells:
         try:
-            clock, seconds = _time(cell["time"], decimal)
-            if len(clocks := clocks | {clock}) > 1:
+            clock, seconds = _time(time, decimal)
+            if clock != (first_clock := first_clock or clock):
                 raise ValueError(
-                    f"'{cell['time']}' is {clock}, unlike the times above it; write all the same way"
+                    f"'{time}' is {clock}, unlike the times above it; write all the same way"
                 )
-            if cell.get("user") == "":
+            if not user:
                 raise ValueError("the user is missing")
-            point = (seconds, _number(cell[east], decimal), _number(cell[north], decimal))
+            point = (seconds, _number(x, decimal), _number(y, decimal))
         except ValueError as error:
             raise ValueError(f"line {line}: {error}") from None
-        points.setdefault(cell.get("user", "0"), []).append(point)
+        points.setdefault(user, []).append(point)
     # By name, so that the order of the rows does not decide who is user 0.
     names = sorted(
         points, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
@@ -178,6 +185,8 @@ def _find_columns(header: list[str]) -> dict[str, int]:
 
 def _decimal_mark(cells: list[str], in_degrees: bool) -> str:
     """Decided for the whole file, by the numbers that can be read only one way."""
+    if not any("," in cell for cell in cells):
+        return "."
     numbers = [cell for cell in cells if re.fullmatch(r"[+\-−]?[\d .,]*[.,]\d+", cell)]
     marks = {
         re.findall(r"[.,]", cell)[-1]
@@ -194,12 +203,7 @@ def _decimal_mark(cells: list[str], in_degrees: bool) -> str:
 
 
 def _number(cell: str, decimal: str) -> float:
-    grouping = "." if decimal == "," else ","
-    plain = (
-        re.sub(rf"(?<=\d)[{grouping}\s'](?=\d{{3}}(\D|$))", "", cell)
-        .replace(decimal, ".")
-        .replace("−", "-")
-    )
+    plain = _THOUSANDS[decimal].sub("", cell).replace(decimal, ".").replace("−", "-")
     try:
         if math.isfinite(value := float(plain)):
             return value
@@ -210,12 +214,11 @@ def _number(cell: str, decimal: str) -> float:
 
 def _time(cell: str, decimal: str) -> tuple[str, float]:
     """How a time is written, and its seconds."""
-    if found := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)", cell):
-        return "a time of day", int(found[1]) * 3600 + int(found[2]) * 60 + float(
-            found[3].replace(",", ".")
-        )
     if ":" not in cell:
         return "a number of seconds", _number(cell, decimal)
+    if found := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)", cell):
+        minutes = int(found[1]) * 60 + int(found[2])
+        return "a time of day", minutes * 60 + float(found[3].replace(",", "."))
     try:
         moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", cell).replace("/", "-"))
     except ValueError:
