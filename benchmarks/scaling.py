@@ -1,30 +1,100 @@
-"""What ten times the users, slots or episodes costs in time and memory."""
+"""What ten times the users, slots or episodes costs in time and memory.
 
+Through the API, which has no start-up to hide growth behind, and through the commands.
+"""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ag_comm_agents.catalogue import find_policy
+from ag_comm_agents.evaluation import evaluate
+from ag_comm_bringup.bags.recording import Recording
+from ag_comm_bringup.report.page import write_report
+from ag_comm_sim.allocator import keep_freed_memory
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import Measured, measure, show
 
 
-def compare(label: str, small: Measured, large: Measured) -> None:
-    show(
-        label,
-        f"{large.seconds / small.seconds:.1f} × time, {large.peak_mb / small.peak_mb:.1f} × memory",
-        "12",
-    )
+class Size(NamedTuple):
+    users: int = 12
+    slots: int = 150
+    episodes: int = 400
+
+    @property
+    def changes(self) -> tuple[str, str]:
+        return f"users.count={self.users}", f"time.duration_s={self.slots / 5}"
+
+    @property
+    def options(self) -> list[str]:
+        return [f"--set={each}" for each in self.changes]
+
+    @property
+    def bag(self) -> str:
+        return f"bag-{self.users}-{self.slots}"
+
+    def grown(self, axis: str) -> "Size":
+        return self._replace(**{axis: 10 * getattr(self, axis)})
+
+
+def in_process(work: Callable[[Size], object], size: Size) -> Measured:
+    """Memory is the peak of what Python and NumPy allocate. Tracing is slow, so it has its own run."""
+    tracemalloc.start()
+    work(size)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    began = time.perf_counter()
+    work(size)
+    return Measured(time.perf_counter() - began, peak / 1e6, "")
+
+
+def simulate(size: Size) -> None:
+    noise = NamedNoise(0, range(size.episodes), range(size.users))
+    episodes = Episodes(Scenario().changed(*size.changes), noise)
+    for _ in range(size.slots):
+        episodes.step(np.ones((2, 2, size.episodes)), episodes.reception.power.argmax(axis=1))
+
+
+def score(size: Size) -> None:
+    evaluate(Scenario().changed(*size.changes), find_policy("pmaddpg").make, size.episodes)
+
+
+def report(size: Size) -> None:
+    write_report(Path("report.html"), Recording(size.bag).flight())
+
+
+def compare(name: str, cost: Callable[[Size], Measured], axes: tuple[str, ...]) -> None:
+    cost(Size())  # imports and caches
+    small = cost(Size())
+    for axis in axes:
+        large = cost(Size().grown(axis))
+        show(
+            f"{name}, ten times the {axis}",
+            f"{large.seconds / small.seconds:.1f} × time, {large.peak_mb / small.peak_mb:.1f} × memory",
+            "12",
+        )
 
 
 def main() -> None:
-    base = ("--set=time.duration_s=20", "--set=users.count=10")
-    growth = {"users": "--set=users.count=100", "slots": "--set=time.duration_s=200"}
-    small = measure("eval", *base, "--episodes=500")
-    for name, change in (growth | {"episodes": "--episodes=5000"}).items():
-        compare(
-            f"eval, ten times the {name}", small, measure("eval", *base, "--episodes=500", change)
-        )
-    for name, changes in {
-        "small": (),
-        **{name: (change,) for name, change in growth.items()},
-    }.items():
-        measure("run", *base, *changes, "--rate=max", "--no-report", f"--record={name}")
-    for command, *options in (("replay", "--rate=max"), ("report",)):
-        small = measure(command, "small", *options)
-        for name in growth:
-            compare(f"{command}, ten times the {name}", small, measure(command, name, *options))
+    keep_freed_memory()
+    of_one_run = ("users", "slots")
+    for size in (Size(), *map(Size().grown, of_one_run)):
+        measure("run", *size.options, "--rate=max", "--no-report", f"--record={size.bag}")
+    compare("Episodes", partial(in_process, simulate), Size._fields)
+    compare("evaluate", partial(in_process, score), Size._fields)
+    compare("Recording", partial(in_process, lambda size: Recording(size.bag).flight()), of_one_run)
+    compare("write_report", partial(in_process, report), of_one_run)
+    compare(
+        "ag-comm eval",
+        lambda size: measure("eval", *size.options, f"--episodes={size.episodes}"),
+        Size._fields,
+    )
+    compare("ag-comm replay", lambda size: measure("replay", size.bag, "--rate=max"), of_one_run)
+    compare("ag-comm report", lambda size: measure("report", size.bag), of_one_run)

@@ -79,6 +79,8 @@ def test_a_users_own_policy_class_runs_in_eval_and_on_the_graph():
         (("eval", "--trace=t.npz", "--episodes=1000000"), "limit"),
         (("train", "--out=new", "--budget=5", "--updates=5"), "only one"),
         (("train", "--out=new", "--set=algo.gama=0.5"), "did you mean 'gamma'"),
+        (("train", "--out=new", "--set=algo.mobility=[walk]"), "did you mean 'random_walk'"),
+        (("stand-in", "px4", "--home", "999", "0", "0"), "latitude_deg"),
         (("report", "taken"), "not a run folder"),
     ],
 )

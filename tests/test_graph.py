@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import signal
 import sys
 from pathlib import Path
@@ -160,6 +161,28 @@ def test_nodes_start_alone_and_in_any_order(start, probe):
 def test_a_node_refuses_an_unknown_parameter():
     refusal = ag_comm("node", "uav_policy", "--ros-args", "-p", "polcy:=circle", code=2).stderr
     assert "did you mean 'policy'" in refusal
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "words"),
+    [
+        (["run"], {"ROS_DOMAIN_ID": "lab"}, "ROS_DOMAIN_ID is 'lab'"),
+        (["node", "world"], {"ROS_DOMAIN_ID": "232"}, "from 0 to 231"),
+        (["node", "world", "--ros-args", "--rate"], {}, "--rate"),
+        (["node", "world", "--ros-args", "-p", "rate"], {}, "rate"),
+        (
+            ["run"],
+            {
+                "ROS_SECURITY_ENABLE": "true",
+                "ROS_SECURITY_STRATEGY": "Enforce",
+                "ROS_SECURITY_KEYSTORE": "/nowhere",
+            },
+            "/nowhere",
+        ),
+    ],
+)
+def test_what_ros_refuses_is_explained(arguments, environment, words):
+    assert words in ag_comm(*arguments, code=2, env=os.environ | environment).stderr
 
 
 def test_the_example_node_takes_a_uavs_place(start):

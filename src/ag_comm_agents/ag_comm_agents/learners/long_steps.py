@@ -9,6 +9,7 @@ from pydantic import Field
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.radio import RadioModel, Service
 from ag_comm_sim.scenario import FleetSize, Scenario
 from ag_comm_sim.settings import Settings
@@ -101,6 +102,8 @@ class LongStepLearner(Learner):
         self, scenario: Scenario, settings: LongStepSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
+        for model in settings.mobility:  # refuse a typo now, and not when its turn comes
+            MOBILITY_MODELS.find(model)
         sizes = settings.sizes or [(scenario.uavs.count, scenario.users.count)]
         self.tasks = [Task(scenario, size, settings, generator) for size in sizes]
 

@@ -3,11 +3,12 @@
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import rclpy
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
 from ag_comm_sim.errors import InputError, RunError
@@ -15,7 +16,7 @@ from ag_comm_sim.interrupts import deferred_interrupts
 from ag_comm_sim.nodes.base import GraphNode
 from ag_comm_sim.nodes.executor import Executor
 from ag_comm_sim.nodes.liveness import Heartbeat
-from ag_comm_sim.nodes.network import claim, confine_discovery
+from ag_comm_sim.nodes.network import claim, confine_discovery, domain_id
 
 _NO_LOG_FILES = ["--ros-args", "--disable-external-lib-logs"]
 
@@ -27,12 +28,15 @@ def host(
 ) -> None:
     """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
     confine_discovery()
+    domain_id()  # DDS would end the process over a bad one
     with deferred_interrupts() as interrupted, ExitStack() as cleanup:
-        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        with _blaming_settings():
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.shutdown)
         nodes: list[GraphNode] = []
         for make in makers:
-            nodes.append(make())
+            with _blaming_settings():
+                nodes.append(make())
             cleanup.callback(nodes[-1].close)
             if len(nodes) == 1:
                 cleanup.enter_context(claim(nodes[0].get_fully_qualified_name()))
@@ -44,6 +48,19 @@ def host(
         raise RunError(faults[0])
     if interrupted():
         raise KeyboardInterrupt
+
+
+@contextmanager
+def _blaming_settings() -> Iterator[None]:
+    """ROS refuses to start over its arguments and environment, such as a missing keystore."""
+    ros = rclpy_implementation
+    try:
+        yield
+    except (ros.RCLError, ros.UnknownROSArgsError) as error:
+        reason = str(error).partition(", at /")[0].replace("\n", ". ")
+        raise InputError(
+            f"ROS cannot start ({reason}); check its arguments and the ROS_* variables"
+        ) from None
 
 
 def _spin(

@@ -34,9 +34,18 @@ def confine_discovery() -> None:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 
+def domain_id() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    # UDP's ports end within domain 232, short of the hundred processes that our profile looks for.
+    last = 232 if os.environ.get(OPEN_VARIABLE) == "1" else 231
+    if not (text.strip().isdecimal() and int(text) <= last):
+        raise InputError(f"ROS_DOMAIN_ID is '{text}', but should be from 0 to {last}")
+    return int(text)
+
+
 def claim(node_name: str) -> socket.socket:
     """Hold a node's full name on this host until the returned socket closes, or its process dies."""
-    name = f"{int(os.environ.get('ROS_DOMAIN_ID') or 0)}{node_name}"
+    name = f"{domain_id()}{node_name}"
     lock = socket.socket(socket.AF_UNIX)
     try:
         lock.bind(f"\0ag-comm-{hashlib.sha256(name.encode()).hexdigest()}")
