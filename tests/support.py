@@ -101,7 +101,9 @@ class Background:
 
     def finish(self, code=0, timeout=60):
         self.children()
-        assert self.process.wait(timeout) == code, self.stderr + self.stdout
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(timeout)
+        assert self.process.returncode == code, f"{self.stderr}{self.stdout}{self.children()}"
         assert "Traceback" not in self.stderr
         wait_until(lambda: not self.children(), timeout=3)
         return self

@@ -114,8 +114,11 @@ class MavlinkVehicle(VehicleNode):
             orders.go_home = True
         orders.velocity_age_s = self._now - self._setpoint_at
         orders.peers = self._guard.peers(ageing=1.0)
-        # It must hear every peer before it arms.
-        orders.cleared = self._cleared and len(self._guard.states) == len(self._guard.others)
+        # It must hear every peer and the ground before it arms, or it could not miss them later.
+        hears_all = (
+            len(self._guard.states) == len(self._guard.others) and self._ground_at < math.inf
+        )
+        orders.cleared = self._cleared and hears_all
         mission.step(self._now)
         self._guard.publish(
             round(self._now * 1e9),
