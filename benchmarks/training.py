@@ -1,8 +1,8 @@
 """Training from scratch, as a share of the planner on 500 unseen episodes."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
+from ag_comm_agents.workers import usable_cores
 from benchmarks.measure import measure, show
 
 
@@ -21,5 +21,5 @@ def main() -> None:
         found = f"{score(f'{budget}-{seed}') / planner:.2%}; {done.json['updates']:,} updates; {done.peak_mb:.0f} MB"
         show(f"2×10, {budget} s, seed {seed}", found, "98.5%")
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:  # a training run uses one core
+    with ThreadPoolExecutor(usable_cores()) as pool:  # a training run uses one core
         list(pool.map(train, [(120, 0), (120, 1), (120, 2), (30, 0), (30, 1), (30, 2)]))

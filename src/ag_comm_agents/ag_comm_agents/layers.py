@@ -25,11 +25,12 @@ def relu(values: Array) -> Array:
 
 def stack_features(*features: Array) -> Array:
     """The first has the whole shape, and the others are broadcast to it."""
-    first, xp = features[0], namespace(features[0])
+    first = features[0]
     if not isinstance(first, np.ndarray):
+        xp = namespace(first)
         return xp.stack(xp.broadcast_arrays(*features))
     stacked = np.empty((len(features), *first.shape), first.dtype)
-    for row, feature in zip(stacked, features, strict=True):  # a quarter of np.stack's overhead
+    for row, feature in zip(stacked, features, strict=True):  # cheaper than broadcasting views
         row[...] = feature
     return stacked
 

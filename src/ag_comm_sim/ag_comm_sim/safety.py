@@ -70,6 +70,8 @@ class SafetyStage:
         self.interventions = 0
         self.stopped = False  # once set, the vehicle only ever holds
         self._scenario, self._steadier = scenario, Steadier()
+        # A command comes only once a slot.
+        self._timeout_s = max(limits.command_timeout_s, 1.5 * scenario.time.slot_s)
 
     def keep_out_m(self, one: Body, other: Body) -> float:
         return (
@@ -80,10 +82,7 @@ class SafetyStage:
         self, wanted: Array, age_s: float, own: Body, peers: Sequence[Body], seconds: float
     ) -> Array:
         """The velocity [3] for the next `seconds`, given a command [2] that is `age_s` old."""
-        timeout_s = max(
-            self.limits.command_timeout_s, 1.5 * self._scenario.time.slot_s
-        )  # one comes each slot
-        usable = age_s <= timeout_s and np.isfinite(wanted).all()
+        usable = age_s <= self._timeout_s and np.isfinite(wanted).all()
         wanted = limit_norm(wanted, self._scenario.uavs.speed_mps) if usable else np.zeros(2)
         if self._scenario.kind == "downlink":  # an uplink UAV must keep moving to sense its users
             wanted = self._steadier(wanted, seconds)

@@ -1,6 +1,6 @@
 """One node that answers for all agents, for policies that need to know everything."""
 
-from ag_comm_msgs.msg import AccessRequest, Positions
+from ag_comm_msgs.msg import Positions
 from pydantic import Field
 
 from ag_comm_agents.nodes.base import PolicyNode, PolicyParameters
@@ -55,4 +55,4 @@ class CoordinatorNode(PolicyNode):
         for uav, publisher in self._commands.items():
             messages.publish_twist(publisher, message.header, self._velocity[:, uav, 0])
         for user, publisher in self._requests.items():
-            publisher.publish(AccessRequest(header=message.header, uav=int(self._access[user, 0])))
+            messages.publish_request(publisher, message.header, self._access[user, 0])

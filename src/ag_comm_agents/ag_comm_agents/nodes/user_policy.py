@@ -1,6 +1,6 @@
 """One user's actor. It reads nothing outside its own namespace."""
 
-from ag_comm_msgs.msg import AccessRequest, ReceivedPower
+from ag_comm_msgs.msg import ReceivedPower
 
 from ag_comm_agents.nodes.base import PolicyNode
 from ag_comm_sim.nodes import messages, topics
@@ -12,7 +12,6 @@ class UserPolicyNode(PolicyNode):
     def configure(self) -> None:
         super().configure()
         self._request = self.advertise(topics.ACCESS_REQUEST)
-        self._answer = AccessRequest()
         self.listen(topics.RECEIVED_POWER, self._on_received_power)
 
     def _on_received_power(self, message: ReceivedPower) -> None:
@@ -20,5 +19,4 @@ class UserPolicyNode(PolicyNode):
         if self.accepts(message, reception is not None):
             self.begin(message, users=[self.index])
             choice = self.policy.choose(reception, self.noise)
-            self._answer.header, self._answer.uav = message.header, int(choice.item())
-            self._request.publish(self._answer)
+            messages.publish_request(self._request, message.header, choice.item())

@@ -18,8 +18,8 @@ from ag_comm_sim.state import Positions, Reception
 FRAME = "map"
 _LARGEST = 1e9  # past any real position or speed, and far from overflowing a square
 
-# Building a nested message costs more than sending it, so these are filled in again and again.
-_POSE, _TWIST = PoseStamped(), TwistStamped()
+# A nested message is slow to build, so these are filled in again and again.
+_POSE, _TWIST, _REQUEST = PoseStamped(), TwistStamped(), msg.AccessRequest()
 
 Xyz = tuple[float, float, float]
 
@@ -58,6 +58,11 @@ def publish_twist(publisher: Publisher, head: Header, velocity: Sequence[float])
     _TWIST.header = head
     write_xyz(_TWIST.twist.linear, (*velocity, 0.0))
     publisher.publish(_TWIST)
+
+
+def publish_request(publisher: Publisher, head: Header, uav: int) -> None:
+    _REQUEST.header, _REQUEST.uav = head, int(uav)
+    publisher.publish(_REQUEST)
 
 
 def indices(flags: Array) -> list[int]:

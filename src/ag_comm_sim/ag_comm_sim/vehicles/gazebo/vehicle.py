@@ -24,9 +24,8 @@ class GazeboVehicle(LockstepVehicle):
         self._stamp = self._commanded = self._periods_left = 0
 
     def start(self, tick: Tick) -> None:
-        messages.publish_twist(
-            self._velocity, messages.header(0), (0, 0)
-        )  # proves the topic connected
+        # Proves the topic connected.
+        messages.publish_twist(self._velocity, messages.header(0), (0, 0))
         if self._body is not None and self._peers_are_current():
             self.report(tick, self._body.xyz)
 
