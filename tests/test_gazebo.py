@@ -1,6 +1,8 @@
 """Real Gazebo, headless."""
 
 import os
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,8 @@ from rosbags.highlevel import AnyReader
 
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_bringup.cli.doctor import PARTS
-from support import ROOT, ag_comm, figures, need, result_of, sets
+from ag_comm_sim.vehicles.gazebo.installation import find_gazebo
+from support import ROOT, ag_comm, figures, need, result_of, sets, wait_until
 
 pytestmark = pytest.mark.system
 GAZEBO = ("--backend=gazebo", "--no-report", "--out=out")
@@ -59,6 +62,35 @@ def test_a_flight_is_nearly_as_good_as_a_kinematic_one_and_replays():
     assert speed[-50:].max() < 0.5  # a steady hover
     assert 0 < np.abs(trace["uav_z"] - 100).max() < 2
     assert figures(result_of("replay", "bag", "--no-publish")) == figures(flown)
+
+
+def test_a_listener_that_misses_the_first_poses_still_joins_in_step(start):
+    scene = sets("users.positions=[[700, 100], [-300, -200]]", "time.duration_s=10")
+    run = start("run", *GAZEBO, *scene, "--rate=max")
+    [listener] = wait_until(lambda: [each for each in run.children() if "listen" in each.cmdline()])
+    listener.suspend()
+    time.sleep(6)
+    listener.resume()
+    run.finish()
+    trace = np.load("out/trace.npz")
+    speed = np.linalg.norm(np.diff(trace["uav_xy"][0], axis=0), axis=-1) / 0.2
+    assert 9.7 < speed.max() <= 10.05
+    assert np.abs(trace["uav_z"] - 100).max() < 2
+
+
+def test_steps_that_the_graph_did_not_order_end_the_run(start, probe):
+    partition = f"test_{os.getpid()}"
+    run = start("run", *GAZEBO, env=os.environ | {"AG_COMM_GZ_PARTITION": partition})
+    probe.await_state(RunStatus.PLAYING)
+    gazebo = find_gazebo()
+    request = ("--reqtype", "gz.msgs.WorldControl", "--req", "pause: true, multi_step: 1000")
+    reply = ("--reptype", "gz.msgs.Boolean", "--timeout", "10000")
+    subprocess.run(
+        [gazebo.gz, "service", "--service", "/world/field/control", *request, *reply],
+        env=gazebo.environment | {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition},
+        timeout=30,
+    )
+    assert "Gazebo ran ahead of the graph" in run.finish(1, timeout=20).stderr
 
 
 @pytest.mark.parametrize(

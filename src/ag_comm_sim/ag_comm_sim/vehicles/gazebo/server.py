@@ -15,13 +15,19 @@ from typing import Any
 from ag_comm_sim.children import describe_exit, start_child
 from ag_comm_sim.errors import RunError
 from ag_comm_sim.vehicles.gazebo.installation import HELPER, find_gazebo
+from ag_comm_sim.vehicles.gazebo.world_file import Timing
 
 
 class Server:
     """`poses` holds each drone's latest [time, x, y, z, qx, qy, qz, qw]."""
 
-    def __init__(self, files: dict[str, str], uavs: int, gui: bool, film: bool) -> None:
+    def __init__(
+        self, files: dict[str, str], timing: Timing, uavs: int, gui: bool, film: bool
+    ) -> None:
         found = find_gazebo()
+        self._timing, self._uavs = timing, uavs
+        self._goal_s = 0.0  # Gazebo's time once it has taken every step ordered
+        self.stepping = False
         self._scratch = tempfile.TemporaryDirectory(prefix="ag-comm-gazebo-")
         self.folder = Path(self._scratch.name)
         for name, text in files.items():
@@ -66,7 +72,10 @@ class Server:
         self._orders: Any = self._needed["Gazebo's commander"].stdin
         self._news: Any = self._needed["Gazebo's listener"].stdout
 
-    def order(self, **order: Any) -> None:
+    def step(self, **order: Any) -> None:
+        """Order one control period; `arrived` tells when it is over."""
+        self._goal_s += self._timing.period_s
+        self.stepping, order["steps"] = True, self._timing.steps
         with suppress(BrokenPipeError):  # `read` says who died
             self._orders.write(f"{json.dumps(order)}\n".encode())
 
@@ -83,14 +92,21 @@ class Server:
                     " ".join([f"{name} {describe_exit(process.returncode)}.", *last_words])
                 )
 
-    def reached(self, seconds: float, uavs: int, timeout_s: float) -> bool:
-        """Whether every drone has reported from that simulated time, waiting a little for it."""
-        deadline = time.monotonic() + timeout_s
-        while len(self.poses) < uavs or min(pose[0] for pose in self.poses.values()) < seconds:
+    def arrived(self, timeout_s: float) -> bool:
+        """Whether every drone has reported from the last step ordered, waiting a little for it."""
+        deadline, slack_s = time.monotonic() + timeout_s, self._timing.step_s / 2
+        while len(self.poses) < self._uavs or min(self._times()) < self._goal_s - slack_s:
             if time.monotonic() > deadline:
                 return False
             self.read(timeout_s)
+        if max(self._times()) > self._goal_s + slack_s:
+            raise RunError("Gazebo ran ahead of the graph; another program played or stepped it")
+        # Gazebo rounds its step to nanoseconds, which would add up.
+        self._goal_s, self.stepping = self.poses[0][0], False
         return True
+
+    def _times(self) -> list[float]:
+        return [pose[0] for pose in self.poses.values()]
 
     def stop(self) -> None:
         """Nothing in it is worth saving, and a polite stop takes seconds."""

@@ -29,6 +29,7 @@ from ag_comm_sim.vehicles.gazebo.world_file import (
 
 _DRAG_ALLOWANCE = 1.05  # the controller has no integrator, so rotor drag would cost it this much
 _START_TIMEOUT_S = 25.0
+_HOVER_AGAIN_S = 5.0  # a listener that connects late has missed the first poses
 _WAIT_S = 0.05  # at a time, so that other nodes of this process get their turn
 
 
@@ -52,7 +53,6 @@ class SimulatorNode(GraphNode):
         self._served_by: dict[int, int] = {}
         self._repaint_at = 0.0
         self._stamp = 0  # counts control periods in nanoseconds; zero until Gazebo is up
-        self._goal_s: float | None = None
         for uav in range(self._uavs):
             self.listen(topics.SIMULATED_VELOCITY, partial(self._on_velocity, uav), uav)
         self.listen(topics.TICK, self._on_tick)
@@ -62,10 +62,8 @@ class SimulatorNode(GraphNode):
             self.listen(topics.LINKS, self._on_links)
         noise = NamedNoise(self.parameters.seed, [0], range(scenario.users.count))
         files = render_files(scenario, Episodes(scenario, noise).positions, gui, film)
-        self._server = Server(files, self._uavs, gui, film)
-        # A drone falls until its first command, so one is sent, and given time, before any step.
-        hover = [(0.0, 0.0, 0.0)] * self._uavs
-        self._server.order(velocities=hover, steps=2 * self._timing.steps, wait_s=0.3)
+        self._server = Server(files, self._timing, self._uavs, gui, film)
+        self._hover()
         self._started_at = self.alarm = time.monotonic()
 
     def waiting_for(self) -> list[str]:
@@ -80,17 +78,28 @@ class SimulatorNode(GraphNode):
     def on_alarm(self) -> None:
         if self.done:
             return
-        if self._goal_s is None and self._stamp:
+        if not self._server.stepping:
             self._server.read(0)  # notices its death even while the run is paused
             self.alarm = time.monotonic() + 0.5
-        elif self._server.reached(self._goal_s or self._timing.period_s, self._uavs, _WAIT_S):
-            self._goal_s, self._stamp = None, self._stamp + round(self._timing.period_s * 1e9)
+        elif self._server.arrived(_WAIT_S):
+            self._stamp += round(self._timing.period_s * 1e9)
             self._publish_poses()
             self.alarm = time.monotonic() + 0.5
-        elif self._stamp or time.monotonic() < self._started_at + _START_TIMEOUT_S:
-            self.alarm = 0.0
         else:
+            self.alarm = 0.0
+            if not self._stamp:
+                self._keep_starting()
+
+    def _keep_starting(self) -> None:
+        if time.monotonic() > self._started_at + _START_TIMEOUT_S:
             raise RunError(f"Gazebo did not start within {_START_TIMEOUT_S:g} s")
+        if time.monotonic() > self._hovered_at + _HOVER_AGAIN_S:
+            self._hover()
+
+    def _hover(self) -> None:
+        """A drone falls until its first command, so one is sent, and given time, before any step."""
+        self._server.step(velocities=[(0.0, 0.0, 0.0)] * self._uavs, wait_s=0.3)
+        self._hovered_at = time.monotonic()
 
     def close(self) -> None:
         try:
@@ -105,7 +114,7 @@ class SimulatorNode(GraphNode):
         self.done = self.done or status.state >= RunStatus.FINISHED
 
     def _on_tick(self, tick: Tick) -> None:
-        if tick.slot == 0 and self._stamp:
+        if tick.slot == 0 and not self._server.stepping:
             self._publish_poses()
 
     def _publish_poses(self) -> None:
@@ -119,14 +128,13 @@ class SimulatorNode(GraphNode):
             messages.read_xyz(command.twist.linear) or (0, 0, 0),
         )
         stamps = [stamp for stamp, _ in self._commands.values()]
-        if self._stamp and self._goal_s is None and stamps == [self._stamp] * self._uavs:
+        if not self._server.stepping and stamps == [self._stamp] * self._uavs:
             poses = self._server.poses
             velocities = [
                 _in_body_frame(self._commands[each][1], poses[each][4:]).tolist()
                 for each in range(self._uavs)
             ]
-            self._goal_s = poses[0][0] + self._timing.period_s - self._timing.step_s / 2
-            self._server.order(velocities=velocities, steps=self._timing.steps, **self._scenery)
+            self._server.step(velocities=velocities, **self._scenery)
             self._scenery, self.alarm = {}, 0.0
 
     def _on_positions(self, positions: Positions) -> None:
