@@ -24,6 +24,10 @@
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>
       </builtin>
+      <!-- See open.xml. -->
+      <propertiesPolicy><properties><property>
+        <name>fastdds.type_propagation</name><value>disabled</value>
+      </property></properties></propertiesPolicy>
     </rtps>
   </participant>
   <data_writer profile_name="ag_comm" is_default_profile="true">

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- loopback.xml for Fast DDS 2, which spells one element differently. -->
+<!-- loopback.xml for Fast DDS 2, which spells one element differently and looks up no types. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

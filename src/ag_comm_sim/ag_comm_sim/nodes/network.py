@@ -9,6 +9,14 @@ from pathlib import Path
 from ag_comm_sim.errors import InputError
 
 OPEN_VARIABLE = "AG_COMM_OPEN_NETWORK"
+_PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
+_JAZZY_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"  # later ROS falls back on it
+_NAMING_PEERS = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+)
 
 
 def confine_discovery() -> None:
@@ -16,22 +24,26 @@ def confine_discovery() -> None:
 
     ROS_AUTOMATIC_DISCOVERY_RANGE cannot be that opt-in: sourcing ROS sets it to SUBNET.
     """
+    jazzy = int(version("rclpy").partition(".")[0]) < 9
     if os.environ.get(OPEN_VARIABLE) == "1":
+        if not jazzy and _JAZZY_PROFILE_VARIABLE not in os.environ:
+            os.environ.setdefault(_PROFILE_VARIABLE, _profile("open"))
         return
-    os.environ.pop("ROS_STATIC_PEERS", None)
-    os.environ.pop("ROS_DISCOVERY_SERVER", None)
-    if "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
-        if int(version("rclpy").partition(".")[0]) >= 9:  # Kilted, with Fast DDS 3
-            os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(
-                Path(__file__).with_name("loopback.xml")
-            )
-        else:
-            os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
-                Path(__file__).with_name("loopback_jazzy.xml")
-            )
-    else:
+    for name in _NAMING_PEERS:
+        os.environ.pop(name, None)
+    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        return
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
+    os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # a profile in the working folder would replace ours
+    if jazzy:
+        os.environ[_JAZZY_PROFILE_VARIABLE] = _profile("loopback_jazzy")
+    else:
+        os.environ[_PROFILE_VARIABLE] = _profile("loopback")
+
+
+def _profile(name: str) -> str:
+    return str(Path(__file__).with_name(f"{name}.xml"))
 
 
 def domain_id() -> int:
