@@ -21,6 +21,8 @@ from ag_comm_sim.trace import Trace
 
 MAX_EPISODES = 1_000_000
 _PAIRS_PER_BATCH = 5_000  # keeps a layer's activations within a core's cache
+_FULL_BATCH = 16  # episodes; fewer make NumPy's inner loops short, which is worse than cache misses
+_MAX_PAIRS_PER_BATCH = 64_000  # bounds memory
 _WORTH_WORKERS = 5_000_000  # pairs times slots; less is done before they have started
 
 
@@ -84,7 +86,7 @@ def evaluate(
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
     pairs, slots = scenario.users.count * scenario.uavs.count, scenario.time.slots
-    size = max(1, _PAIRS_PER_BATCH // pairs)
+    size = _batch_size(pairs, episodes)
     batches = [range(episodes)[first : first + size] for first in range(0, episodes, size)]
     score = partial(_score, scenario, make_policy, seed, game)
 
@@ -108,6 +110,12 @@ def evaluate(
                 figures[name][numbers] = values
             show(count / len(batches))
     return dict(figures)
+
+
+def _batch_size(pairs: int, episodes: int) -> int:
+    """It ignores the number of workers, since a batch's size can change the last bits of a sum."""
+    half = (episodes + 1) // 2  # leaves work for a second core
+    return max(1, _PAIRS_PER_BATCH // pairs, min(_FULL_BATCH, half, _MAX_PAIRS_PER_BATCH // pairs))
 
 
 def _score(

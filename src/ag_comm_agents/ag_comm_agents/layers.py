@@ -81,7 +81,9 @@ def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:
     """The mean of [C, K, M, E] over the present users (axis 1) or UAVs (axis 2)."""
     if active is not None:
         hidden = hidden * (active[:, None] if axis == 1 else active)
-    total = hidden.sum(axis=axis, keepdims=True)
+    # NumPy's `sum` is several times slower when a batch holds few episodes.
+    total = namespace(hidden).einsum("ckme->cme" if axis == 1 else "ckme->cke", hidden)
+    total = total[:, None] if axis == 1 else total[:, :, None]
     return total / headcount(active, hidden.shape[axis])
 
 
