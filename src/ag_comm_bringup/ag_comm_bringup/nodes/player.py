@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from pydantic import Field
-from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 
 from ag_comm_bringup.bags.cdr import stamp_in
@@ -58,6 +57,3 @@ class PlayerNode(GraphNode):
             if topic not in (topics.CLOCK, topics.DIAGNOSTICS):
                 self._outlets[name].publish(data)
         self.done = True
-
-    def close(self) -> None:
-        self._outlets[topics.STATUS.name()].wait_for_all_acked(Duration(seconds=0.5))

@@ -2,12 +2,14 @@
 
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import rclpy
+from rclpy.duration import Duration
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
@@ -19,6 +21,7 @@ from ag_comm_sim.nodes.liveness import Heartbeat
 from ag_comm_sim.nodes.network import claim, confine_discovery, domain_id
 
 _NO_LOG_FILES = ["--ros-args", "--disable-external-lib-logs"]
+_DELIVERY_S = 0.5
 
 
 def host(
@@ -34,6 +37,7 @@ def host(
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.shutdown)
         nodes: list[GraphNode] = []
+        cleanup.callback(_await_delivery, nodes)
         for make in makers:
             with _blaming_settings():
                 nodes.append(make())
@@ -48,6 +52,14 @@ def host(
         raise RunError(faults[0])
     if interrupted():
         raise KeyboardInterrupt
+
+
+def _await_delivery(nodes: Sequence[GraphNode]) -> None:
+    """A subscriber drops a publisher's last messages if it hears of its departure before them."""
+    deadline = time.monotonic() + _DELIVERY_S
+    for node in nodes:
+        for publisher in node.publishers:
+            publisher.wait_for_all_acked(Duration(seconds=max(0.0, deadline - time.monotonic())))
 
 
 @contextmanager

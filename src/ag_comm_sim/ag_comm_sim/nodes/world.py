@@ -4,7 +4,6 @@ import time
 
 from ag_comm_msgs.msg import RunStatus, VehicleState
 from pydantic import Field
-from rclpy.duration import Duration
 
 from ag_comm_sim.nodes import topics
 from ag_comm_sim.nodes.liveness import Roll, name_some
@@ -205,9 +204,6 @@ class WorldNode(PacedNode):
             self.done = True
             self.fault = reason if state == RunStatus.FAILED else ""
             self._announce(state, reason)
-
-    def close(self) -> None:
-        self._status.wait_for_all_acked(Duration(seconds=0.5))
 
     def _announce(self, state: int, reason: str = "") -> None:
         self.state = state
