@@ -81,9 +81,10 @@ def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:
     """The mean of [C, K, M, E] over the present users (axis 1) or UAVs (axis 2)."""
     if active is not None:
         hidden = hidden * (active[:, None] if axis == 1 else active)
-    # NumPy's `sum` is several times slower when a batch holds few episodes.
-    total = namespace(hidden).einsum("ckme->cme" if axis == 1 else "ckme->cke", hidden)
-    total = total[:, None] if axis == 1 else total[:, :, None]
+    if isinstance(hidden, np.ndarray):  # its `sum` is several times slower on few episodes
+        total = np.expand_dims(np.einsum("ckme->cme" if axis == 1 else "ckme->cke", hidden), axis)
+    else:
+        total = hidden.sum(axis=axis, keepdims=True)
     return total / headcount(active, hidden.shape[axis])
 
 
