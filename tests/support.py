@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 COMMAND = (sys.executable, "-m", "ag_comm_bringup")
 FIGURES = ("total_mbit", "fair_mbit", "jain", "min_user_mbit", "handovers_per_user", "violations")
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 def sets(*assignments):
@@ -49,6 +50,12 @@ def assert_same_trace(one, other):
         assert set(first) == set(second)
         for name in first:
             np.testing.assert_array_equal(first[name], second[name], err_msg=name)
+
+
+def without_dds_profiles():
+    """Our environment, less the profile settings that a probe leaves in it."""
+    settings = (*PROFILE_VARIABLES, "SKIP_DEFAULT_XML_FILE")
+    return {name: value for name, value in os.environ.items() if name not in settings}
 
 
 def need(available, reason):

@@ -8,12 +8,11 @@ import pytest
 from ag_comm_msgs.msg import RunStatus
 
 from ag_comm_sim.nodes.network import OPEN_VARIABLE
-from support import wait_until
+from support import PROFILE_VARIABLES, wait_until, without_dds_profiles
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("AG_COMM_ISOLATED"), reason="may listen on every interface; use `make test`"
 )
-PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 OWN_PROFILE = """<profiles xmlns="http://www.eprosima.com">
   <participant profile_name="mine" is_default_profile="true">
     <rtps><port><portBase>21000</portBase></port></rtps>
@@ -24,9 +23,8 @@ OWN_PROFILE = """<profiles xmlns="http://www.eprosima.com">
 @pytest.fixture
 def playing(start):
     def playing(**variables):
-        left_by_probes = (*PROFILE_VARIABLES, "SKIP_DEFAULT_XML_FILE")
-        inherited = {key: value for key, value in os.environ.items() if key not in left_by_probes}
-        run = start("run", "--set=users.count=1", "--no-report", env=inherited | variables)
+        environment = without_dds_profiles() | variables
+        run = start("run", "--set=users.count=1", "--no-report", env=environment)
         process = psutil.Process(run.process.pid)
         wait_until(lambda: len(process.net_connections()) > 2)
         return process

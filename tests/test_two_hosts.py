@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from ag_comm_sim.nodes.network import OPEN_VARIABLE
-from support import COMMAND, ROOT, need, wait_until
+from support import COMMAND, ROOT, need, wait_until, without_dds_profiles
 
 pytestmark = pytest.mark.system
 SCENARIO = "{area: {size_m: 200}, users: {count: 2}, uavs: {altitude_m: 10, speed_mps: 4, start_radius_m: 50}}"
@@ -65,12 +65,10 @@ def hosts():
 
 @pytest.mark.parametrize("opened", [False, True])
 def test_another_host_reaches_the_graph_only_if_it_is_opened(hosts, start, opened):
-    sourced = os.environ | {
+    sourced = without_dds_profiles() | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
         OPEN_VARIABLE: str(int(opened)),
     }
-    for name in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
-        sourced.pop(name, None)
     sourced["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # namespaces share memory; real hosts do not
     run = start("run", "--set=users.count=1", command=hosts[0] + COMMAND, env=sourced)
     wait_until(lambda: "Playing" in run.stderr)
@@ -91,13 +89,11 @@ def test_a_drone_with_a_skewed_clock_serves_and_survives_a_partition(hosts, star
     Path("field.yaml").write_text(SCENARIO)
     Path("no_torch/torch").mkdir(parents=True)
     Path("no_torch/torch/__init__.py").write_text("raise ImportError('this computer has no torch')")
-    opened = os.environ | {
+    opened = without_dds_profiles() | {
         OPEN_VARIABLE: "1",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
     }
-    for name in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
-        opened.pop(name, None)
     aboard = opened | {
         "LD_PRELOAD": str(library),
         "FAKETIME": "-3h",
