@@ -3,6 +3,7 @@
 Through the API, which has no start-up to hide growth behind, and through the commands.
 """
 
+import gc
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -50,6 +51,7 @@ def in_process(work: Callable[[Size], object], size: Size) -> Measured:
     work(size)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    gc.collect()  # a collection left due by earlier work can double a small case
     began = time.perf_counter()
     work(size)
     return Measured(time.perf_counter() - began, peak / 1e6, "")
