@@ -18,9 +18,8 @@ from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.learners.parts import ReplayBuffer
 from ag_comm_agents.learners.pmaddpg_paper import PaperSettings, PmaddpgPaper
 from ag_comm_agents.policy import Policy
-from ag_comm_sim import observations
 from ag_comm_sim.arrays import Array, unit_vector
-from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes import Episodes, observations
 from ag_comm_sim.noise import NamedNoise, Noise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario

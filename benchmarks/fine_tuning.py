@@ -1,4 +1,4 @@
-"""Short training runs against a yardstick, as paired differences with 95% intervals."""
+"""Short training runs against a baseline, as paired differences with 95% intervals."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,16 +16,16 @@ CASES = (
 
 
 def compare(index: int) -> None:
-    name, changes, options, yardstick, episodes = CASES[index]
+    name, changes, options, baseline, episodes = CASES[index]
     measure("train", name, *(f"--set={each}" for each in changes), *options, f"--out=case{index}")
     scenario = load_scenario(name, changes)
     ours, theirs = (
-        figures(scenario, each, episodes)[scenario.headline] for each in (f"case{index}", yardstick)
+        figures(scenario, each, episodes)[scenario.headline] for each in (f"case{index}", baseline)
     )
     margin = estimate(ours - theirs)
     show(
         " ".join([name, *changes, *options]),
-        f"{ours.mean():,.2f}; {margin.mean:+,.2f} ±{margin.ci95:,.2f} over {yardstick}",
+        f"{ours.mean():,.2f}; {margin.mean:+,.2f} ±{margin.ci95:,.2f} over {baseline}",
     )
 
 

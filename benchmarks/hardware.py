@@ -12,9 +12,9 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.nodes.messages import stamp_of
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import COMMAND, measure, show
 

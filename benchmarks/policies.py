@@ -1,13 +1,13 @@
-"""The shipped policies against the yardsticks, on unseen episodes."""
+"""The shipped policies against the baselines, on unseen episodes."""
 
 import numpy as np
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import estimate, evaluate
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes.trace import Trace
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario
-from ag_comm_sim.trace import Trace
 from benchmarks.measure import show
 
 SHIPPED = ("pmaddpg", "apg")

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ag_comm_agents.workers import usable_cores
+from ag_comm_sim.support.workers import usable_cores
 from benchmarks.measure import measure, show
 
 

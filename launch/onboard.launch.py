@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from ag_comm_bringup import launching
-from ag_comm_bringup.plan import make_onboard_plan
+from ag_comm_bringup.run import launching
+from ag_comm_bringup.run.plan import make_onboard_plan
 
 ARGUMENTS = {
     "uav": ("0", "This drone's number"),

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from ag_comm_bringup import launching
+from ag_comm_bringup.run import launching
 
 OPTIONS = {
     "out": ("", "The folder for the policy, checkpoint and logs (required)"),

@@ -13,20 +13,20 @@ from mcap.writer import Writer
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
-from ag_comm_agents.job import Job, Limit, read_record
 from ag_comm_agents.learners import LEARNERS
-from ag_comm_agents.learners.training import Training, resolve
-from ag_comm_agents.tensor_files import read_tensors, write_tensors
+from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
+from ag_comm_agents.training.trainer import Training, resolve
+from ag_comm_agents.training.training_spec import Limit, TrainingSpec, read_record
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_bringup.bags.storage import Storage
-from ag_comm_bringup.flight import Flight, simulate
-from ag_comm_bringup.report import charts
-from ag_comm_bringup.summary import columns_of, remarks
+from ag_comm_bringup.results import charts
+from ag_comm_bringup.results.flight import Flight, simulate
+from ag_comm_bringup.results.summary import columns_of, remarks
 from ag_comm_bringup.sweep.study import load_study
-from ag_comm_sim.errors import InputError, RunError
-from ag_comm_sim.fleet import load_fleet
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.support.errors import InputError, RunError
 from support import DATA, FIGURES, ROOT
 
 STORED = DATA / "format-1"
@@ -212,7 +212,7 @@ def settings_of(algo):
     scenario = (
         load_scenario("uplink", ["time.duration_s=14"]) if "dpg" in algo.split("-") else SHORT
     )
-    job = Job(scenario=scenario, algo=algo, limit=Limit(updates=2))
+    job = TrainingSpec(scenario=scenario, algo=algo, limit=Limit(updates=2))
     defaults = resolve(job)[1].model_dump(mode="json")
     small = {
         key: min(value, 100) if key in ("buffer", "episodes") else value

@@ -10,14 +10,14 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
-from ag_comm_agents.job import Job, Limit, read_record
-from ag_comm_agents.learners.training import Training
-from ag_comm_agents.policy_file import read_policy
+from ag_comm_agents.storage.policy_file import read_policy
+from ag_comm_agents.training.trainer import Training
+from ag_comm_agents.training.training_spec import Limit, TrainingSpec, read_record
 from ag_comm_bringup.bags.recording import Recording
-from ag_comm_sim.errors import InputError
 from ag_comm_sim.parallel_env import AgCommEnv
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
+from ag_comm_sim.support.errors import InputError
 from support import DATA, ROOT, ag_comm, figures, result_of, sets
 
 SHORT = ("time.duration_s=6", "users.count=4", "uavs.count=3")
@@ -53,7 +53,7 @@ def plugins(monkeypatch):
 def test_an_option_works_in_training_eval_the_graph_bags_and_reports(name):
     scenario = load_scenario("paper", [*SHORT, *OPTIONS[name]])
     for algo in ("apg", "pmaddpg"):
-        job = Job(
+        job = TrainingSpec(
             scenario=scenario,
             algo=algo,
             settings={"episodes": 4} | ({} if algo == "apg" else {"users_head_start": 0}),

@@ -22,7 +22,7 @@ setup(
     entry_points={
         "console_scripts": [
             "ag-comm = ag_comm_bringup.cli:main",
-            "group = ag_comm_bringup.compose:main",
+            "group = ag_comm_bringup.run.compose:main",
             "results = ag_comm_bringup.nodes.results:ResultsNode.main",
             "recorder = ag_comm_bringup.nodes.recorder:RecorderNode.main",
             "markers = ag_comm_bringup.nodes.markers:MarkersNode.main",

@@ -7,13 +7,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from ag_comm_agents.caveats import caveats
+from ag_comm_agents.baselines import BASELINES
 from ag_comm_agents.policy import DecentralisedPolicy, Policy, SensingPolicy
-from ag_comm_agents.policy_file import POLICY_NAME, read_policy
-from ag_comm_agents.yardsticks import YARDSTICKS
-from ag_comm_sim.errors import InputError, suggest
-from ag_comm_sim.plugins import import_own
+from ag_comm_agents.storage.caveats import caveats
+from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError, suggest
+from ag_comm_sim.support.plugins import import_own
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -30,7 +30,7 @@ class PolicySource:
 
 
 def policy_names() -> list[str]:
-    return [*sorted(path.stem for path in SHIPPED.glob("*.safetensors")), *YARDSTICKS]
+    return [*sorted(path.stem for path in SHIPPED.glob("*.safetensors")), *BASELINES]
 
 
 def is_class_name(name: str) -> bool:
@@ -49,9 +49,9 @@ def import_class(name: str, base: type[T]) -> type[T]:
 
 
 def find_policy(name: str) -> PolicySource:
-    """A shipped name, a yardstick, a policy file, a training folder or `module:Class`."""
-    if name in YARDSTICKS or is_class_name(name):
-        kind = YARDSTICKS.get(name) or import_class(name, Policy)  # type: ignore[type-abstract]
+    """A shipped name, a baseline, a policy file, a training folder or `module:Class`."""
+    if name in BASELINES or is_class_name(name):
+        kind = BASELINES.get(name) or import_class(name, Policy)  # type: ignore[type-abstract]
         return PolicySource(name, kind, issubclass(kind, DecentralisedPolicy | SensingPolicy))
     if name in policy_names():
         return _trained(name, SHIPPED / f"{name}.safetensors")

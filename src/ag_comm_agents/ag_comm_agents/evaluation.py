@@ -10,14 +10,14 @@ import numpy as np
 
 from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
-from ag_comm_agents.workers import on_cores
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes, Slot
-from ag_comm_sim.errors import InputError, RunError
-from ag_comm_sim.metrics import Tally
+from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.trace import Trace
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.trace import Trace
+from ag_comm_sim.support.errors import InputError, RunError
+from ag_comm_sim.support.workers import on_cores
 
 MAX_EPISODES = 1_000_000
 _PAIRS_PER_BATCH = 5_000  # keeps a layer's activations within a core's cache

@@ -9,9 +9,9 @@ import numpy as np
 
 from ag_comm_sim.arrays import Array, one_hot
 from ag_comm_sim.episodes import Slot
-from ag_comm_sim.errors import InputError
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError
 
 MAX_PROFILES = 70_000
 _TIE = 1e-12

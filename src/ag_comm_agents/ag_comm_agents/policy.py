@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.episodes.observations import History
 from ag_comm_sim.noise import Noise, direction
-from ag_comm_sim.observations import History
 from ag_comm_sim.radio import watts_to_dbm
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions, Reception
+from ag_comm_sim.support.errors import InputError
 
 
 def require_kind(what: str, kind: str, scenario: Scenario) -> None:

@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pettingzoo import ParallelEnv
 
-from ag_comm_sim import observations
 from ag_comm_sim.arrays import Array, headcount
-from ag_comm_sim.episodes import Episodes, Slot
-from ag_comm_sim.metrics import Tally, sum_rate
+from ag_comm_sim.episodes import Episodes, Slot, observations
+from ag_comm_sim.episodes.figures import Tally, sum_rate
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.radio import watts_to_dbm
 from ag_comm_sim.scenario import Scenario

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ag_comm_sim.channels import CHANNELS
-from ag_comm_sim.errors import InputError, suggest
 from ag_comm_sim.mobility import MOBILITY_MODELS
+from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import override, parse_yaml, read_yaml, validate
-from ag_comm_sim.tracks import tracks_in_field
+from ag_comm_sim.support.errors import InputError, suggest
 
 SHIPPED = Path(__file__).with_name("scenarios")
 

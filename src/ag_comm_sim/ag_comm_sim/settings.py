@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from ag_comm_sim.errors import InputError, suggest
+from ag_comm_sim.support.errors import InputError, suggest
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20

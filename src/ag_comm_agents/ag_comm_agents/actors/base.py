@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ag_comm_agents.layers import Shapes, Weights
+from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_sim.arrays import Array, namespace
 from ag_comm_sim.radio import RadioModel

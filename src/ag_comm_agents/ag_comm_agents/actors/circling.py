@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.base import Architecture, TrainedActors, only_heard, single_precision
+from ag_comm_agents.actors.features import USER_FEATURES, user_features
+from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.actors.structured import StructuredActors, user_shapes
-from ag_comm_agents.features import USER_FEATURES, user_features
-from ag_comm_agents.layers import Shapes, Weights
+from ag_comm_agents.baselines.simple import fly_circle
 from ag_comm_agents.policy import Policy
-from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.arrays import Array, namespace
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import RadioModel

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.base import Architecture
-from ag_comm_agents.layers import Shapes, Weights
+from ag_comm_agents.actors.layers import Shapes, Weights
+from ag_comm_agents.baselines.uplink import weave
 from ag_comm_agents.policy import Policy, RememberingPolicy
-from ag_comm_agents.yardsticks.uplink import weave
 from ag_comm_sim.arrays import Array, like, limit_norm, namespace, softmax, squared_norm, with_norm
-from ag_comm_sim.observations import History
+from ag_comm_sim.episodes.observations import History
 from ag_comm_sim.scenario import Scenario
 
 SITE_FEATURES = 5
@@ -132,7 +132,7 @@ def shared_features(weights: Weights, differences: Array) -> Array:
     return layers.relu(layers.linear(weights, "features.mid", hidden))
 
 
-def slides_move(weights: Weights, features: Array) -> Array:
+def yin_move(weights: Weights, features: Array) -> Array:
     """A move [2, E], as a share of the longest."""
     hidden = layers.relu(layers.linear(weights, "policy.in", features))
     return limit_norm(namespace(hidden).tanh(layers.linear(weights, "policy.out", hidden)), 1.0)
@@ -141,10 +141,10 @@ def slides_move(weights: Weights, features: Array) -> Array:
 class SlidesActor(LocatingActor):
     def heading(self, history: History) -> Array:
         state = history.differences.reshape(-1, history.differences.shape[-1]).astype(np.float32)
-        return slides_move(self._weights, shared_features(self._weights, state)).astype(float)
+        return yin_move(self._weights, shared_features(self._weights, state)).astype(float)
 
 
-class Slides(Architecture):
+class YinActor(Architecture):
     name: Literal["slides"] = "slides"
     width: int = Field(ge=1, le=1024)
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.base import (
     Architecture,
     TrainedActors,
@@ -13,8 +13,8 @@ from ag_comm_agents.actors.base import (
     sample,
     single_precision,
 )
-from ag_comm_agents.features import UAV_FEATURES, USER_FEATURES, uav_features, user_features
-from ag_comm_agents.layers import Shapes, Weights
+from ag_comm_agents.actors.features import UAV_FEATURES, USER_FEATURES, uav_features, user_features
+from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, with_norm
 from ag_comm_sim.noise import Noise

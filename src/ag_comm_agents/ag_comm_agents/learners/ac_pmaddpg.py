@@ -10,14 +10,14 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.circling import Circling
-from ag_comm_agents.layers import Weights
+from ag_comm_agents.actors.layers import Weights
+from ag_comm_agents.baselines.simple import fly_circle
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
 from ag_comm_agents.learners.parts import Network, Schedule, Stateful
 from ag_comm_agents.learners.users import UserActor
-from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
 

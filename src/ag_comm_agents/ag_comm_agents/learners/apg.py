@@ -21,7 +21,7 @@ from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings
 from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading, heading_of
 from ag_comm_agents.learners.users import UserActor
 from ag_comm_sim.arrays import masked, squared_norm
-from ag_comm_sim.motion import fly
+from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 

@@ -8,7 +8,8 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.sensing import (
     SITE_FEATURES,
     Locating,
@@ -17,12 +18,11 @@ from ag_comm_agents.actors.sensing import (
     sensed_pull,
     site_features,
 )
-from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, heading_of
 from ag_comm_agents.learners.sensing import Observed, SensingLearner
 from ag_comm_sim.arrays import squared_norm
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.observations import History
+from ag_comm_sim.episodes.observations import History
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 

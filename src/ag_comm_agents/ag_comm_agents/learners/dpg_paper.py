@@ -5,12 +5,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ag_comm_agents import layers
-from ag_comm_agents.actors.sensing import Slides, shared_features, slides_move
-from ag_comm_agents.layers import Weights
+from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.layers import Weights
+from ag_comm_agents.actors.sensing import YinActor, shared_features, yin_move
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful
 from ag_comm_agents.learners.sensing import Observed, SensingLearner
-from ag_comm_sim.observations import History
+from ag_comm_sim.episodes.observations import History
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -35,7 +35,7 @@ class DpgPaper(SensingLearner):
         self, scenario: Scenario, settings: DpgPaperSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        self.architecture = Slides(width=settings.width)
+        self.architecture = YinActor(width=settings.width)
         self._flown = self.architecture.shapes(scenario)
         value = layers.perceptron_shapes("value", settings.width + 2, settings.width)
         self._network = Network(self._flown | value, settings.rate, generator)
@@ -63,12 +63,12 @@ class DpgPaper(SensingLearner):
         batch = self._buffer.sample(settings.batch)
         following = shared_features(network.target, batch["next_state"])
         target = batch["reward"] + settings.gamma * _q(
-            network.target, following, slides_move(network.target, following)
+            network.target, following, yin_move(network.target, following)
         )
         features = shared_features(network.weights, batch["state"])
         value_loss = (_q(network.weights, features, batch["move"]) - target).square().mean() / 2
         policy_loss = -_q(
-            network.frozen, features.detach(), slides_move(network.weights, features)
+            network.frozen, features.detach(), yin_move(network.weights, features)
         ).mean()
         network.descend(value_loss + policy_loss, clip=False)
         return figures | {"loss/value": value_loss.item()}
@@ -76,7 +76,7 @@ class DpgPaper(SensingLearner):
     @torch.no_grad()
     def _collect(self) -> float:
         def explore(seen: Observed, _: History) -> Tensor:
-            move = slides_move(
+            move = yin_move(
                 self._network.frozen, shared_features(self._network.frozen, seen["state"])
             )
             return move + self.settings.noise * torch.empty_like(move).normal_(

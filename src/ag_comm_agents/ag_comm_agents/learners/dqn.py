@@ -7,13 +7,13 @@ from pydantic import Field
 from torch import Tensor
 
 from ag_comm_agents.actors.circling import QValues, q_values, with_inertia
-from ag_comm_agents.layers import Weights
+from ag_comm_agents.actors.layers import Weights
+from ag_comm_agents.baselines.simple import fly_circle
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task, recalled
 from ag_comm_agents.learners.parts import Network, Schedule, Stateful
-from ag_comm_agents.yardsticks.simple import fly_circle
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.errors import InputError
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError
 
 
 class DqnSettings(LongStepSettings):

@@ -9,7 +9,7 @@ import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from ag_comm_agents.layers import Shapes
+from ag_comm_agents.actors.layers import Shapes
 from ag_comm_sim.arrays import squared_norm
 
 Schedule = tuple[NonNegativeFloat, NonNegativeFloat]  # a setting at the start, and at the end

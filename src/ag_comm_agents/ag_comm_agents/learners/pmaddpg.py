@@ -10,15 +10,15 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ag_comm_agents import layers
+from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.features import UAV_FEATURES, uav_features
+from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.structured import Structured, uav_pull, uav_shapes
-from ag_comm_agents.features import UAV_FEATURES, uav_features
-from ag_comm_agents.layers import Weights
 from ag_comm_agents.learners.ac_pmaddpg import AccessSettings, AcPmaddpg
 from ag_comm_agents.learners.long_steps import Task
 from ag_comm_agents.learners.parts import Network, Stateful, heading_of
 from ag_comm_sim.arrays import squared_norm
-from ag_comm_sim.motion import fly
+from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
 

@@ -10,17 +10,17 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from ag_comm_agents.actors.as_published import AsPublished, velocity_of
 from ag_comm_agents.actors.base import sample
-from ag_comm_agents.actors.printed import Printed, velocity_of
-from ag_comm_agents.layers import Weights, stacked_perceptron, stacked_shapes
+from ag_comm_agents.actors.layers import Weights, stacked_perceptron, stacked_shapes
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.observations import rewards, uav_observation, user_observation
+from ag_comm_sim.episodes.observations import rewards, uav_observation, user_observation
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
+from ag_comm_sim.support.errors import InputError
 
 _MOST_CRITIC_WEIGHTS = 200_000_000
 
@@ -52,7 +52,7 @@ class PmaddpgPaper(Learner):
         super().__init__(scenario, settings, generator)
         uavs, users = scenario.uavs.count, scenario.users.count
         self._uavs, self._radio = uavs, RadioModel(scenario)
-        self.architecture = Printed(width=settings.width)
+        self.architecture = AsPublished(width=settings.width)
         observed = {"uav": (2 * (uavs + users),), "user": (users, 4 * uavs + 1)}
         actions = uavs + users * uavs
         inputs = uavs * observed["uav"][0] + math.prod(observed["user"]) + actions

@@ -11,8 +11,8 @@ from ag_comm_agents.learners.parts import TorchNoise
 from ag_comm_agents.policy import opening_move
 from ag_comm_sim.arrays import headcount
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.metrics import sum_rate
-from ag_comm_sim.observations import History
+from ag_comm_sim.episodes.figures import sum_rate
+from ag_comm_sim.episodes.observations import History
 from ag_comm_sim.radio import watts_to_dbm
 
 Observed = dict[str, Tensor]

@@ -6,15 +6,15 @@ from typing import Any
 from pydantic import Field
 
 from ag_comm_agents.catalogue import find_policy
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.support.errors import InputError
 
 
 class PolicyParameters(NodeParameters):
     policy: str = Field(
         "",
-        description="A shipped name, a yardstick, a policy file or module:Class; empty suits the scenario",
+        description="A shipped name, a baseline, a policy file or module:Class; empty suits the scenario",
     )
 
 

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from ag_comm_agents.nodes.base import PolicyNode, PolicyParameters
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.radio import RadioModel, Service
+from ag_comm_sim.ros import messages, topics
 
 
 class CoordinatorParameters(PolicyParameters):

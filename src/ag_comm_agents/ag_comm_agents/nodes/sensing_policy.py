@@ -5,7 +5,7 @@ from ag_comm_msgs.msg import Strengths
 from geometry_msgs.msg import PoseStamped
 
 from ag_comm_agents.nodes.base import PolicyNode
-from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.ros import messages, topics
 
 
 class SensingPolicyNode(PolicyNode):

@@ -8,7 +8,7 @@ from ag_comm_agents.catalogue import PolicySource
 from ag_comm_agents.nodes.base import PolicyNode
 from ag_comm_sim import state
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.ros import messages, topics
 
 
 class UavPolicyNode(PolicyNode):

@@ -3,7 +3,7 @@
 from ag_comm_msgs.msg import ReceivedPower
 
 from ag_comm_agents.nodes.base import PolicyNode
-from ag_comm_sim.nodes import messages, topics
+from ag_comm_sim.ros import messages, topics
 
 
 class UserPolicyNode(PolicyNode):

@@ -7,13 +7,13 @@ from typing import Any
 from rclpy.serialization import deserialize_message
 
 from ag_comm_bringup.bags.storage import Storage
-from ag_comm_bringup.chronicle import Chronicle
-from ag_comm_bringup.flight import Flight
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.messages import stamp_of
+from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
+from ag_comm_bringup.results.flight import Flight
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import parse_yaml, validate
+from ag_comm_sim.support.errors import InputError
 
 _NEEDED = (topics.STATUS, topics.POSITIONS, topics.RULINGS)
 
@@ -50,11 +50,11 @@ class Recording:
 
     def flight(self) -> Flight:
         """The last episode, through the radio model again. The channel's topics are not read."""
-        chronicle = Chronicle(self.scenario, self._seed)
+        rebuilder = EpisodeRebuilder(self.scenario, self._seed)
         hearers = dict(
             zip(
                 _NEEDED,
-                (chronicle.on_status, chronicle.on_positions, chronicle.on_rulings),
+                (rebuilder.on_status, rebuilder.on_positions, rebuilder.on_rulings),
                 strict=True,
             )
         )
@@ -73,9 +73,9 @@ class Recording:
         for topic in _NEEDED:
             if topic not in heard:
                 raise self._lacks(topic)
-        if chronicle.invalid or not chronicle.slots:
+        if rebuilder.invalid or not rebuilder.slots:
             raise InputError(f"{self._path}: damaged; its slots do not fit its scenario")
-        return chronicle.flight()
+        return rebuilder.flight()
 
     def _decode(self, topic: topics.Topic, data: bytes) -> Any:
         try:

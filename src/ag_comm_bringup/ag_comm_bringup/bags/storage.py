@@ -12,7 +12,7 @@ from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
 
 from ag_comm_bringup.bags.writer import METADATA_NAME
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.support.errors import InputError
 
 _MCAP_END = b"\x89MCAP0\r\n"
 _LARGEST_RECORD = 1 << 30

@@ -11,9 +11,9 @@ import yaml
 from mcap.writer import Writer
 
 from ag_comm_bringup.bags.definitions import definition, type_hash, type_name
-from ag_comm_sim.errors import RunError
-from ag_comm_sim.files import require_unused, write_atomically
-from ag_comm_sim.nodes.topics import Topic
+from ag_comm_sim.ros.topics import Topic
+from ag_comm_sim.support.errors import RunError
+from ag_comm_sim.support.files import require_unused, write_atomically
 
 METADATA_NAME = "metadata.yaml"
 _METADATA_VERSION = 8  # the last in which QoS is one string; Jazzy and later read it

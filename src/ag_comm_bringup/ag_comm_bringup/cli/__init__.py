@@ -7,7 +7,7 @@ import typer
 
 from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, stand_in, sweep, train
 from ag_comm_sim.allocator import keep_freed_memory
-from ag_comm_sim.errors import InputError, RunError
+from ag_comm_sim.support.errors import InputError, RunError
 
 app = typer.Typer(
     help="Drones as base stations: train their policies, and fly them as ROS 2 nodes.",

@@ -15,10 +15,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ag_comm_bringup.flight import Flight
-from ag_comm_bringup.summary import columns_of, remarks
-from ag_comm_sim.files import require_unused
+from ag_comm_bringup.results.flight import Flight
+from ag_comm_bringup.results.summary import columns_of, remarks
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.files import require_unused
 
 _PLAIN_EVERY_S = 10.0
 

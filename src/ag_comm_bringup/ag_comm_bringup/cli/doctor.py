@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from ag_comm_bringup.cli import options
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.vehicles.gazebo import installation
 
 

@@ -31,10 +31,10 @@ def evaluate(
     """Compare policies on the same unseen episodes, with 95% intervals."""
     from ag_comm_agents import evaluation
     from ag_comm_agents.catalogue import find_policy, is_class_name
-    from ag_comm_agents.workers import usable_cores
     from ag_comm_bringup.cli import console
+    from ag_comm_sim.episodes.trace import Trace, save_trace
     from ag_comm_sim.scenario_files import load_scenario
-    from ag_comm_sim.trace import Trace, save_trace
+    from ag_comm_sim.support.workers import usable_cores
 
     chosen = load_scenario(scenario, overrides or ())
     names = policy or [chosen.policy]

@@ -15,8 +15,8 @@ def node(
     """Start one node, as `ros2 run` does in a colcon workspace."""
     from pkgutil import resolve_name
 
-    from ag_comm_bringup.graph import EXECUTABLES
-    from ag_comm_sim.errors import InputError, suggest
+    from ag_comm_bringup.run.graph import EXECUTABLES
+    from ag_comm_sim.support.errors import InputError, suggest
 
     if executable not in EXECUTABLES:
         raise InputError(f"{executable}: no such node; {suggest(executable, EXECUTABLES)}")

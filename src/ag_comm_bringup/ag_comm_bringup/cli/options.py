@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-POLICY_HELP = "A shipped name, yardstick, policy file, training folder or module:Class. The default suits the scenario."
+POLICY_HELP = "A shipped name, baseline, policy file, training folder or module:Class. The default suits the scenario."
 
 Scenario = Annotated[str, Argument(metavar="[SCENARIO]", help="A shipped name or a YAML file.")]
 Overrides = Annotated[

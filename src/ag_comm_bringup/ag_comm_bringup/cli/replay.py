@@ -31,10 +31,10 @@ def replay(
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.nodes.markers import MarkersNode
     from ag_comm_bringup.nodes.player import PlayerNode
-    from ag_comm_bringup.plan import Playback
-    from ag_comm_sim.nodes.host import host
+    from ag_comm_bringup.run.plan import Playback
+    from ag_comm_sim.episodes.trace import save_trace
+    from ag_comm_sim.ros.host import host
     from ag_comm_sim.settings import validate
-    from ag_comm_sim.trace import save_trace
 
     playback = validate(Playback, {"rate": rate, "namespace": namespace}, "replay")
     console.require_writable(trace, force)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ag_comm_bringup.cli import options
-from ag_comm_bringup.report import PICTURE_NAME, REPORT_NAME
+from ag_comm_bringup.results import PICTURE_NAME, REPORT_NAME
 
 if TYPE_CHECKING:
-    from ag_comm_bringup.flight import Flight
+    from ag_comm_bringup.results.flight import Flight
 
 
 def report(
@@ -22,12 +22,12 @@ def report(
     force: options.Force = False,
 ) -> None:
     """Write one self-contained HTML report."""
-    from ag_comm_agents.job import read_curve
-    from ag_comm_agents.policy_file import POLICY_NAME, read_policy
+    from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
+    from ag_comm_agents.training.training_spec import read_curve
     from ag_comm_bringup.cli import console
-    from ag_comm_bringup.flight import RESULT_NAME, Flight, simulate
-    from ag_comm_bringup.report.page import write_report
-    from ag_comm_sim.errors import InputError
+    from ag_comm_bringup.results.flight import RESULT_NAME, Flight, simulate
+    from ag_comm_bringup.results.page import write_report
+    from ag_comm_sim.support.errors import InputError
 
     console.require_writable(out, force)
     curve = []
@@ -54,8 +54,8 @@ def report(
 def illustrate(flight: "Flight", folder: Path) -> None:
     """Add the picture and the report to a run folder."""
     from ag_comm_bringup.cli import console
-    from ag_comm_bringup.report import charts
-    from ag_comm_bringup.report.page import write_report
+    from ag_comm_bringup.results import charts
+    from ag_comm_bringup.results.page import write_report
 
     charts.save_png(charts.flight_picture(flight), folder / PICTURE_NAME)
     console.say(f"Picture: {folder / PICTURE_NAME}")

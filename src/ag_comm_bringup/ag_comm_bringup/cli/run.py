@@ -10,7 +10,7 @@ from typer import Option
 from ag_comm_bringup.cli import options
 
 if TYPE_CHECKING:
-    from ag_comm_bringup.plan import RunPlan
+    from ag_comm_bringup.run.plan import RunPlan
 
 
 def run(
@@ -74,10 +74,10 @@ def run(
     """Play one episode as a ROS 2 graph."""
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.cli.report import illustrate
-    from ag_comm_bringup.flight import RESULT_NAME, Flight
-    from ag_comm_bringup.plan import make_plan
+    from ag_comm_bringup.results.flight import RESULT_NAME, Flight
+    from ag_comm_bringup.run.plan import make_plan
+    from ag_comm_sim.episodes.trace import save_trace
     from ag_comm_sim.scenario_files import load_scenario
-    from ag_comm_sim.trace import save_trace
 
     console.require_writable(trace, force)
     plan = make_plan(
@@ -143,10 +143,10 @@ def run(
 
 def _play(plan: "RunPlan") -> None:
     from ag_comm_bringup.cli import console
-    from ag_comm_bringup.compose import makers
-    from ag_comm_bringup.graph import by_process, describe
-    from ag_comm_bringup.processes import play_as_processes
-    from ag_comm_sim.nodes.host import host
+    from ag_comm_bringup.run.compose import makers
+    from ag_comm_bringup.run.graph import by_process, describe
+    from ag_comm_bringup.run.processes import play_as_processes
+    from ag_comm_sim.ros.host import host
 
     nodes, time = describe(plan), plan.scenario.time
     pace = f"at {plan.rate:g} times real time" if plan.rate else "as fast as possible"

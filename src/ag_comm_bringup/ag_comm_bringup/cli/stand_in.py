@@ -23,9 +23,9 @@ def stand_in(
     ] = 0.0,
 ) -> None:
     """Serve one simulated drone over MAVLink, to rehearse a fleet file. It prints what it does."""
-    from ag_comm_sim.geodesy import Origin
     from ag_comm_sim.settings import validate
-    from ag_comm_sim.vehicles.mavlink.stand_in import StandIn
+    from ag_comm_sim.site.geodesy import Origin
+    from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
 
     validate(Origin, dict(zip(Origin.model_fields, home, strict=True)), "--home")
     drone = StandIn(autopilot, home, system_id, port, report=lambda event: print(event, flush=True))

@@ -23,7 +23,6 @@ def sweep(
     ] = None,
 ) -> None:
     """Train and evaluate a grid of scenarios, algorithms and seeds. Run it again to resume."""
-    from ag_comm_agents.workers import usable_cores
     from ag_comm_bringup.cli import console
     from ag_comm_bringup.sweep import pools
     from ag_comm_bringup.sweep.figures import draw_general
@@ -32,8 +31,9 @@ def sweep(
     from ag_comm_bringup.sweep.store import Store
     from ag_comm_bringup.sweep.study import load_study
     from ag_comm_bringup.sweep.tables import gather, write_fewest, write_tables
-    from ag_comm_sim.errors import RunError
-    from ag_comm_sim.files import exclusive
+    from ag_comm_sim.support.errors import RunError
+    from ag_comm_sim.support.files import exclusive
+    from ag_comm_sim.support.workers import usable_cores
 
     plan, runs = load_study(study)
     folder = out or Path("runs") / f"study-{Path(study).stem}"

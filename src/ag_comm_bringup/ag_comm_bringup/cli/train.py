@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from ag_comm_bringup.cli import options
 
 if TYPE_CHECKING:
-    from ag_comm_agents.job import Job
+    from ag_comm_agents.training.training_spec import TrainingSpec
 
 
 def train(
@@ -48,11 +48,11 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a policy. `--set algo.KEY=VALUE` changes a learner's setting."""
-    from ag_comm_agents.job import CHECKPOINT_NAME, read_record
-    from ag_comm_agents.policy_file import POLICY_NAME
+    from ag_comm_agents.storage.policy_file import POLICY_NAME
+    from ag_comm_agents.training.training_spec import CHECKPOINT_NAME, read_record
     from ag_comm_bringup.cli import console
-    from ag_comm_sim.files import require_unused
-    from ag_comm_sim.interrupts import deferred_interrupts
+    from ag_comm_sim.support.files import require_unused
+    from ag_comm_sim.support.interrupts import deferred_interrupts
 
     if not resume:
         require_unused(out, "add --resume to go on with it, or choose another folder", folder=True)
@@ -66,7 +66,7 @@ def train(
         earlier, scenario, overrides or [], limit, algo=algo, seed=seed, start_from=start_from
     )
 
-    from ag_comm_agents.learners.training import Training
+    from ag_comm_agents.training.trainer import Training
 
     training = Training(job, out, device)
     with deferred_interrupts() as interrupted, console.progress(f"Training {job.algo}") as show:
@@ -96,25 +96,25 @@ def train(
 
 
 def _job(
-    earlier: "Job | None",
+    earlier: "TrainingSpec | None",
     scenario: str | None,
     overrides: list[str],
     limit: dict[str, Any],
     **given: Any,
-) -> "Job":
+) -> "TrainingSpec":
     """What the command line gives, over what a resumed run had."""
     from ag_comm_agents.catalogue import is_class_name
-    from ag_comm_agents.job import Job
-    from ag_comm_sim.errors import InputError
+    from ag_comm_agents.training.training_spec import TrainingSpec
     from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.settings import override, validate
+    from ag_comm_sim.support.errors import InputError
 
     # A file never picks code to run.
     if earlier and is_class_name(earlier.algo) and given["algo"] is None:
         raise InputError(
             f"this run used your own learner; name it again with --algo {earlier.algo}"
         )
-    tree = (earlier or Job()).model_dump() | {
+    tree = (earlier or TrainingSpec()).model_dump() | {
         key: value for key, value in given.items() if value is not None
     }
     own = [each.strip() for each in overrides if each.strip().startswith("algo.")]
@@ -126,4 +126,4 @@ def _job(
     tree["settings"] = override({"algo": tree["settings"]}, own)["algo"]
     if any(value is not None for value in limit.values()):
         tree["limit"] = limit
-    return validate(Job, tree, "train")
+    return validate(TrainingSpec, tree, "train")

@@ -9,9 +9,9 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ag_comm_sim.colours import uav_rgb
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.base import GraphNode
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.support.colours import uav_rgb
 
 MARKERS = topics.Topic("markers", MarkerArray)
 _FRAME_S = 0.1

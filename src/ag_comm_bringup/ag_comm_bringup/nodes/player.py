@@ -8,8 +8,8 @@ from rosgraph_msgs.msg import Clock
 
 from ag_comm_bringup.bags.cdr import stamp_in
 from ag_comm_bringup.bags.recording import Recording
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
 
 _CONNECT_S = 1.0  # for subscribers that are already running to find us
 

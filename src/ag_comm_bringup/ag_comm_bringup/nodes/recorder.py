@@ -10,8 +10,8 @@ from rclpy.serialization import deserialize_message
 
 from ag_comm_bringup.bags.cdr import stamp_in
 from ag_comm_bringup.bags.writer import BagWriter
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
 
 _DRAIN_EVERY_S = 0.5
 _LAST_WORDS_S = 0.3

@@ -6,11 +6,11 @@ from pathlib import Path
 from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from pydantic import Field
 
-from ag_comm_bringup.chronicle import Chronicle
-from ag_comm_bringup.flight import RESULT_NAME
-from ag_comm_sim.files import require_unused
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
+from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
+from ag_comm_bringup.results.flight import RESULT_NAME
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.support.files import require_unused
 
 _LAST_WORDS_S = 0.4  # for messages that are still on their way when the run ends
 
@@ -27,7 +27,7 @@ class ResultsNode(GraphNode):
     def configure(self) -> None:
         self._folder = Path(self.parameters.out)
         require_unused(self._folder / RESULT_NAME, "choose another folder")
-        self._chronicle = Chronicle(self.scenario, self.parameters.seed)
+        self._rebuilder = EpisodeRebuilder(self.scenario, self.parameters.seed)
         self._connected = False
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.POSITIONS, self._on_positions)
@@ -38,19 +38,19 @@ class ResultsNode(GraphNode):
 
     def _on_positions(self, message: Positions) -> None:
         self._connected = True
-        self._chronicle.on_positions(message)
+        self._rebuilder.on_positions(message)
 
     def _on_rulings(self, message: Rulings) -> None:
-        self._chronicle.on_rulings(message)
+        self._rebuilder.on_rulings(message)
         self._finish_if_ended()
 
     def _on_status(self, status: RunStatus) -> None:
-        self._chronicle.on_status(status)
+        self._rebuilder.on_status(status)
         self._finish_if_ended()
 
     def _finish_if_ended(self) -> None:
-        if self._chronicle.ended:
-            self.done = self.done or self._chronicle.slots >= self._chronicle.status.slots
+        if self._rebuilder.ended:
+            self.done = self.done or self._rebuilder.slots >= self._rebuilder.status.slots
             self.interrupt("")
 
     def interrupt(self, reason: str) -> None:
@@ -60,5 +60,5 @@ class ResultsNode(GraphNode):
         self.done = True
 
     def close(self) -> None:
-        if self._chronicle.slots:
-            self._chronicle.flight().save(self._folder)
+        if self._rebuilder.slots:
+            self._rebuilder.flight().save(self._folder)

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ag_comm_bringup.report.charts import STYLE, save_png
-from ag_comm_bringup.summary import COLUMNS, columns_of
+from ag_comm_bringup.results.charts import STYLE, save_png
+from ag_comm_bringup.results.summary import COLUMNS, columns_of
 from ag_comm_bringup.sweep.statistics import overall
 from ag_comm_bringup.sweep.study import Study
 from ag_comm_bringup.sweep.tables import Cell

@@ -8,8 +8,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from ag_comm_agents.game import anarchy_map
-from ag_comm_bringup.flight import simulate
-from ag_comm_bringup.report.charts import STYLE, draw_map
+from ag_comm_bringup.results.charts import STYLE, draw_map
+from ag_comm_bringup.results.flight import simulate
 from ag_comm_bringup.sweep.figures import along, finish, plot_against, plot_curves, styles_of
 from ag_comm_bringup.sweep.store import Store
 from ag_comm_bringup.sweep.tables import Cell

@@ -5,10 +5,10 @@ import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
-from ag_comm_agents import workers
 from ag_comm_bringup.sweep.study import Run
 from ag_comm_bringup.sweep.work import Outcome, execute
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.support import workers
+from ag_comm_sim.support.errors import InputError
 
 Finished = Generator[tuple[Run, Outcome], None, None]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ag_comm_bringup.sweep.study import Run
 from ag_comm_bringup.sweep.work import Outcome
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.files import require_unused, write_atomically
+from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.files import require_unused, write_atomically
 
 
 class Store:

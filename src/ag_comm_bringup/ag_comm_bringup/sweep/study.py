@@ -14,12 +14,12 @@ from pydantic import Field, model_validator
 
 from ag_comm_agents.catalogue import find_policy, is_class_name, policy_names
 from ag_comm_agents.evaluation import MAX_EPISODES
-from ag_comm_agents.job import Job, Limit
-from ag_comm_sim.errors import InputError, suggest
-from ag_comm_sim.plugins import plugin_modules
+from ag_comm_agents.training.training_spec import Limit, TrainingSpec
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
 from ag_comm_sim.settings import Settings, override, read_yaml, validate
+from ag_comm_sim.support.errors import InputError, suggest
+from ag_comm_sim.support.plugins import plugin_modules
 
 SHIPPED = Path(__file__).parents[1] / "studies"
 MAX_RUNS = 20_000
@@ -111,7 +111,7 @@ class Run:
     point: str  # labels the scenario
     method: str  # labels the algorithm with its settings, or the policy
     scenario: Scenario
-    job: Job | None  # None for a policy that is only evaluated
+    job: TrainingSpec | None  # None for a policy that is only evaluated
     policy: str
     files: dict[str, bytes]  # the user's own modules and policy file
     episodes: int
@@ -192,9 +192,9 @@ def _runs(study: Study, folder: Path) -> Iterator[Run]:
             )
 
 
-def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, Job]]:
+def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec]]:
     for axes in study.algorithms:
-        from ag_comm_agents.learners.training import resolve
+        from ag_comm_agents.training.trainer import resolve
 
         for assignments in axes.combinations():
             settings = override({}, [each.removeprefix("algo.") for each in assignments])
@@ -203,12 +203,12 @@ def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, Job]]:
                 [axes.algo, *assignments, *(f"{key}={value:g}" for key, value in own_limit.items())]
             )
             tree = {"scenario": scenario, "algo": axes.algo, "limit": axes.limit or study.limit}
-            _, checked = resolve(validate(Job, tree | {"settings": settings}, method))
+            _, checked = resolve(validate(TrainingSpec, tree | {"settings": settings}, method))
             for seed in study.seeds:
                 yield (
                     method,
                     validate(
-                        Job,
+                        TrainingSpec,
                         tree | {"settings": checked.model_dump(mode="json"), "seed": seed},
                         "seeds",
                     ),

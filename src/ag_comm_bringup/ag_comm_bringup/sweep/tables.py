@@ -15,8 +15,8 @@ from ag_comm_bringup.sweep.statistics import difference, overall
 from ag_comm_bringup.sweep.store import Store
 from ag_comm_bringup.sweep.study import Goal, Run
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.files import write_atomically
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.files import write_atomically
 
 Row = dict[str, Any]
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
-from ag_comm_agents.job import Job
-from ag_comm_agents.policy_file import POLICY_NAME
+from ag_comm_agents.storage.policy_file import POLICY_NAME
+from ag_comm_agents.training.training_spec import TrainingSpec
 from ag_comm_bringup.sweep.study import Run
 from ag_comm_sim.allocator import keep_freed_memory
 
@@ -68,8 +68,8 @@ def _execute(run: Run, folder: Path) -> Outcome:
     return Outcome(record, trained.read_bytes() if run.job else b"")
 
 
-def _train(run: Run, job: Job, folder: Path) -> dict[str, Any]:
-    from ag_comm_agents.learners.training import Training
+def _train(run: Run, job: TrainingSpec, folder: Path) -> dict[str, Any]:
+    from ag_comm_agents.training.trainer import Training
 
     training, snapshots = Training(job, folder), []
 

@@ -1,1 +1,1 @@
-"""The simulation's ROS nodes, and what all of ag-comm's nodes share."""
+"""The simulation's ROS nodes: the world, the channel and the users' terminals."""

@@ -10,12 +10,12 @@ from ag_comm_msgs import msg
 from pydantic import Field
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.nodes import messages, topics
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.real_users import Receivers
-from ag_comm_sim.nodes.rounds import Round
+from ag_comm_sim.nodes.slot_barrier import SlotBarrier
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.radio import RadioModel, Service, watts_to_dbm
+from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.state import Reception
 
 
@@ -32,7 +32,7 @@ class ChannelNode(PacedNode):
         self._uplink = self.scenario.kind == "uplink"
         users = 0 if self._uplink else self.scenario.users.count  # those who choose
         self._receivers = Receivers(self, self.parameters.fleet)
-        self._requests: Round[int] = Round(
+        self._requests: SlotBarrier[int] = SlotBarrier(
             users, messages.slot_ns(self.scenario), self.keep_action_s
         )
         self._opening: msg.Positions | None = None

@@ -6,7 +6,7 @@ import socket
 from importlib.metadata import version
 from pathlib import Path
 
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.support.errors import InputError
 
 OPEN_VARIABLE = "AG_COMM_OPEN_NETWORK"
 _PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"

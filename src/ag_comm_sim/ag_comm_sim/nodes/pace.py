@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
-from ag_comm_sim.nodes.rounds import Round
+from ag_comm_sim.nodes.slot_barrier import SlotBarrier
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
 
 _KEEP_ACTION_S = 1.0
 _SHARE_OF_SLOT = 0.4  # poses and answers each get this much of a wall-clock slot
@@ -31,7 +31,7 @@ class PacedNode(GraphNode):
     def keep_action_s(self) -> float:
         return 0.0 if self.parameters.lockstep else _KEEP_ACTION_S / self.parameters.rate
 
-    def patience_s(self, answers: Round[Any]) -> float:
+    def patience_s(self, answers: SlotBarrier[Any]) -> float:
         """How long to wait for what `answers` lacks. A node that stays silent only gets real time."""
         if not self.parameters.lockstep:
             return _SHARE_OF_SLOT * self.period_s

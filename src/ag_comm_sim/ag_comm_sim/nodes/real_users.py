@@ -10,12 +10,12 @@ from pydantic import Field
 from sensor_msgs.msg import NavSatFix
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.fleet import RealUser, load_fleet
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
 from ag_comm_sim.nodes.terminal import TerminalNode
 from ag_comm_sim.radio import dbm_to_watts
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.scenario.fleet import RealUser, load_fleet
+from ag_comm_sim.support.errors import InputError
 
 _POWER_FRESH_S = 2.0
 

@@ -10,12 +10,12 @@ from ag_comm_msgs import msg
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rosgraph_msgs.msg import Clock
 
-from ag_comm_sim.motion import apply_rules
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.messages import Xyz
+from ag_comm_sim.episodes.presence import Presence
+from ag_comm_sim.flight.motion import apply_rules
 from ag_comm_sim.nodes.pace import PacedNode
-from ag_comm_sim.nodes.rounds import Round
-from ag_comm_sim.roster import Roster
+from ag_comm_sim.nodes.slot_barrier import SlotBarrier
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.messages import Xyz
 from ag_comm_sim.state import Positions
 
 
@@ -27,9 +27,11 @@ class SlotCycle:
         self._uavs, users = node.scenario.uavs.count, node.scenario.users.count
         self._slot_ns = messages.slot_ns(node.scenario)
         keep_pose_s = 0.0 if node.parameters.lockstep else math.inf
-        self._poses: Round[Xyz] = Round(self._uavs + users, self._slot_ns, keep_pose_s)
-        self._commands: Round[Xyz] = Round(self._uavs, self._slot_ns, node.keep_action_s)
-        self._links: Round[msg.Links] = Round(1, self._slot_ns, keep_pose_s)
+        self._poses: SlotBarrier[Xyz] = SlotBarrier(self._uavs + users, self._slot_ns, keep_pose_s)
+        self._commands: SlotBarrier[Xyz] = SlotBarrier(
+            self._uavs, self._slot_ns, node.keep_action_s
+        )
+        self._links: SlotBarrier[msg.Links] = SlotBarrier(1, self._slot_ns, keep_pose_s)
         self._places: list[Xyz] = []
         self._last_links = msg.Links()
         self._positions: msg.Positions | None = None
@@ -57,8 +59,8 @@ class SlotCycle:
 
     @property
     def rejected(self) -> int:
-        rounds = (self._poses, self._commands, self._links)
-        return sum(each.rejected for each in rounds) + int(self._last_links.rejected)
+        barriers = (self._poses, self._commands, self._links)
+        return sum(each.rejected for each in barriers) + int(self._last_links.rejected)
 
     def missing(self) -> list[str]:
         """The topics that the open slot waits for."""
@@ -81,7 +83,7 @@ class SlotCycle:
         for answers in (self._poses, self._commands, self._links):
             answers.open(stamp, first=slot == 0)
         if slot == 0:
-            self._roster = Roster(self._scenario)
+            self._presence = Presence(self._scenario)
             self.repeat()
         else:
             self._publish_tick()
@@ -130,7 +132,7 @@ class SlotCycle:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
         uavs, users = self._places[: self._uavs], self._places[self._uavs :]
-        present = self._roster.call(np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None])
+        present = self._presence.call(np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None])
         absent_uavs, absent_users = (
             [] if mask is None else messages.indices(mask == 0)
             for mask in (present.uav_active, present.user_active)

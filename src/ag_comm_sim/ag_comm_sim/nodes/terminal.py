@@ -3,9 +3,9 @@
 from ag_comm_msgs.msg import Tick
 
 from ag_comm_sim.mobility import make_crowd
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.base import GraphNode
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import GraphNode
 
 
 class TerminalNode(GraphNode):

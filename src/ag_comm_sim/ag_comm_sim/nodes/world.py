@@ -5,11 +5,11 @@ import time
 from ag_comm_msgs.msg import RunStatus, VehicleState
 from pydantic import Field
 
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.liveness import Roll, name_some
-from ag_comm_sim.nodes.muster import Muster
+from ag_comm_sim.nodes.fleet_readiness import FleetReadiness
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.liveness import NodeWatchdog, name_some
 
 _CHECK_EVERY_S = 0.2
 _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
@@ -37,11 +37,11 @@ class WorldNode(PacedNode):
         self.state = RunStatus.STARTING
         self._episode = 0
         self._paused, self._steps = self.parameters.paused, 0
-        self._muster = Muster(self, listening=self.parameters.backend != "kinematic")
+        self._readiness = FleetReadiness(self, listening=self.parameters.backend != "kinematic")
         self._cleared = False
         # Whether all are at their start points.
         self._assembled = self.parameters.backend != "mavlink"
-        self._roll = Roll(self.parameters.nodes, self.parameters.dead_after_s)
+        self._watchdog = NodeWatchdog(self.parameters.nodes, self.parameters.dead_after_s)
         self._cycle = SlotCycle(self, self._advance)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
@@ -58,7 +58,7 @@ class WorldNode(PacedNode):
     def activity(self) -> str:
         """For a progress bar."""
         if self.state == RunStatus.STARTING:
-            return self._roll.unready() or f"waiting for {name_some(self._cycle.missing())}"
+            return self._watchdog.unready() or f"waiting for {name_some(self._cycle.missing())}"
         return "paused" if self.state == RunStatus.PAUSED else ""
 
     # Services
@@ -111,33 +111,33 @@ class WorldNode(PacedNode):
         self._advance(overdue=self._cycle.is_open and now >= self._cycle.deadline())
 
     def _on_heartbeat(self, message: object) -> None:
-        self._roll.hear(message)
+        self._watchdog.hear(message)
         if self.state == RunStatus.STARTING:
             self._advance()
 
     def _start(self) -> None:
         self.slots, self._wall_s = 0, 0.0
-        self._roll.last_news = time.monotonic()
+        self._watchdog.last_news = time.monotonic()
         self._announce(RunStatus.STARTING)
         self._cycle.open(self._episode, 0)
 
     def _all_answered(self) -> bool:
-        return not (self._cycle.missing() or self._roll.unready())
+        return not (self._cycle.missing() or self._watchdog.unready())
 
     def _assemble(self) -> None:
         """Real drones: none arms until all have passed preflight, and none serves until all can."""
-        muster = self._muster
-        if muster.busy:
-            self._roll.last_news = time.monotonic()
-        if not muster.all_reached(VehicleState.READY):
+        readiness = self._readiness
+        if readiness.busy:
+            self._watchdog.last_news = time.monotonic()
+        if not readiness.all_reached(VehicleState.READY):
             return
-        if muster.withdrawn:
-            self._end(RunStatus.FAILED, muster.faults() or "a drone was stopped")
-        elif muster.all_reached(VehicleState.SERVING):
+        if readiness.withdrawn:
+            self._end(RunStatus.FAILED, readiness.faults() or "a drone was stopped")
+        elif readiness.all_reached(VehicleState.SERVING):
             self._assembled = True
             self._start()  # afresh, from where they now are
         elif not self._cleared and self._all_answered():
-            if problem := muster.crowding():
+            if problem := readiness.crowding():
                 self._end(RunStatus.FAILED, problem)
             elif self.parameters.arm:
                 self._cleared = True
@@ -169,7 +169,7 @@ class WorldNode(PacedNode):
         self._wall_s += now - self._opened_at
         self._opened_at = now
         if self.slots == self.scenario.time.slots:
-            self._end(RunStatus.FINISHED, self._muster.faults())
+            self._end(RunStatus.FINISHED, self._readiness.faults())
 
     def _open_next(self) -> None:
         now = time.monotonic()
@@ -181,19 +181,19 @@ class WorldNode(PacedNode):
         if due:
             self._steps = max(self._steps - 1, 0)
             self._next_slot_at = max(self._next_slot_at + self.period_s, now)
-            self._cycle.withdrawn_uavs = self._muster.withdrawn
+            self._cycle.withdrawn_uavs = self._readiness.withdrawn
             self._cycle.open(self._episode, self.slots)
 
     def _failure(self, now: float) -> str:
-        if failure := self._roll.failure():
+        if failure := self._watchdog.failure():
             return failure
-        if self._assembled and len(self._muster.withdrawn) == self.scenario.uavs.count:
-            return f"no drone is left to serve\n{self._muster.faults()}"
+        if self._assembled and len(self._readiness.withdrawn) == self.scenario.uavs.count:
+            return f"no drone is left to serve\n{self._readiness.faults()}"
         missing = self._cycle.missing() if self._cycle.is_open else []
         if self.state == RunStatus.STARTING:
-            if now - self._roll.last_news < self.parameters.start_timeout_s:
+            if now - self._watchdog.last_news < self.parameters.start_timeout_s:
                 return ""
-            return self._roll.unready() or f"nothing valid came on {name_some(missing)}"
+            return self._watchdog.unready() or f"nothing valid came on {name_some(missing)}"
         waited = now - self._cycle.waiting_since
         if missing and waited > _STALLED_AFTER_S + self.parameters.deadline_s:
             return f"nothing came on {name_some(missing)} for {waited:.0f} s"
@@ -223,6 +223,6 @@ class WorldNode(PacedNode):
             wall_time=self._wall_s,
             late=self._cycle.late,
             rejected=self._cycle.rejected,
-            interventions=self._muster.interventions,
+            interventions=self._readiness.interventions,
         )
         self._status.publish(status)

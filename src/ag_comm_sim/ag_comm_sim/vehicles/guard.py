@@ -8,9 +8,9 @@ import numpy as np
 from ag_comm_msgs.msg import VehicleState
 from rclpy.qos import QoSProfile
 
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.base import GraphNode
-from ag_comm_sim.safety import Body, SafetyStage
+from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import GraphNode
 
 
 class Guard:

@@ -3,8 +3,8 @@
 from ag_comm_msgs.msg import Tick
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.motion import fly
-from ag_comm_sim.nodes.vehicle import LockstepVehicle
+from ag_comm_sim.flight.motion import fly
+from ag_comm_sim.vehicles.base import LockstepVehicle
 
 
 class KinematicVehicle(LockstepVehicle):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from ag_comm_sim.files import write_atomically
+from ag_comm_sim.support.files import write_atomically
 
 _FRAME_MS = 100
 

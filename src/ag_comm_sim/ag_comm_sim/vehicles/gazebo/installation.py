@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ag_comm_sim.errors import InputError
+from ag_comm_sim.support.errors import InputError
 
 HELPER = Path(__file__).with_name("helper.py")
 REMEDY = (

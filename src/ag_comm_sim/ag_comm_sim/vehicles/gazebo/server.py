@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ag_comm_sim.children import describe_exit, start_child
-from ag_comm_sim.errors import RunError
+from ag_comm_sim.support.children import describe_exit, start_child
+from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.gazebo.installation import HELPER, find_gazebo
 from ag_comm_sim.vehicles.gazebo.world_file import Timing
 

@@ -14,10 +14,10 @@ from scipy.spatial.transform import Rotation
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.errors import RunError
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.base import GraphNode, NodeParameters
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.gazebo.server import Server
 from ag_comm_sim.vehicles.gazebo.world_file import (
     Timing,

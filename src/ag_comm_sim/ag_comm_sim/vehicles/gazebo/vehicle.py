@@ -5,9 +5,9 @@ from ag_comm_msgs.msg import Tick, VehicleState
 from geometry_msgs.msg import PoseStamped
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.nodes import messages, topics
-from ag_comm_sim.nodes.vehicle import LockstepVehicle
-from ag_comm_sim.safety import Body, SafetyLimits, SafetyStage
+from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
+from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.vehicles.base import LockstepVehicle
 from ag_comm_sim.vehicles.gazebo.world_file import Timing
 from ag_comm_sim.vehicles.guard import Guard
 

@@ -8,11 +8,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import ag_comm_sim
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.colours import uav_rgb
-from ag_comm_sim.errors import InputError
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.state import Positions
+from ag_comm_sim.support.colours import uav_rgb
+from ag_comm_sim.support.errors import InputError
 
 TEMPLATES = Path(ag_comm_sim.__file__).with_name("worlds")
 TOP_SPEED_MPS = 20.0

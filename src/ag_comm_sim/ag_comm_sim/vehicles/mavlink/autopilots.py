@@ -20,7 +20,7 @@ class Needs:
     our_system_id: int
 
 
-class Flavour(ABC):
+class AutopilotProfile(ABC):
     name: ClassVar[str]
     modes: ClassVar[dict[str, int]]  # custom_mode for ours, hold, return and land
     # Else it takes off on a command, and setpoints would end that.
@@ -53,7 +53,7 @@ def _too_tight(name: str, value_m: float, needed_m: float) -> Iterator[str]:
         yield f"its fence cuts through the flight; set {name} to {int(needed_m) + 1} or more"
 
 
-class Px4(Flavour):
+class Px4(AutopilotProfile):
     name = "PX4"
     modes: ClassVar = {
         "ours": 6 << 16,
@@ -111,7 +111,7 @@ class Px4(Flavour):
         return values["GF_ACTION"] > 1 and values["GF_MAX_HOR_DIST"] > 0
 
 
-class ArduCopter(Flavour):
+class ArduCopter(AutopilotProfile):
     name = "ArduPilot"
     modes: ClassVar = {"ours": 4, "hold": 17, "return": 6, "land": 9}  # GUIDED, BRAKE, RTL, LAND
     climbs_on_setpoints = False
@@ -149,7 +149,7 @@ class ArduCopter(Flavour):
         return bool(values["FENCE_ENABLE"])
 
 
-FLAVOURS: dict[int, Flavour] = {
+PROFILES: dict[int, AutopilotProfile] = {
     mavlink.MAV_AUTOPILOT_PX4: Px4(),
     mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA: ArduCopter(),
 }

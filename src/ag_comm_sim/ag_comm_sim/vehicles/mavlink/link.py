@@ -10,9 +10,9 @@ from pymavlink import mavutil
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.fleet import Drone, Fleet
-from ag_comm_sim.safety import Body
+from ag_comm_sim.flight.safety import Body
+from ag_comm_sim.scenario.fleet import Drone, Fleet
+from ag_comm_sim.support.errors import InputError
 
 _VELOCITY_ONLY = 3527
 _METRES_PER_HDOP = 2.5  # for a receiver that does not state its accuracy

@@ -10,9 +10,9 @@ import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.safety import Body, SafetyStage
-from ag_comm_sim.vehicles.mavlink.autopilots import Flavour
-from ag_comm_sim.vehicles.mavlink.dialogue import Steps, command, wait
+from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.vehicles.mavlink.autopilots import AutopilotProfile
+from ag_comm_sim.vehicles.mavlink.command_retry import Steps, command, wait
 from ag_comm_sim.vehicles.mavlink.link import Link
 
 STEP_S = 0.05  # also the setpoints' period
@@ -25,7 +25,7 @@ _RECONNECT_S = 30.0
 class Manoeuvres:
     """`phase` names the one under way, and `velocity` gives the setpoint to stream, if any."""
 
-    flavour: Flavour  # both are known once the drone has passed preflight
+    profile: AutopilotProfile  # both are known once the drone has passed preflight
     home: Array
 
     def __init__(
@@ -57,7 +57,7 @@ class Manoeuvres:
     def take_off(self) -> Steps:
         link = self._link
         self.enter("arm")
-        if self.flavour.climbs_on_setpoints:  # PX4 enters offboard only once they are flowing
+        if self.profile.climbs_on_setpoints:  # PX4 enters offboard only once they are flowing
             self.velocity = lambda _: np.zeros(3)
             yield from wait(link, lambda: False, 1.5)
         yield from self._set_mode("ours")
@@ -66,7 +66,7 @@ class Manoeuvres:
             link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed
         )
         self.enter("take off")
-        if not self.flavour.climbs_on_setpoints:
+        if not self.profile.climbs_on_setpoints:
             yield from command(
                 link,
                 "take off",
@@ -148,13 +148,13 @@ class Manoeuvres:
         self.velocity = None
 
     def _set_mode(self, mode: str) -> Steps:
-        link, number = self._link, self.flavour.modes[mode]
+        link, number = self._link, self.profile.modes[mode]
         self.expected_modes |= {link.mode, number}
         yield from command(
             link,
             "take our setpoints" if mode == "ours" else mode,
             mavlink.MAV_CMD_DO_SET_MODE,
-            self.flavour.mode_arguments(mode),
+            self.profile.mode_arguments(mode),
             lambda: link.mode == number,
         )
         self.expected_modes = {number}

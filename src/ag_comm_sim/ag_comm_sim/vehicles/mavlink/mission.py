@@ -8,11 +8,11 @@ from enum import IntEnum
 import numpy as np
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.fleet import Fleet
-from ag_comm_sim.safety import Body, SafetyStage
+from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.fleet import Fleet
 from ag_comm_sim.vehicles.mavlink import preflight
-from ag_comm_sim.vehicles.mavlink.dialogue import FlightError, Steps
+from ag_comm_sim.vehicles.mavlink.command_retry import FlightError, Steps
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.manoeuvres import DEAF_AFTER_S, STEP_S, Manoeuvres
 
@@ -117,7 +117,7 @@ class Mission:
         elif self.stage.stopped and not drone.has_held:
             self._leave(drone.hold(), "stopped by the service")
         elif self.phase == "land":
-            if orders.abort and link.mode == drone.flavour.modes["land"]:
+            if orders.abort and link.mode == drone.profile.modes["land"]:
                 self._leave(drone.finish("land"))
         elif orders.abort:
             self._leave(drone.failsafe())
@@ -155,11 +155,11 @@ class Mission:
 
     def _flight(self, start: Array) -> Steps:
         link, scenario, drone = self.link, self._scenario, self._drone
-        drone.flavour = yield from preflight.connect(link)
+        drone.profile = yield from preflight.connect(link)
         drone.enter("preflight")
-        settings = yield from preflight.check(link, drone.flavour, scenario, self._fleet)
+        settings = yield from preflight.check(link, drone.profile, scenario, self._fleet)
         drone.home = drone.xyz
-        self._say(self._intention(start, drone.flavour.fenced(settings)))
+        self._say(self._intention(start, drone.profile.fenced(settings)))
         self.duty = Duty.READY
         drone.enter("ready")
         while not self.orders.cleared:
@@ -178,7 +178,7 @@ class Mission:
         drone = self._drone
         latitude, longitude = self._fleet.origin.to_earth(*start)
         return (
-            f"{drone.flavour.name} passed preflight with {self.link.battery_percent}% battery. Once armed it "
+            f"{drone.profile.name} passed preflight with {self.link.battery_percent}% battery. Once armed it "
             f"climbs {self.stage.altitude_m - drone.home[2]:.0f} m, flies {math.dist(start, drone.home[:2]):.0f} m "
             f"to {latitude:.6f}, {longitude:.6f}, serves for {self._scenario.time.duration_s:g} s, returns and lands."
         ) + ("" if fenced else " The autopilot has no fence of its own behind ours.")

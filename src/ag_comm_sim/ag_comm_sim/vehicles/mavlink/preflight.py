@@ -6,11 +6,11 @@ from collections.abc import Generator, Iterator
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.fleet import Fleet
-from ag_comm_sim.safety import Body
+from ag_comm_sim.flight.safety import Body
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.vehicles.mavlink.autopilots import FLAVOURS, Flavour, Needs
-from ag_comm_sim.vehicles.mavlink.dialogue import PATIENCE_S, FlightError, Steps, insist, wait
+from ag_comm_sim.scenario.fleet import Fleet
+from ag_comm_sim.vehicles.mavlink.autopilots import PROFILES, AutopilotProfile, Needs
+from ag_comm_sim.vehicles.mavlink.command_retry import PATIENCE_S, FlightError, Steps, insist, wait
 from ag_comm_sim.vehicles.mavlink.link import Link
 
 _STREAMS_HZ = {
@@ -26,7 +26,7 @@ _HIGHEST_HOME_M = 30.0  # above or below the origin
 _TIMED_FOR_S = 4.0
 
 
-def connect(link: Link) -> Generator[None, None, Flavour]:
+def connect(link: Link) -> Generator[None, None, AutopilotProfile]:
     yield from wait(link, lambda: "HEARTBEAT" in link.latest, PATIENCE_S)
     if "HEARTBEAT" not in link.latest:
         heard = f", only from {sorted(link.strangers)}" if link.strangers else ""
@@ -34,7 +34,7 @@ def connect(link: Link) -> Generator[None, None, Flavour]:
             f"no heartbeat from system {link.drone.system_id} on {link.drone.connection}{heard}"
         )
     beat = link.latest["HEARTBEAT"]
-    if beat.autopilot not in FLAVOURS or beat.type not in _MULTIROTORS:
+    if beat.autopilot not in PROFILES or beat.type not in _MULTIROTORS:
         raise FlightError("it is not a PX4 or ArduPilot multirotor")
     for name, hertz in _STREAMS_HZ.items():
         yield from _request_stream(link, name, hertz)
@@ -49,7 +49,7 @@ def connect(link: Link) -> Generator[None, None, Flavour]:
         PATIENCE_S,
         "its telemetry is incomplete",
     )
-    return FLAVOURS[beat.autopilot]
+    return PROFILES[beat.autopilot]
 
 
 def _request_stream(link: Link, name: str, hertz: float) -> Steps:
@@ -70,10 +70,10 @@ def _request_stream(link: Link, name: str, hertz: float) -> Steps:
 
 
 def check(
-    link: Link, flavour: Flavour, scenario: Scenario, fleet: Fleet
+    link: Link, profile: AutopilotProfile, scenario: Scenario, fleet: Fleet
 ) -> Generator[None, None, dict[str, float]]:
     """Raises with all that is wrong; returns the autopilot's settings."""
-    values = yield from _read_parameters(link, flavour)
+    values = yield from _read_parameters(link, profile)
     pace = yield from _clock_pace(link)
     body = link.body
     assert body is not None
@@ -85,17 +85,19 @@ def check(
     if not problems:
         height_m = fleet.altitude_m(scenario, link.drone.uav) - body.xyz[2]
         radius_m = math.hypot(*(np.abs(body.xyz[:2]) + scenario.edge_m))
-        problems = list(flavour.problems(values, Needs(height_m, radius_m, fleet.our_system_id)))
+        problems = list(profile.problems(values, Needs(height_m, radius_m, fleet.our_system_id)))
     if problems:
         raise FlightError(f"preflight failed: {'; '.join(problems)}")
     return values
 
 
-def _read_parameters(link: Link, flavour: Flavour) -> Generator[None, None, dict[str, float]]:
+def _read_parameters(
+    link: Link, profile: AutopilotProfile
+) -> Generator[None, None, dict[str, float]]:
     def unread() -> list[str]:
         return [
             name
-            for names in flavour.parameters
+            for names in profile.parameters
             if link.parameters.keys().isdisjoint(names)
             for name in names
         ]
@@ -109,7 +111,7 @@ def _read_parameters(link: Link, flavour: Flavour) -> Generator[None, None, dict
     except FlightError:
         raise FlightError(f"it does not report {', '.join(unread())}") from None
     return {
-        name: flavour.decode(each.param_value, each.param_type)
+        name: profile.decode(each.param_value, each.param_type)
         for name, each in link.parameters.items()
     }
 

@@ -8,16 +8,16 @@ from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.errors import InputError
-from ag_comm_sim.fleet import Autopilot, Drone, load_fleet
-from ag_comm_sim.nodes import topics
-from ag_comm_sim.nodes.base import NodeParameters
-from ag_comm_sim.nodes.vehicle import VehicleNode
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.node import NodeParameters
+from ag_comm_sim.scenario.fleet import Autopilot, Drone, load_fleet
+from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.vehicles.base import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.manoeuvres import STEP_S
 from ag_comm_sim.vehicles.mavlink.mission import LOST_AFTER_S, Duty, Mission
-from ag_comm_sim.vehicles.mavlink.stand_in import StandIn
+from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
 
 _LONGEST_REHEARSED_STEP_S = 0.15
 _GIVE_UP_S = 40.0

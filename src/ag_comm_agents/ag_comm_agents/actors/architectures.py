@@ -1,0 +1,14 @@
+"""The architectures that a policy file can hold. Each is a function of its weights."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ag_comm_agents.actors.as_published import AsPublished
+from ag_comm_agents.actors.circling import Circling, QValues
+from ag_comm_agents.actors.sensing import Locating, YinActor
+from ag_comm_agents.actors.structured import Structured
+
+AnyArchitecture = Annotated[
+    Structured | Circling | QValues | AsPublished | Locating | YinActor, Field(discriminator="name")
+]

@@ -1,0 +1,53 @@
+"""The actors as the paper prints them: a plain network for each agent, on its flat observation."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.base import (
+    Architecture,
+    TrainedActors,
+    only_heard,
+    sample,
+    single_precision,
+)
+from ag_comm_agents.actors.layers import Shapes, Weights
+from ag_comm_agents.policy import Policy
+from ag_comm_sim.arrays import Array, softmax, unit_vector
+from ag_comm_sim.episodes.observations import uav_observation, user_observation
+from ag_comm_sim.noise import Noise
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.state import Positions, Reception
+
+
+def velocity_of(scenario: Scenario, action: Array) -> Array:
+    """Full speed [2, M, E] at the heading π·action [M, E]."""
+    return scenario.uavs.speed_mps * unit_vector(math.pi * action)
+
+
+class AsPublishedActors(TrainedActors):
+    def steer(self, positions: Positions) -> Array:
+        observation = uav_observation(self.scenario, single_precision(positions))
+        action = np.tanh(layers.stacked_perceptron(self.weights, "uav", observation)[:, 0])
+        return velocity_of(self.scenario, action.astype(np.float64))
+
+    def choose(self, reception: Reception, noise: Noise) -> Array:
+        observation = user_observation(self.scenario, self.radio, single_precision(reception))
+        scores = layers.stacked_perceptron(self.weights, "user", observation, reception.users)
+        return sample(softmax(only_heard(scores, reception.power), axis=1), noise.uniform("access"))
+
+
+class AsPublished(Architecture):
+    name: Literal["printed"] = "printed"
+    width: int = Field(ge=1, le=1024)
+
+    def shapes(self, scenario: Scenario) -> Shapes:
+        uavs, users = scenario.uavs.count, scenario.users.count
+        uav_shapes = layers.stacked_shapes("uav", uavs, 2 * (uavs + users), self.width, 1)
+        return uav_shapes | layers.stacked_shapes("user", users, 4 * uavs + 1, self.width, uavs)
+
+    def policy(self, scenario: Scenario, weights: Weights) -> Policy:
+        return AsPublishedActors(scenario, weights)

@@ -1,0 +1,1 @@
+"""Running a learner: what to train, for how long, with logs and checkpoints."""

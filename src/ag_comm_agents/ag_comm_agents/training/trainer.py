@@ -1,0 +1,209 @@
+"""Running a learner to its limit, with logs and checkpoints."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from ag_comm_agents.catalogue import find_policy, import_class, is_class_name
+from ag_comm_agents.learners import LEARNERS
+from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.parts import Network
+from ag_comm_agents.policy import require_kind
+from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
+from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
+from ag_comm_agents.training.training_spec import (
+    CHECKPOINT_NAME,
+    CurvePoint,
+    Record,
+    TrainingSpec,
+    write_curve,
+)
+from ag_comm_sim.settings import validate
+from ag_comm_sim.support.errors import InputError, RunError, suggest
+from ag_comm_sim.support.files import exclusive
+
+_LOG_EVERY = 100  # updates
+_CRITIC_HEAD_START = 600  # updates
+_SAVE_EVERY_S = 15.0
+
+
+def resolve(job: TrainingSpec) -> tuple[type[Learner], Any]:
+    """The job's learner, and its checked settings."""
+    if job.algo not in LEARNERS and not is_class_name(job.algo):
+        raise InputError(f"{job.algo}: no such algorithm; {suggest(job.algo, LEARNERS)}")
+    kind = import_class(LEARNERS.get(job.algo, job.algo), Learner)  # type: ignore[type-abstract]
+    require_kind(job.algo, kind.kind, job.scenario)
+    return kind, validate(kind.settings_model, job.settings, f"algo settings of {job.algo}")
+
+
+def _generator(device: str, seed: int) -> torch.Generator:
+    if device.partition(":")[0] not in ("cpu", "cuda"):
+        raise InputError(f"device '{device}' is not known; use cpu, cuda or cuda:N")
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError):
+        raise InputError(
+            f"torch finds no device '{device}'; use cpu, or see `ag-comm doctor`"
+        ) from None
+    return torch.Generator(device).manual_seed(seed)
+
+
+@contextmanager
+def _lean_arithmetic() -> Iterator[None]:
+    """One thread, as the networks are too small to gain from more; and no slow denormals."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+class Training:
+    """A training run in `folder`. If that holds a checkpoint of the same job, it goes on from it."""
+
+    def __init__(self, job: TrainingSpec, folder: Path, device: str = "cpu") -> None:
+        kind, settings = resolve(job)
+        self.job = job.model_copy(update={"settings": settings.model_dump(mode="json")})
+        self.folder = folder
+        self.learner = kind(job.scenario, settings, _generator(device, job.seed))
+        self.updates, self.seconds = 0, 0.0
+        self.curve: list[CurvePoint] = []
+        self.latest: dict[str, float] = {}
+        if (folder / CHECKPOINT_NAME).exists():
+            self._restore()
+        elif job.start_from:
+            self._adopt(job.start_from)
+        if job.start_from:
+            self.learner.actors_wait = _CRITIC_HEAD_START
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        return {
+            "updates": self.updates,
+            "seconds": self.seconds,
+            "env_steps": self.learner.env_steps,
+        }
+
+    @property
+    def progress(self) -> float:
+        return self.job.limit.progress(**self.counts)
+
+    def run(
+        self,
+        stop: Callable[["Training"], bool] = lambda _: False,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """Train until the limit, or until `stop`, asked after each update, says so."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (
+            exclusive(self.folder),
+            _lean_arithmetic(),
+            SummaryWriter(self.folder / "tensorboard", purge_step=self.updates) as board,
+        ):
+            self._save()
+            origin, saved_at = clock() - self.seconds, self.seconds
+            while self.progress < 1 and not stop(self):
+                figures = self.learner.update(self.updates, self.progress)
+                if not all(map(math.isfinite, figures.values())):
+                    raise self._diverged()
+                self._log(figures, board)
+                self.updates, self.seconds = self.updates + 1, clock() - origin
+                if self.seconds - saved_at > _SAVE_EVERY_S:
+                    self._save()
+                    saved_at = self.seconds
+            self._save()
+
+    def _log(self, figures: dict[str, float], board: SummaryWriter) -> None:
+        """Scores are rare, and all are kept. Losses come with every update, and are sampled."""
+        self.latest |= figures
+        due = {name: value for name, value in figures.items() if not name.startswith("loss/")}
+        if self.updates % _LOG_EVERY == 0:
+            due |= {name: value for name, value in self.latest.items() if name.startswith("loss/")}
+        for name, value in due.items():
+            self.curve.append(
+                CurvePoint(self.updates, self.seconds, self.learner.env_steps, name, value)
+            )
+            board.add_scalar(name, value, self.updates)
+
+    def _diverged(self) -> RunError:
+        return RunError(
+            f"training diverged at update {self.updates}; {self.folder / POLICY_NAME} is the last good "
+            "policy. Try lower learning rates"
+        )
+
+    def _save(self) -> None:
+        learner = self.learner
+        weights = {
+            name: each.detach().cpu().numpy() for name, each in learner.actor_weights().items()
+        }
+        if not all(each.isfinite().all() for each in learner.actor_weights().values()):
+            raise self._diverged()
+        counts = self.counts
+        record = Record(
+            job=self.job, device=learner.generator.device.type, curve=tuple(self.curve), **counts
+        )
+        arrays = {"generator": learner.generator.get_state().numpy()}
+        for name, part in learner.parts().items():
+            arrays |= {
+                f"{name}/{key}": each.detach().cpu().numpy() for key, each in part.state().items()
+            }
+        write_tensors(
+            self.folder / CHECKPOINT_NAME, "checkpoint", arrays, record.model_dump(mode="json")
+        )
+        how = self.job.model_dump(mode="json", exclude={"scenario"}, exclude_none=True) | counts
+        info = PolicyInfo(
+            architecture=learner.architecture, scenario=self.job.scenario, training=how
+        )
+        save_policy(self.folder / POLICY_NAME, weights, info)
+        write_curve(self.folder, self.curve)
+
+    def _adopt(self, name: str) -> None:
+        """Start the actors from a trained policy."""
+        if (file := find_policy(name).file) is None:
+            raise InputError(f"--from {name}: it has no weights; give a trained policy")
+        weights, ours = read_policy(file)[0], self.learner.actor_weights()
+        if any(
+            key not in weights or weights[key].shape != each.shape for key, each in ours.items()
+        ):
+            raise InputError(
+                f"--from {name}: its networks are not those of {self.job.algo} with these settings"
+            )
+        for key, each in ours.items():
+            each.copy_(torch.from_numpy(weights[key]))
+        for part in self.learner.parts().values():
+            if isinstance(part, Network):
+                part.track(1.0)
+
+    def _restore(self) -> None:
+        path, learner = self.folder / CHECKPOINT_NAME, self.learner
+        arrays, about = read_tensors(path, "checkpoint")
+        record = validate(Record, about, str(path))
+        for key in ("scenario", "algo", "settings", "seed", "start_from"):
+            if getattr(record.job, key) != getattr(self.job, key):
+                raise InputError(
+                    f"{self.folder} was trained with other {key}; leave that out to resume it"
+                )
+        device = learner.generator.device
+        if record.device != device.type:
+            raise InputError(
+                f"{self.folder} was trained on {record.device}; resume it with --device {record.device}"
+            )
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        try:
+            learner.generator.set_state(tensors["generator"])
+            for name, part in learner.parts().items():
+                own = (key for key in tensors if key.startswith(f"{name}/"))
+                part.restore({key.removeprefix(f"{name}/"): tensors[key].to(device) for key in own})
+        except (KeyError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: does not fit {self.job.algo} ({error})") from None
+        self.updates, self.seconds, self.curve = record.updates, record.seconds, list(record.curve)
+        learner.env_steps = record.env_steps

@@ -1,0 +1,184 @@
+"""The matplotlib figures."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ag_comm_agents.training.training_spec import CurvePoint
+from ag_comm_bringup.results.flight import Flight
+from ag_comm_bringup.results.summary import columns_of
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.support.colours import uav_colour
+from ag_comm_sim.support.files import write_atomically
+
+STYLE: Any = {
+    "text.parse_math": False,  # users' names stay text
+    "svg.fonttype": "none",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+_MOST_POINTS = 1_000
+_OTHERS = ("#8c6bb1", "#999999", "#b5651d", "#5f9ea0")
+
+
+def as_svg(figure: Figure) -> str:
+    text = io.StringIO()
+    with mpl.rc_context(STYLE):
+        figure.savefig(
+            text,
+            format="svg",
+            metadata={"Date": None, "Creator": None, "Format": None, "Type": None},
+        )
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def save_png(figure: Figure, path: Path) -> None:
+    with mpl.rc_context(STYLE), write_atomically(path) as file:
+        figure.savefig(file, format="png", dpi=130)
+
+
+def over_time(flight: Flight) -> dict[str, Array]:
+    """Total and fair rate in Mbit/s, and Jain's index, for each slot."""
+    rate = flight.trace["bits"][0] / flight.scenario.time.slot_s / 1e6
+    total = rate.sum(axis=1)
+    jain = total**2 / np.maximum(
+        flight.trace["user_present"][0].sum(axis=1) * (rate**2).sum(axis=1), 1e-300
+    )
+    return {"total": total, "jain": jain, "fair": total * jain}
+
+
+def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None:
+    values = over_time(flight)[name]
+    slots = np.arange(0, len(values), len(values) // _MOST_POINTS + 1)
+    axes.plot(slots * flight.scenario.time.slot_s, values[slots], **style)  # type: ignore[arg-type]
+    axes.set_xlabel("time (s)")
+
+
+def draw_map(axes: Axes, flight: Flight) -> None:
+    uav_xy, user_xy, access = (flight.trace[name][0] for name in ("uav_xy", "user_xy", "access"))
+    step, edge = len(uav_xy) // _MOST_POINTS + 1, flight.scenario.edge_m
+    few = len(access[-1]) <= 50
+    for user, uav in enumerate(access[-1]):
+        if few and uav >= 0:
+            axes.plot(*user_xy[::step, user].T, color=uav_colour(uav), linewidth=0.5, alpha=0.5)
+            axes.plot(
+                *np.stack([user_xy[-1, user], uav_xy[-1, uav]]).T,
+                ":",
+                color=uav_colour(uav),
+                linewidth=0.7,
+            )
+    axes.scatter(
+        user_xy[-1, :, 0],
+        user_xy[-1, :, 1],
+        c=[uav_colour(uav) for uav in access[-1]],
+        s=22 if few else 8,
+        zorder=3,
+    )
+    for uav in range(uav_xy.shape[1]):
+        axes.plot(*uav_xy[::step, uav].T, color=uav_colour(uav), linewidth=2)
+        axes.plot(*uav_xy[0, uav], "o", color=uav_colour(uav), markerfacecolor="white")
+        axes.plot(
+            *uav_xy[-1, uav],
+            "^",
+            color=uav_colour(uav),
+            markersize=11,
+            markerfacecolor=uav_colour(uav if flight.trace["uav_present"][0, -1, uav] else -1),
+            markeredgecolor="black",
+            zorder=4,
+        )
+    axes.set(
+        xlim=(-edge, edge),
+        ylim=(-edge, edge),
+        aspect="equal",
+        xlabel="east (m)",
+        ylabel="north (m)",
+    )
+    axes.spines[:].set_visible(True)
+    axes.set_title("UAVs from ○ to △; users ● in their UAV's colour")
+
+
+@mpl.rc_context(STYLE)
+def flight_picture(flight: Flight) -> Figure:
+    figure = Figure((10, 5.2))
+    axes = figure.subplot_mosaic([["map", "rate"], ["map", "jain"]], width_ratios=[1.1, 1])
+    draw_map(axes["map"], flight)
+    _plot_series(axes["rate"], flight, "total", color="#999999", label="total")
+    _plot_series(axes["rate"], flight, "fair", color="black", label="fair")
+    axes["rate"].set_title("Throughput (Mbit/s)")
+    axes["rate"].legend()
+    _plot_series(axes["jain"], flight, "jain", color="black")
+    axes["jain"].set_title("Jain's fairness index")
+    result, scenario = flight.result, flight.scenario
+    headline = columns_of(scenario, result)[0]
+    figure.suptitle(
+        f"{result['policy'][-50:]}, {scenario.size}, "
+        f"seed {result['seed']}: {headline.title} {headline.text(result[headline.key])}"
+    )
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def time_chart(flight: Flight, baselines: Mapping[str, Flight]) -> Figure:
+    figure = Figure((11, 3.2))
+    titles = {
+        "fair": "Fair throughput (Mbit/s)",
+        "total": "Total throughput (Mbit/s)",
+        "jain": "Jain's fairness index",
+    }
+    for axes, (name, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+        _plot_series(axes, flight, name, color="black", linewidth=1.8, zorder=3, label="this run")
+        for (label, other), colour in zip(baselines.items(), _OTHERS, strict=False):
+            _plot_series(axes, other, name, color=colour, linewidth=1, label=label)
+        axes.set_title(title)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def user_chart(flight: Flight) -> Figure:
+    figure = Figure((11, 2.6))
+    axes = figure.subplots()
+    rates = flight.trace["bits"][0].mean(axis=0) / flight.scenario.time.slot_s / 1e6
+    axes.bar(
+        range(len(rates)), rates, color=[uav_colour(uav) for uav in flight.trace["access"][0, -1]]
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
+    axes.set(xlabel="user", xlim=(-0.6, len(rates) - 0.4))
+    axes.set_title("Mean rate (Mbit/s), in the colour of the user's last UAV")
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def learning_chart(curve: Sequence[CurvePoint]) -> Figure:
+    figure = Figure((11, 3.4))
+    by_time, by_steps, losses = figure.subplots(1, 3)
+    for name in dict.fromkeys(point.name for point in curve):
+        points = [point for point in curve if point.name == name]
+        _, seconds, steps, _, values = zip(*points[:: len(points) // _MOST_POINTS + 1], strict=True)
+        label = name.rpartition("/")[2]
+        if name.startswith("loss/"):
+            losses.semilogy(seconds, values, label=label)
+        else:
+            by_time.plot(seconds, values, label=label)
+            by_steps.plot(steps, values)
+    score = "Sum rate" if any(point.name.startswith("sum_rate") for point in curve) else "Fair Mbit"
+    by_time.set(title=f"{score} while exploring", xlabel="training time (s)")
+    by_steps.set(title="The same, by experience", xlabel="simulated steps")
+    losses.set(title="Losses", xlabel="training time (s)")
+    losses.yaxis.set_major_formatter("{x:.0e}")
+    losses.yaxis.set_minor_formatter("")
+    for axes in (by_time, losses):
+        if axes.lines:
+            axes.legend(frameon=True, ncols=len(axes.lines) // 5 + 1, fontsize=8)
+    return figure

@@ -1,0 +1,111 @@
+"""Working an episode out again from the world's messages, live or from a bag."""
+
+from typing import Any
+
+import numpy as np
+from ag_comm_msgs.msg import Positions, Rulings, RunStatus
+
+from ag_comm_bringup.results.flight import Flight, FlightLog
+from ag_comm_sim.episodes import Slot
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.radio import RadioModel
+from ag_comm_sim.ros import messages
+from ag_comm_sim.scenario import Scenario
+
+
+class EpisodeRebuilder:
+    """Pairs each slot's positions with its rulings, whichever comes first. A reset starts it afresh."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self._scenario, self._seed = scenario, seed
+        self._positions: dict[int, Positions] = {}
+        self._rulings: dict[int, Rulings] = {}
+        self._last_stamp = -1
+        self.status = RunStatus()
+        self.invalid = 0
+        self._begin(episode=0)
+
+    @property
+    def slots(self) -> int:
+        return self._log.slots
+
+    @property
+    def ended(self) -> bool:
+        return self.status.state >= RunStatus.FINISHED
+
+    def on_status(self, status: RunStatus) -> None:
+        self.status = status
+
+    def on_positions(self, message: Positions) -> None:
+        self._pair(self._positions, message)
+
+    def on_rulings(self, message: Rulings) -> None:
+        self._pair(self._rulings, message)
+
+    def _begin(self, episode: int) -> None:
+        self._episode, self._log = episode, FlightLog(self._scenario)
+        self._radio = RadioModel(
+            self._scenario, NamedNoise(self._seed, [episode], range(self._scenario.users.count))
+        )
+        self._held = 0
+        self._measured: set[int] = set()
+
+    def _pair(self, waiting: dict[int, Any], message: Any) -> None:
+        stamp = messages.stamp_of(message)
+        if stamp > self._last_stamp:
+            waiting.setdefault(stamp, message)
+            if stamp in self._positions and stamp in self._rulings:
+                self._last_stamp = stamp
+                self._add(self._positions.pop(stamp), self._rulings.pop(stamp))
+
+    def _add(self, opening: Positions, rulings: Rulings) -> None:
+        if opening.episode != self._episode:
+            self._begin(opening.episode)
+        positions = messages.read_positions(opening, self._scenario)
+        if positions is None or not self._fits(rulings) or self.slots == self._scenario.time.slots:
+            self.invalid += 1
+            return
+        power = self._radio.received_power(positions)
+        if rulings.measured_users:
+            power[rulings.measured_users, :, 0] = np.reshape(
+                rulings.measured_power, (-1, power.shape[1])
+            )
+        service = self._radio.serve(positions, power, np.array(rulings.access)[:, None])
+        cancelled = np.zeros((self._scenario.uavs.count, 1), dtype=bool)
+        cancelled[list(rulings.cancelled_uavs)] = True
+        self._log.add(Slot(positions, service, cancelled))
+        self._held += len(rulings.held_uavs) + len(rulings.held_users)
+        self._measured.update(rulings.measured_users)
+
+    def _fits(self, rulings: Rulings) -> bool:
+        uavs, users = self._scenario.uavs.count, self._scenario.users.count
+        return (
+            len(rulings.access) == users
+            and max([*rulings.access, *rulings.cancelled_uavs]) < uavs
+            and max(rulings.measured_users, default=0) < users
+            and len(rulings.measured_power) == uavs * len(rulings.measured_users)
+            and all(0 <= power < np.inf for power in rulings.measured_power)
+        )
+
+    def flight(self) -> Flight:
+        status = self.status
+        whole = self.slots == self._scenario.time.slots
+        outcome = (
+            "failed" if status.state == RunStatus.FAILED else "finished" if whole else "partial"
+        )
+        played_s = (status.slots - 1) * self._scenario.time.slot_s
+        return self._log.flight(
+            policy=status.policy,
+            caveats=list(status.caveats),
+            seed=status.seed,
+            episode=self._episode,
+            backend=status.backend,
+            status=outcome,
+            reason=status.reason,
+            realtime_factor=played_s / status.wall_time if status.wall_time > 0 else None,
+            held=self._held,
+            late=status.late,
+            rejected=status.rejected,
+            interventions=status.interventions,
+            measured_users=sorted(self._measured),
+        )

@@ -1,0 +1,125 @@
+"""One played episode with its figures, and the run folder that stores it."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from ag_comm_agents.catalogue import find_policy
+from ag_comm_agents.evaluation import play
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes import Episodes, Slot
+from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.trace import Trace, fits, save_trace
+from ag_comm_sim.mobility import RecordedCrowd
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import validate
+from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.files import write_atomically
+
+RESULT_NAME = "result.json"
+TRACE_NAME = "trace.npz"
+
+
+class _StoredResult(BaseModel):
+    """result.json. Its other keys are all numbers: the figures and the counts."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    __pydantic_extra__: dict[str, int | float]
+
+    policy: str
+    caveats: list[str]
+    seed: int = Field(ge=0)
+    episode: int = Field(ge=0)
+    backend: str
+    status: str
+    reason: str
+    realtime_factor: float | None
+    measured_users: list[int]
+    slots: int = Field(ge=1)
+    scenario: Scenario
+
+
+@dataclass(frozen=True)
+class Flight:
+    scenario: Scenario
+    result: dict[str, Any]  # the figures, and how the run went
+    trace: dict[str, Array]  # one episode: [1, T, ...]
+
+    def save(self, folder: Path) -> None:
+        save_trace(folder / TRACE_NAME, self.trace)
+        content = self.result | {"scenario": self.scenario.model_dump(mode="json")}
+        with write_atomically(folder / RESULT_NAME) as file:
+            file.write(json.dumps(content, indent=2).encode())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Flight":
+        try:
+            result = json.loads((folder / RESULT_NAME).read_bytes())
+            with np.load(folder / TRACE_NAME) as arrays:
+                trace = dict(arrays)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{folder}: not a whole run folder ({error})") from None
+        stored = validate(_StoredResult, result, str(folder / RESULT_NAME))
+        if not fits(trace, stored.scenario, stored.slots):
+            raise InputError(f"{folder}: its {TRACE_NAME} does not belong to its {RESULT_NAME}")
+        return cls(stored.scenario, stored.model_dump(exclude={"scenario"}), trace)
+
+    def flown_by(self, policy: str) -> "Flight":
+        """What `policy` would have done from the same start, over the same users."""
+        seed, episode = self.result["seed"], self.result["episode"]
+        start = np.concatenate(
+            [self.trace["uav_xy"][:, 0].T, self.trace["uav_z"][None, :, 0].transpose(0, 2, 1)]
+        )
+        crowd = RecordedCrowd(self.trace["user_xy"].transpose(1, 3, 2, 0))
+        return simulate(
+            self.scenario, policy, seed, episode, self.result["slots"], crowd=crowd, uav_xyz=start
+        )
+
+
+class FlightLog:
+    """Turns the slots of one episode into a Flight."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._tally, self._trace = Tally(scenario, 1), Trace(scenario)
+
+    @property
+    def slots(self) -> int:
+        return self._tally.slots
+
+    def add(self, slot: Slot) -> None:
+        self._trace.put(self._tally.slots, slot)
+        self._tally.add(slot)
+
+    def flight(self, **about: Any) -> Flight:
+        figures = {name: values.item() for name, values in self._tally.figures().items()}
+        return Flight(self._scenario, {**about, **figures, "slots": self.slots}, self._trace.arrays)
+
+
+def simulate(
+    scenario: Scenario,
+    policy: str,
+    seed: int = 0,
+    episode: int = 0,
+    slots: int | None = None,
+    **start: Any,
+) -> Flight:
+    """Play one episode without ROS."""
+    episodes = Episodes(scenario, NamedNoise(seed, [episode], range(scenario.users.count)), **start)
+    log, source = FlightLog(scenario), find_policy(policy)
+    for slot in play(episodes, source.make(scenario), slots):
+        log.add(slot)
+    return log.flight(
+        policy=policy,
+        caveats=source.caveats(scenario),
+        seed=seed,
+        episode=episode,
+        backend="batched",
+        status="finished",
+    )

@@ -1,0 +1,1 @@
+"""A run of the graph: its options, its nodes, and the processes that hold them."""

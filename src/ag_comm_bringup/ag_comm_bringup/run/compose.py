@@ -1,0 +1,27 @@
+"""Building described nodes in this process. As a program: `group PLAN_JSON PROCESS`."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pkgutil import resolve_name
+
+from ag_comm_bringup.run.graph import EXECUTABLES, NodeSpec, by_process, describe
+from ag_comm_bringup.run.plan import RunPlan
+from ag_comm_sim.ros.host import run_process
+from ag_comm_sim.ros.node import GraphNode
+
+
+def makers(nodes: Sequence[NodeSpec]) -> list[Callable[[], GraphNode]]:
+    return [
+        partial(resolve_name(EXECUTABLES[node.executable]), node.namespace, node.parameters)
+        for node in nodes
+    ]
+
+
+def main() -> None:
+    plan, process = RunPlan.model_validate_json(sys.argv[1]), sys.argv[2]
+    sys.exit(run_process(makers(by_process(describe(plan))[process])))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Playing the graph as separate processes, where `ros2 launch` is not installed."""
+
+import signal
+import sys
+import time
+
+from ag_comm_bringup.run.exit_tracker import ExitTracker
+from ag_comm_bringup.run.graph import by_process, describe
+from ag_comm_bringup.run.plan import RunPlan
+from ag_comm_sim.support.children import start_child, stop_children
+from ag_comm_sim.support.errors import RunError
+from ag_comm_sim.support.interrupts import deferred_interrupts
+
+_WIND_UP_S = 1.2
+
+
+def play_as_processes(plan: RunPlan) -> None:
+    groups = by_process(describe(plan))
+    command = [sys.executable, "-m", "ag_comm_bringup.run.compose", plan.model_dump_json()]
+    exits, children = ExitTracker(groups), {}
+    with deferred_interrupts() as interrupted:
+        try:
+            for name in groups:
+                children[name] = start_child([*command, name], signal.SIGTERM, stdout=sys.stderr)
+            while not (interrupted() or exits.decided):
+                time.sleep(0.05)
+                # The world fails last, when another has.
+                for name, child in reversed(children.items()):
+                    if child.poll() is not None:
+                        exits.note_exit(name, child.returncode)
+        finally:
+            flying = [child for name, child in children.items() if name in exits.flying]
+            for child in flying:
+                child.terminate()
+            # The rest have nothing to save, and those that write files need the cores.
+            for name in children.keys() - exits.unfinished:
+                children[name].kill()
+            stop_children([child for child in children.values() if child not in flying], _WIND_UP_S)
+            for child in flying:
+                child.wait()
+    if interrupted():
+        raise KeyboardInterrupt
+    if exits.failure:
+        raise RunError(exits.failure)

@@ -1,0 +1,1 @@
+"""How UAVs move, what it costs them, and what keeps them apart."""

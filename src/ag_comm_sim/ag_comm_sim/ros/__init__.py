@@ -1,0 +1,1 @@
+"""What all of ag-comm's nodes are built on. All use of rclpy's private parts is here."""

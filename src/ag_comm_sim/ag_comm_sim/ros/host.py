@@ -1,0 +1,119 @@
+"""Running some nodes in this process until they finish or are told to stop."""
+
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.duration import Duration
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.signals import SignalHandlerOptions
+
+from ag_comm_sim.nodes.network import claim, confine_discovery, domain_id
+from ag_comm_sim.ros.executor import Executor
+from ag_comm_sim.ros.liveness import Heartbeat
+from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.support.errors import InputError, RunError
+from ag_comm_sim.support.interrupts import deferred_interrupts
+
+_NO_LOG_FILES = ["--ros-args", "--disable-external-lib-logs"]
+_DELIVERY_S = 0.5
+
+
+def host(
+    makers: Sequence[Callable[[], GraphNode]],
+    arguments: Sequence[str] = _NO_LOG_FILES,
+    watch: Callable[[Any], None] = lambda first_node: None,
+) -> None:
+    """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
+    confine_discovery()
+    domain_id()  # DDS would end the process over a bad one
+    with deferred_interrupts() as interrupted, ExitStack() as cleanup:
+        with _blaming_settings():
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        cleanup.callback(rclpy.shutdown)
+        nodes: list[GraphNode] = []
+        cleanup.callback(_await_delivery, nodes)
+        for make in makers:
+            with _blaming_settings():
+                nodes.append(make())
+            cleanup.callback(nodes[-1].close)
+            if len(nodes) == 1:
+                cleanup.enter_context(claim(nodes[0].get_fully_qualified_name()))
+            if interrupted():
+                raise KeyboardInterrupt
+        cleanup.callback(Heartbeat(nodes).stop)
+        _spin(nodes, interrupted, watch)
+    if faults := [node.fault for node in nodes if node.fault]:
+        raise RunError(faults[0])
+    if interrupted():
+        raise KeyboardInterrupt
+
+
+def _await_delivery(nodes: Sequence[GraphNode]) -> None:
+    """A subscriber drops a publisher's last messages if it hears of its departure before them."""
+    deadline = time.monotonic() + _DELIVERY_S
+    for node in nodes:
+        for publisher in node.publishers:
+            publisher.wait_for_all_acked(Duration(seconds=max(0.0, deadline - time.monotonic())))
+
+
+@contextmanager
+def _blaming_settings() -> Iterator[None]:
+    """ROS refuses to start over its arguments and environment, such as a missing keystore."""
+    ros = rclpy_implementation
+    try:
+        yield
+    except (ros.RCLError, ros.UnknownROSArgsError) as error:
+        reason = str(error).partition(", at /")[0].replace("\n", ". ")
+        raise InputError(
+            f"ROS cannot start ({reason}); check its arguments and the ROS_* variables"
+        ) from None
+
+
+def _spin(
+    nodes: Sequence[GraphNode], interrupted: Callable[[], bool], watch: Callable[[Any], None]
+) -> None:
+    executor = Executor(nodes)
+    awaited = [node for node in nodes if node.finishes] or nodes[:1]
+    winding_up, failure = False, ""
+    while not all(node.done for node in awaited):
+        if not winding_up and (failure or interrupted()):
+            winding_up = True
+            for node in nodes:
+                node.interrupt(failure)
+            continue
+        try:
+            executor.spin_once()
+        except (
+            Exception
+        ) as error:  # the other nodes must still close their files and land their drones
+            if (
+                not isinstance(error, InputError | RunError | OSError)
+                and not executor.running.fault
+            ):
+                traceback.print_exc()
+            failure = failure or f"{executor.running.label} failed: {error}"
+            executor.running.fault = failure
+        watch(nodes[0])
+
+
+def run_process(
+    makers: Sequence[Callable[[], GraphNode]], arguments: Sequence[str] = _NO_LOG_FILES
+) -> int:
+    """`host` as a whole process: returns its exit code. Being told to stop is a clean exit."""
+    try:
+        host(makers, arguments)
+    except KeyboardInterrupt:
+        return 0
+    except (InputError, RunError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    finally:
+        # A launcher's own Ctrl-C follows the terminal's.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return 0

@@ -1,0 +1,104 @@
+"""Heartbeats on `diagnostics`, and telling from them who is missing, waiting or dead."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterable, Sequence
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.node import GraphNode
+
+_BEAT_S = 0.5
+_STARTING_BEAT_S = 0.1
+
+
+class Heartbeat:
+    """Speaks for all nodes of a process. It has a thread, so that busy is not taken for dead."""
+
+    def __init__(self, nodes: Sequence[GraphNode]) -> None:
+        self._nodes = nodes
+        self._process = f"{socket.gethostname()}:{os.getpid()}"
+        self._publisher = nodes[0].advertise(topics.DIAGNOSTICS, qos=topics.FRESH)
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join()
+        self._beat()
+
+    def _run(self) -> None:
+        while not self._stopped.wait(_STARTING_BEAT_S if self._beat() else _BEAT_S):
+            pass
+
+    def _beat(self) -> bool:
+        """Publish; say whether any node still waits."""
+        message = DiagnosticArray(status=[self._status(node) for node in self._nodes])
+        message.header.stamp = self._nodes[0].get_clock().now().to_msg()
+        self._publisher.publish(message)
+        return any(status.level == DiagnosticStatus.WARN for status in message.status)
+
+    def _status(self, node: GraphNode) -> DiagnosticStatus:
+        level, text = DiagnosticStatus.OK, ""
+        if node.fault:
+            level, text = DiagnosticStatus.ERROR, node.fault
+        elif waiting := node.waiting_for():
+            level, text = DiagnosticStatus.WARN, f"waiting for {name_some(waiting)}"
+        counts = [KeyValue(key="rejected", value=str(node.rejected))]
+        return DiagnosticStatus(
+            level=level, name=node.label, message=text, hardware_id=self._process, values=counts
+        )
+
+
+def name_some(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+class NodeWatchdog:
+    """The nodes that a run depends on: those expected, and any agent or channel that speaks up."""
+
+    def __init__(self, expected: Iterable[str], dead_after_s: float) -> None:
+        self._expected, self._dead_after_s = list(expected), dead_after_s
+        self._heard: dict[str, tuple[float, DiagnosticStatus]] = {}
+        self._twin = ""
+        self.last_news = time.monotonic()
+
+    def hear(self, message: DiagnosticArray) -> None:
+        now = time.monotonic()
+        for status in message.status:
+            if status.name in self._heard:
+                if self._heard[status.name][1].hardware_id != status.hardware_id:
+                    self._twin = status.name
+            elif status.name in self._expected or status.name.startswith(
+                ("uav_", "user_", "channel", "world")
+            ):
+                self.last_news = now
+            else:
+                continue
+            self._heard[status.name] = (now, status)
+
+    def unready(self) -> str:
+        """What keeps the run from starting; empty once nothing does."""
+        if absent := [name for name in self._expected if name not in self._heard]:
+            return f"{name_some(absent)} never started"
+        waiting = [
+            f"{name} is {status.message}"
+            for name, (_, status) in self._heard.items()
+            if status.level == DiagnosticStatus.WARN and name != "world"
+        ]
+        return "; ".join(waiting[:2])
+
+    def failure(self) -> str:
+        """Why the run cannot go on; empty while it can."""
+        if self._twin:
+            return f"two nodes are named {self._twin}; give each run its own namespace or ROS_DOMAIN_ID"
+        for name, (_, status) in self._heard.items():
+            if status.level == DiagnosticStatus.ERROR:
+                return f"{name}: {status.message}"
+        oldest = time.monotonic() - self._dead_after_s
+        dead = [name for name, (at, _) in self._heard.items() if at < oldest and name != "world"]
+        return f"{name_some(dead)} died: no heartbeat for {self._dead_after_s:g} s" if dead else ""

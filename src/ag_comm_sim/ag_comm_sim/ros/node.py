@@ -1,0 +1,181 @@
+"""What every ag-comm node is built on."""
+
+import math
+import re
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, ClassVar, NoReturn
+
+from pydantic import Field
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+from rclpy.subscription import Subscription
+from std_srvs.srv import Trigger
+
+from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.messages import stamp_of
+from ag_comm_sim.ros.topics import Topic
+from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.settings import Settings, validate
+from ag_comm_sim.support.errors import InputError
+
+_load_once = cache(load_scenario)
+
+
+class NodeParameters(Settings):
+    scenario: str = Field(
+        "paper", description="A shipped name, a YAML file, or inline YAML in braces"
+    )
+    overrides: tuple[str, ...] = Field((), description="Scenario keys to change, as key=value")
+    seed: int = Field(0, ge=0, description="Seeds the users' paths and choices")
+
+
+class GraphNode(Node):
+    """A node with typed parameters, whose topics lie under the run's namespace.
+
+    An agent's node takes its number from its own namespace, as in `/run/uav_3`.
+    """
+
+    node_name: ClassVar[str]
+    agent: ClassVar[str | None] = None  # "uav" or "user"
+    parameters_model: ClassVar[type[NodeParameters]] = NodeParameters
+    finishes: ClassVar[bool] = False  # whether its process waits for `done`, and then exits
+
+    def __init__(
+        self, namespace: str | None = None, values: Mapping[str, Any] | None = None
+    ) -> None:
+        """Without arguments it starts alone, from the command line's ROS arguments."""
+        alone = values is None
+        given = {"start_type_description_service": False, **values} if values is not None else {}
+        super().__init__(
+            self.node_name,
+            namespace=namespace or (f"{self.agent}_0" if self.agent else None),
+            use_global_arguments=alone,
+            enable_rosout=alone,
+            start_parameter_services=alone,
+            parameter_overrides=[Parameter(name, value=value) for name, value in given.items()],
+        )
+        self.parameters: Any = self._declare_parameters()
+        self.scenario = _load_once(self.parameters.scenario, self.parameters.overrides)
+        self.root, self.index = self._locate()
+        self.label = self.get_fully_qualified_name().removeprefix(f"{self.root}/")
+        self.alarm = math.inf  # the monotonic time at which on_alarm is due
+        self.done = False
+        self.fault = ""
+        self.rejected = 0
+        self.polled: set[Subscription] = set()  # read by the node itself, in batches
+        self._last_stamp = -1
+        self.configure()
+
+    def _declare_parameters(self) -> NodeParameters:
+        values = {name: each.value for name, each in self._parameter_overrides.items()}
+        for name, field in self.parameters_model.model_fields.items():
+            described = ParameterDescriptor(
+                description=field.description or "", read_only=True, dynamic_typing=True
+            )
+            default = None if field.is_required() or field.default == () else field.default
+            self.declare_parameter(name, default, described)
+        ours = self.parameters_model.model_fields
+        values = {
+            name: value
+            for name, value in values.items()
+            if name in ours or not self.has_parameter(name)
+        }
+        return validate(
+            self.parameters_model, values, f"parameters of {self.get_fully_qualified_name()}"
+        )
+
+    def _locate(self) -> tuple[str, int]:
+        namespace = self.get_namespace().rstrip("/")
+        if self.agent is None:
+            return namespace, 0
+        count = self.scenario.uavs.count if self.agent == "uav" else self.scenario.users.count
+        found = re.fullmatch(rf"(.*)/{self.agent}_(0|[1-9]\d*)", namespace)
+        if not found or int(found[2]) >= count:
+            raise InputError(
+                f"the namespace '{namespace}' should end in {self.agent}_0 to {self.agent}_{count - 1}; "
+                f"set it with --ros-args -r __ns:=/{self.agent}_0"
+            )
+        return found[1], int(found[2])
+
+    @classmethod
+    def main(cls) -> NoReturn:
+        """The entry point for `ros2 run`."""
+        from ag_comm_sim.ros.host import run_process
+
+        sys.exit(run_process([cls], sys.argv))
+
+    # For subclasses to fill in
+
+    def configure(self) -> None:
+        """Create publishers and subscriptions."""
+
+    def on_alarm(self) -> None:
+        """Called once `alarm` has passed."""
+
+    def waiting_for(self) -> list[str]:
+        """The topics that it needs to hear before an episode can start."""
+        return []
+
+    def interrupt(self, reason: str) -> None:
+        """Wind up, because of Ctrl-C or a failure in this process. The process waits for `done`."""
+        self.done = True
+
+    def close(self) -> None:
+        """Release files and child processes."""
+
+    # For subclasses to call
+
+    def topic_name(self, topic: Topic, index: int | None = None) -> str:
+        name = topic.name(self.index if index is None else index)
+        return name if name.startswith("/") else f"{self.root}/{name}"
+
+    def advertise(
+        self, topic: Topic, index: int | None = None, qos: QoSProfile = topics.KEPT
+    ) -> Publisher:
+        silent = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(
+            topic.message, self.topic_name(topic, index), qos, event_callbacks=silent
+        )
+
+    def listen(
+        self,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        index: int | None = None,
+        qos: QoSProfile = topics.FRESH,
+        raw: bool = False,
+    ) -> Subscription:
+        return self.create_subscription(
+            topic.message,
+            self.topic_name(topic, index),
+            callback,
+            topics.LATCHED if topic.latched else qos,
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            raw=raw,
+        )
+
+    def offer_service(self, name: str, action: Callable[[], str | None]) -> None:
+        """A Trigger service under the run's namespace. `action` returns a reason to refuse, if any."""
+
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            refusal = action()
+            response.success, response.message = refusal is None, refusal or ""
+            return response
+
+        self.create_service(Trigger, f"{self.root}/{name}", respond)
+
+    def accepts(self, message: Any, valid: bool = True) -> bool:
+        """Whether a message that opens a slot is valid and new. Counts those that are not."""
+        stamp = stamp_of(message)
+        in_order = message.slot == 0 or stamp > self._last_stamp
+        if valid and in_order and message.slot < self.scenario.time.slots:
+            self._last_stamp = stamp
+            return True
+        self.rejected += 1
+        return False

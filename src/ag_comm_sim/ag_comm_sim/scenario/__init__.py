@@ -1,0 +1,104 @@
+"""What is simulated: the field, the clock, the fleet, the users and the radio."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from ag_comm_sim.scenario.area import Area
+from ag_comm_sim.scenario.events import Event
+from ag_comm_sim.scenario.radio import Channel, Radio
+from ag_comm_sim.scenario.time import Time
+from ag_comm_sim.scenario.uavs import MAX_UAVS, Uavs
+from ag_comm_sim.scenario.uplink import Uplink
+from ag_comm_sim.scenario.users import MAX_USERS, Users
+from ag_comm_sim.settings import Settings, override, validate
+
+__all__ = ["Channel", "FleetSize", "Scenario"]
+
+FleetSize = tuple[
+    Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
+]
+
+
+_UPLINK_DEFAULTS: dict[str, Any] = {
+    "time": {"slot_s": 2},
+    "uavs": {"count": 1},
+    "users": {"count": 5, "mobility": {"model": "still"}},
+}
+
+
+class Scenario(Settings):
+    kind: Literal["downlink", "uplink"] = "downlink"
+    area: Area = Area()
+    time: Time = Time()
+    uavs: Uavs = Uavs()
+    users: Users = Users()
+    radio: Radio = Radio()
+    uplink: Uplink = Uplink()
+    events: tuple[Event, ...] = ()
+    # The shipped one to fly by default.
+    policy: str = Field("pmaddpg", pattern=r"^[a-z][a-z0-9-]*$")
+
+    @property
+    def headline(self) -> str:
+        """The figure that policies are ranked by."""
+        return "sum_rate" if self.kind == "uplink" else "fair_mbit"
+
+    @property
+    def size(self) -> str:
+        return f"{self.uavs.count}×{self.users.count}"
+
+    @property
+    def edge_m(self) -> float:
+        """The field spans ±edge_m in x and y."""
+        return self.area.size_m / 2
+
+    @property
+    def has_absences(self) -> bool:
+        return bool(self.events or self.uavs.battery_wh)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_its_kind(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and data.get("kind") == "uplink"):
+            return data
+        filled = {"policy": "dpg", **data}
+        for name, defaults in _UPLINK_DEFAULTS.items():
+            if isinstance(section := data.get(name) or {}, dict) and not section.get("positions"):
+                filled[name] = defaults | section
+        return filled
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> "Scenario":
+        if self.kind == "uplink" and (self.uavs.count != 1 or self.radio.band != "split"):
+            raise ValueError(
+                "an uplink has one UAV and a channel for each user; leave uavs.count and radio.band out"
+            )
+        if self.kind == "downlink" and self.uplink != Uplink():
+            raise ValueError("the uplink section needs 'kind: uplink'")
+        if self.kind == "downlink" and self.uavs.start_radius_m > self.edge_m:
+            raise ValueError(
+                f"uavs.start_radius_m {self.uavs.start_radius_m:g} is outside the field; "
+                f"use {self.edge_m:g} or less, or raise area.size_m"
+            )
+        for index, (x, y) in enumerate(self.users.positions or ()):
+            if max(abs(x), abs(y)) > self.edge_m:
+                raise ValueError(
+                    f"users.positions.{index} [{x:g}, {y:g}] is outside the field, which spans "
+                    f"±{self.edge_m:g} m from its centre"
+                )
+        for index, event in enumerate(self.events):
+            if not (event.uavs or event.users):
+                raise ValueError(f"events.{index} names nobody; list its uavs or users")
+            if event.action == "join" and event.uavs:
+                raise ValueError(f"events.{index}: a UAV that has left cannot join again")
+            for key, count in (("uavs", self.uavs.count), ("users", self.users.count)):
+                if max(getattr(event, key), default=0) >= count:
+                    raise ValueError(
+                        f"events.{index}.{key} goes past {count - 1}; numbering starts at 0"
+                    )
+        return self
+
+    def changed(self, *assignments: str) -> "Scenario":
+        """A copy with `section.key=value` assignments applied."""
+        return validate(Scenario, override(self.model_dump(), assignments), "scenario")

@@ -1,0 +1,36 @@
+"""The `uavs` section: the fleet, and where it starts."""
+
+import math
+
+from pydantic import Field, model_validator
+
+from ag_comm_sim.settings import Settings
+
+MAX_UAVS = 64
+
+
+class Uavs(Settings):
+    count: int = Field(2, ge=1, le=MAX_UAVS)
+    altitude_m: float = Field(100.0, ge=1, le=1e5)
+    speed_mps: float = Field(10.0, gt=0, le=1_000)
+    safe_distance_m: float = Field(5.0, ge=0, le=1e6)
+    start_radius_m: float = Field(500.0, ge=0)
+    battery_wh: float | None = Field(None, gt=0)
+
+    @property
+    def start_xy(self) -> list[tuple[float, float]]:
+        angles = (2 * math.pi * index / self.count for index in range(self.count))
+        return [
+            (self.start_radius_m * math.cos(a), self.start_radius_m * math.sin(a)) for a in angles
+        ]
+
+    @model_validator(mode="after")
+    def _start_apart(self) -> "Uavs":
+        if self.count > 1:
+            least = self.safe_distance_m / (2 * math.sin(math.pi / self.count))
+            if self.start_radius_m < least:
+                raise ValueError(
+                    f"start_radius_m {self.start_radius_m:g} puts {self.count} UAVs within the "
+                    f"safe distance of {self.safe_distance_m:g} m; use {math.ceil(least)} or more"
+                )
+        return self

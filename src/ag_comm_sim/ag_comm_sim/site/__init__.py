@@ -1,0 +1,1 @@
+"""Where the field lies on the Earth."""

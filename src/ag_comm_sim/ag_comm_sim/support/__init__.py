@@ -1,0 +1,1 @@
+"""Errors, files, child processes and interrupts. Nothing here knows the model."""

@@ -1,0 +1,1 @@
+"""A small simulated multirotor that speaks MAVLink, for rehearsals without hardware."""

@@ -1,0 +1,142 @@
+"""Recording and replay, checked with the independent `rosbags` library."""
+
+import random
+import resource
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ag_comm_msgs.msg import Positions, Rulings
+from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosgraph_msgs.msg import Clock
+
+from ag_comm_bringup.bags.recording import Recording
+from ag_comm_sim.ros.messages import stamp_of
+from ag_comm_sim.support.errors import InputError
+from support import ROOT, SMALL, ag_comm, assert_same_trace, figures, result_of, sets
+
+
+def rewrite(source, storage=StoragePlugin.MCAP, keep=lambda topic: True, prefix="", skip_ns=0):
+    """The bag as another recorder would have stored it, on the wall clock."""
+    with AnyReader([source]) as reader, Writer("copy", version=9, storage_plugin=storage) as writer:
+        copies = {
+            each.id: writer.add_connection(
+                prefix + each.topic, each.msgtype, typestore=reader.typestore
+            )
+            for each in reader.connections
+            if keep(each.topic)
+        }
+        for connection, time_ns, data in reader.messages():
+            if connection.id in copies and (time_ns >= skip_ns or "status" in connection.topic):
+                writer.write(copies[connection.id], 1_700_000_000 * 10**9 + time_ns // 7, data)
+    return "copy"
+
+
+def test_rosbags_decodes_every_message(recorded):
+    stamps = {}
+    with AnyReader([recorded[0] / "bag"]) as reader:
+        for connection, _, data in reader.messages():
+            message = reader.deserialize(data, connection.msgtype)
+            stamp = message.clock if connection.topic == "/clock" else message.header.stamp
+            stamps.setdefault(connection.topic, set()).add((stamp.sec, stamp.nanosec))
+            if connection.topic == "/uav_1/pose":
+                last_x = message.pose.position.x
+    assert last_x == np.load(recorded[0] / "run/trace.npz")["uav_xy"][0, -1, 1, 0]
+    slotted = {
+        topic: len(seen)
+        for topic, seen in stamps.items()
+        if topic not in ("/diagnostics", "/world/status")
+    }
+    assert len(slotted) == 6 + 2 * 3 + 3 * 4
+    assert all(count == 100 + topic.endswith("setpoint") for topic, count in slotted.items()), (
+        slotted
+    )
+
+
+def test_replay_publishes_the_run_again_and_gives_its_figures(recorded, start, probe):
+    folder, flown = recorded
+    clocks, positions = (
+        probe.collect(Clock, "/again/clock"),
+        probe.collect(Positions, "/again/world/positions"),
+    )
+    replay = start(
+        "replay", folder / "bag", "--rate=20", "--namespace=again", "--trace=t.npz", "--json"
+    )
+    probe.until(lambda: positions and positions[-1].slot == 99 and clocks[-1].clock.sec == 20)
+    assert figures(replay.result()) == figures(flown)
+    assert_same_trace("t.npz", folder / "run/trace.npz")
+
+
+@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_another_recorders_bag_without_the_channels_topics(recorded, storage):
+    copy = rewrite(
+        recorded[0] / "bag",
+        storage,
+        lambda topic: "channel" not in topic and "link" not in topic,
+        "/far/away",
+    )
+    assert figures(result_of("replay", copy, "--rate=max")) == figures(recorded[1])
+
+
+def test_a_bag_of_recorded_tracks_plays_without_their_file():
+    shutil.copy(ROOT / "examples/walkers.csv", ".")
+    changes = sets("users.mobility.file=walkers.csv", "time.duration_s=2")
+    flown = result_of("run", *changes, "--rate=max", "--no-report", "--record=bag")
+    Path("walkers.csv").unlink()
+    assert figures(result_of("replay", "bag", "--rate=max")) == figures(flown)
+
+
+def test_a_recording_that_began_late_says_so(recorded):
+    result = Recording(rewrite(recorded[0] / "bag", skip_ns=10 * 10**9)).flight().result
+    assert (result["status"], result["slots"]) == ("partial", 51)
+
+
+def test_another_policy_flies_against_the_recorded_users(recorded):
+    folder, flown = recorded
+    original, other = result_of("replay", folder / "bag", "--policy=centroid", "--no-publish")
+    expected = result_of("eval", *SMALL, "--policy=centroid", "--seed=3", "--episodes=1")
+    assert figures(original) == figures(flown)
+    assert figures(other) == pytest.approx(figures(expected))
+
+
+def test_a_killed_recorder_leaves_all_but_its_last_second(start, probe):
+    rulings = probe.collect(Rulings, "/world/rulings")
+    run = start("run", "--set=users.count=2", "--record=bag", "--rate=4")
+    probe.until(lambda: len(rulings) >= 50)
+    run.process.kill()
+    with Path("bag/bag_0.mcap").open("ab") as file:
+        file.write(b"\x06\xff\x01\0\0\0\0\0\0half a chunk")
+    replayed = result_of("replay", "bag", "--no-publish")
+    assert replayed["status"] == "partial"
+    assert replayed["slots"] >= stamp_of(rulings[-1]) // 200_000_000 - 20
+
+
+def test_a_disk_that_fills_ends_the_run_clearly():
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    failure = ag_comm("run", "--record=bag", "--rate=20", code=1, preexec_fn=limit_files).stderr
+    assert "cannot write" in failure
+    assert "bag_0.mcap" in failure
+    assert Recording("bag").flight().result["slots"] > 0
+
+
+def test_a_bag_without_a_needed_topic_is_refused(recorded):
+    copy = rewrite(recorded[0] / "bag", keep=lambda topic: "positions" not in topic)
+    assert "no messages on world/positions" in ag_comm("replay", copy, code=2).stderr
+
+
+def test_damage_is_reported_or_harmless(recorded):
+    shutil.copytree(recorded[0] / "bag", "bag")
+    file, generator = Path("bag/bag_0.mcap"), random.Random(0)
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 2])
+    assert "damaged" in ag_comm("replay", "bag", code=2).stderr
+    for _ in range(25):
+        at = generator.randrange(len(whole))
+        file.write_bytes(whole[:at] + generator.randbytes(4) + whole[at + 4 :])
+        with suppress(InputError):
+            assert figures(Recording("bag").flight().result) == figures(recorded[1])

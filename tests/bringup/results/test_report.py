@@ -1,0 +1,82 @@
+"""Reports, in a real browser."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from ag_comm_agents.training.trainer import Training
+from ag_comm_agents.training.training_spec import Limit, TrainingSpec
+from ag_comm_sim.scenario import Scenario
+from support import ag_comm, need, wait_until
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(
+        shutil.which("chromium") and shutil.which("chromedriver"), "needs chromium and chromedriver"
+    )
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in (
+        "headless",
+        "disable-gpu",
+        "disable-background-networking",
+        "disable-component-update",
+    ):
+        options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver
+
+
+def visit(browser, path):
+    browser.get(Path(path).absolute().as_uri())
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+    return lambda name: browser.find_element(By.ID, name)
+
+
+def test_a_runs_report_plays_scrubs_and_compares(browser, recorded):
+    folder, flown = recorded
+    element = visit(browser, folder / "run/report.html")
+    assert element("fair_mbit").text == f"{flown['fair_mbit']:,.1f}"
+    assert len(element("comparison").find_elements(By.CSS_SELECTOR, "tbody tr")) == 5
+    wait_until(lambda: int(element("scrubber").get_property("value")) > 1, timeout=10)
+
+    pictures = []
+    for key, time in ((Keys.END, "19.8 s"), (Keys.HOME, "0.0 s")):
+        element("scrubber").send_keys(key)
+        assert element("readout").text.startswith(time)
+        pictures.append(browser.execute_script("return document.getElementById('map').toDataURL()"))
+    assert pictures[0] != pictures[1]
+    element("play").click()
+    assert element("play").text == "Pause"
+
+
+def test_a_bags_report_has_the_runs_figures(recorded):
+    ag_comm("report", recorded[0] / "bag", "--out=bag.html")
+    tables = (
+        re.search(r"<table.*</table>", path.read_text(), re.DOTALL)[0]
+        for path in (Path("bag.html"), recorded[0] / "run/report.html")
+    )
+    assert len(set(tables)) == 1
+
+
+def test_a_training_folders_report_has_curves_and_keeps_its_name_as_text(browser):
+    folder = Path("<img src=x onerror=alert(1)> $x^$")
+    scenario = Scenario().changed("users.count=3", "time.duration_s=4")
+    Training(
+        TrainingSpec(scenario=scenario, settings={"episodes": 4}, limit=Limit(updates=110)), folder
+    ).run()
+    ag_comm("report", folder)
+    element = visit(browser, folder / "report.html")
+    assert browser.find_element(By.TAG_NAME, "h1").text == str(folder)
+    assert not browser.find_elements(By.TAG_NAME, "img")
+    assert "training time" in element("learning").text
