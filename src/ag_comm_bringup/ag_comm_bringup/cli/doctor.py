@@ -50,6 +50,8 @@ _ROS_MODULES = (
     "geometry_msgs",
     "diagnostic_msgs",
     "mcap",
+    "rosbags",
+    "transforms3d",
 )
 
 PARTS = (

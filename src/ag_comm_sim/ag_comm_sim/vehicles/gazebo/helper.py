@@ -67,8 +67,10 @@ def command(node: Any, uavs: int) -> None:
 
 def listen(node: Any, uavs: int, folder: str) -> None:
     def on_pose(uav: int, odometry: Any) -> None:
-        stamp, at, turn = odometry.header.stamp, odometry.pose.position, odometry.pose.orientation
-        line = [uav, stamp.sec + stamp.nsec / 1e9, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w]
+        stamp = odometry.header.stamp
+        at = odometry.pose.position
+        turn = odometry.pose.orientation
+        line = [uav, stamp.sec + stamp.nsec / 1e9, at.x, at.y, at.z, turn.w, turn.x, turn.y, turn.z]
         os.write(1, f"{json.dumps(line)}\n".encode())
 
     def on_frame(camera: str, image: Any) -> None:

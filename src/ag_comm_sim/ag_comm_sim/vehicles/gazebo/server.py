@@ -19,7 +19,7 @@ from ag_comm_sim.vehicles.gazebo.world_file import Timing
 
 
 class Server:
-    """`poses` holds each drone's latest [time, x, y, z, qx, qy, qz, qw]."""
+    """`poses` holds each drone's latest [time, x, y, z, qw, qx, qy, qz]."""
 
     def __init__(
         self, files: dict[str, str], timing: Timing, uavs: int, gui: bool, film: bool

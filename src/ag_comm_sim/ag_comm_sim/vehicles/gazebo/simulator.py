@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 from ag_comm_msgs.msg import Links, Positions, RunStatus, Tick
 from geometry_msgs.msg import TwistStamped
 from pydantic import Field
-from scipy.spatial.transform import Rotation
+from transforms3d.euler import euler2quat
+from transforms3d.quaternions import quat2mat
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
@@ -140,8 +142,7 @@ class SimulatorNode(GraphNode):
     def _on_positions(self, positions: Positions) -> None:
         lead = positions.uavs[0]
         x, y, z, pitch = chase_pose(self.scenario, (lead.x, lead.y, lead.z))
-        sine, cosine = math.sin(pitch / 2) / math.sqrt(2), math.cos(pitch / 2) / math.sqrt(2)
-        facing_north = {"x": -sine, "y": sine, "z": cosine, "w": cosine}
+        facing_north = dict(zip("wxyz", euler2quat(0, pitch, math.pi / 2).tolist(), strict=True))
         places = [
             {"name": "chase", "position": {"x": x, "y": y, "z": z}, "orientation": facing_north}
         ]
@@ -166,7 +167,7 @@ class SimulatorNode(GraphNode):
                 self._served_by[user], colours[f"user_{user}_pin"] = uav, glow(uav)
 
 
-def _in_body_frame(velocity: Any, quaternion: list[float]) -> Array:
-    """The controller takes its command in the tilted frame of the drone."""
+def _in_body_frame(velocity: Sequence[float], attitude: Sequence[float]) -> Array:
+    """The controller takes its command in the drone's tilted frame. `attitude` is (w, x, y, z)."""
     level = np.array(velocity) * (_DRAG_ALLOWANCE, _DRAG_ALLOWANCE, 1)
-    return Rotation.from_quat(quaternion).apply(level, inverse=True)
+    return quat2mat(attitude).T @ level
