@@ -56,7 +56,7 @@ def finished(folder):
 def test_a_study_survives_a_killed_worker_and_ctrl_c_and_redoes_nothing(study, start):
     first = start("sweep", study, "--out=out", "--workers=1")
     wait_until(lambda: finished("out"))
-    next(each for each in first.children() if "--multiprocessing-fork" in each.cmdline()).kill()
+    next(each for each in first.children() if "--process-name" in each.cmdline()).kill()
     count = len(finished("out"))
     wait_until(lambda: len(finished("out")) > count + 1)
     first.interrupt()

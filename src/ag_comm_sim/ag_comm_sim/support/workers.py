@@ -1,20 +1,21 @@
 """Spreading work over this machine's cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.support.children import die_with_parent
 
 ATTEMPTS = 3  # for an item whose worker dies
+
+# Loky restarts a worker that grows by 300 MB, with a warning. Importing torch is enough for that.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,31 +25,34 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
+def _prepare_worker() -> None:
     die_with_parent()
     keep_freed_memory()
-    with suppress(EOFError):
-        while True:
-            item = pipe.recv()
-            try:
-                pipe.send(work(item))
-            except Exception as error:
-                pipe.send(error)
 
 
-def _start_worker(work: Callable[[Any], Any]) -> tuple[Any, Any]:
-    """It inherits a blocked Ctrl-C, so that even while it starts, only we hear that."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(work, theirs))
-    resource_tracker.ensure_running()  # it would unblock the signal
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        process.start()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-    theirs.close()
-    return ours, process
+class _Worker:
+    """A pool of one process. A death breaks a whole pool, and should cost only one item an attempt."""
+
+    def __init__(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        self._pool = ProcessPoolExecutor(1, initializer=_prepare_worker, env=_WORKER_ENVIRONMENT)
+
+    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        resource_tracker.ensure_running()  # starting it later would unblock the signal
+        # The process starts here and inherits a blocked Ctrl-C, so that only we hear that.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return self._pool.submit(work, item)
+        except BrokenExecutor as error:  # it died while it had nothing to do
+            failed = Future[Result]()
+            failed.set_exception(error)
+            return failed
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def kill(self) -> None:
+        self._pool.shutdown(kill_workers=True)
 
 
 def on_cores(
@@ -58,34 +62,31 @@ def on_cores(
 
     What `work` raises is raised here. Closing the generator ends the workers at once.
     """
-    waiting, attempts = deque(range(len(items))), Counter[int]()
-    processes: dict[Any, Any] = {}
-    busy: dict[Any, int] = {}
+    waiting = deque(range(len(items)))
+    deaths = Counter[int]()
+    started: list[_Worker] = []
+    idle: list[_Worker] = []
+    busy: dict[Future[Result], tuple[_Worker, int]] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < workers:
-                pipe = next((each for each in processes if each not in busy), None)
-                if pipe is None:
-                    pipe, processes[pipe] = _start_worker(work)
-                busy[pipe] = waiting.popleft()
-                with suppress(OSError):  # a dead worker shows when we listen
-                    pipe.send(items[busy[pipe]])
-            ready: list[Any] = wait(list(busy))
-            for pipe in ready:
-                index = busy.pop(pipe)
-                try:
-                    result = pipe.recv()
-                except (EOFError, OSError):
-                    processes.pop(pipe).join()
-                    attempts[index] += 1
-                    if attempts[index] < ATTEMPTS:
-                        waiting.appendleft(index)
-                        continue
-                    result = None
-                if isinstance(result, Exception):
-                    raise result
-                yield items[index], result
+                if not idle:
+                    started.append(_Worker())
+                    idle.append(started[-1])
+                worker = idle.pop()
+                index = waiting.popleft()
+                busy[worker.submit(work, items[index])] = worker, index
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                worker, index = busy.pop(future)
+                if not isinstance(future.exception(), BrokenExecutor):
+                    idle.append(worker)
+                    yield items[index], future.result()
+                    continue
+                deaths[index] += 1
+                if deaths[index] < ATTEMPTS:
+                    waiting.appendleft(index)
+                else:
+                    yield items[index], None
     finally:
-        for process in processes.values():
-            process.kill()
-            process.join()
+        for worker in started:
+            worker.kill()
