@@ -1,27 +1,36 @@
 """Recording and replay, checked with the independent `rosbags` library."""
 
+import json
 import random
 import resource
 import shutil
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
+import ag_comm_msgs
 import numpy as np
 import pytest
 from ag_comm_msgs.msg import Positions, Rulings
 from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosgraph_msgs.msg import Clock
 
+from ag_comm_bringup.bags.cdr import stamp_in
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.support.errors import InputError
 from support import ROOT, SMALL, ag_comm, assert_same_trace, figures, result_of, sets
 
 
-def rewrite(source, storage=StoragePlugin.MCAP, keep=lambda topic: True, prefix="", skip_ns=0):
+def rewrite(
+    source, storage=StoragePlugin.MCAP, keep=lambda topic: True, prefix="", lost_s=(0, 0), pack=None
+):
     """The bag as another recorder would have stored it, on the wall clock."""
-    with AnyReader([source]) as reader, Writer("copy", version=9, storage_plugin=storage) as writer:
+    writer = Writer("copy", version=9, storage_plugin=storage)
+    if pack:
+        writer.set_compression(pack, CompressionFormat.ZSTD)
+    with AnyReader([source]) as reader, writer:
         copies = {
             each.id: writer.add_connection(
                 prefix + each.topic, each.msgtype, typestore=reader.typestore
@@ -30,7 +39,8 @@ def rewrite(source, storage=StoragePlugin.MCAP, keep=lambda topic: True, prefix=
             if keep(each.topic)
         }
         for connection, time_ns, data in reader.messages():
-            if connection.id in copies and (time_ns >= skip_ns or "status" in connection.topic):
+            lost = lost_s[0] <= stamp_in(data) / 1e9 < lost_s[1]
+            if connection.id in copies and (not lost or "status" in connection.topic):
                 writer.write(copies[connection.id], 1_700_000_000 * 10**9 + time_ns // 7, data)
     return "copy"
 
@@ -81,6 +91,38 @@ def test_another_recorders_bag_without_the_channels_topics(recorded, storage):
     assert figures(result_of("replay", copy, "--rate=max")) == figures(recorded[1])
 
 
+@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+@pytest.mark.parametrize("pack", [CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_a_compressed_bag_gives_the_same_figures(recorded, storage, pack):
+    copy = rewrite(recorded[0] / "bag", storage, lambda topic: "world" in topic, pack=pack)
+    assert figures(Recording(copy).flight().result) == figures(recorded[1])
+
+
+def test_a_killed_sqlite_recorder_whose_messages_are_still_in_the_log(recorded):
+    rewrite(recorded[0] / "bag", StoragePlugin.SQLITE3, lambda topic: "world" in topic)
+    with closing(sqlite3.connect("copy/copy.db3", isolation_level=None)) as database:
+        database.executescript(
+            """CREATE TEMP TABLE held AS SELECT * FROM messages; DELETE FROM messages;
+            PRAGMA journal_mode=WAL; INSERT INTO messages SELECT * FROM held"""
+        )
+        shutil.copytree("copy", "run #1", ignore=shutil.ignore_patterns("metadata.yaml"))
+    assert figures(Recording("run #1").flight().result) == figures(recorded[1])
+
+
+def test_a_bags_type_hashes_are_those_that_ros_generated(recorded):
+    prefixes = Path(ag_comm_msgs.__path__[0]).parents
+    folder = next(filter(Path.is_dir, (each / "share/ag_comm_msgs/msg" for each in prefixes)))
+    generated = {
+        each["type_name"]: each["hash_string"]
+        for file in folder.glob("*.json")
+        for each in json.loads(file.read_text())["type_hashes"]
+    }
+    with AnyReader([recorded[0] / "bag"]) as reader:
+        ours = {each.msgtype: each.digest for each in reader.connections if "ag_" in each.msgtype}
+    assert len(ours) >= 9
+    assert ours.items() <= generated.items()
+
+
 def test_a_bag_of_recorded_tracks_plays_without_their_file():
     shutil.copy(ROOT / "examples/walkers.csv", ".")
     changes = sets("users.mobility.file=walkers.csv", "time.duration_s=2")
@@ -90,7 +132,7 @@ def test_a_bag_of_recorded_tracks_plays_without_their_file():
 
 
 def test_a_recording_that_began_late_says_so(recorded):
-    result = Recording(rewrite(recorded[0] / "bag", skip_ns=10 * 10**9)).flight().result
+    result = Recording(rewrite(recorded[0] / "bag", lost_s=(0, 10))).flight().result
     assert (result["status"], result["slots"]) == ("partial", 51)
 
 

@@ -1,40 +1,34 @@
-"""Message definitions as a bag stores them, taken from the installed packages."""
+"""Message definitions as a bag stores them."""
 
-import importlib
-import json
-import re
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-_NESTED_TYPE = re.compile(r"^\s*(?:(\w+)/)?([A-Z]\w*)\b", re.MULTILINE)
+import ag_comm_msgs
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 
-def type_name(message: Any) -> str:
+def type_name(message: type) -> str:
     return f"{message.__module__.partition('.')[0]}/msg/{message.__name__}"
 
 
-def _file(package: str, name: str) -> Path:
-    module = Path(importlib.import_module(package).__path__[0])
-    candidates = (prefix / "share" / package / "msg" / name for prefix in module.parents)
-    return next(path for path in candidates if path.exists())
+def definition(message: type) -> str:
+    """The message's fields, followed by those of each type that it uses."""
+    return _typestore().generate_msgdef(type_name(message), ros_version=2)[0]
 
 
-def definition(message: Any) -> str:
-    """The message's .msg text, followed by that of each type that it uses."""
-    package, _, name = type_name(message).split("/")
-    types, texts = [(package, name)], list[str]()
-    for package, name in types:  # grows as it is read
-        text = _file(package, f"{name}.msg").read_text()
-        texts.append(f"{'=' * 80}\nMSG: {package}/{name}\n{text}" if texts else text)
-        for nested_package, nested in _NESTED_TYPE.findall(text):
-            if (found := (nested_package or package, nested)) not in types:
-                types.append(found)
-    return "\n".join(texts)
+def type_hash(message: type) -> str:
+    return _typestore().hash_rihs01(type_name(message))
 
 
-def type_hash(message: Any) -> str:
-    package, _, name = type_name(message).split("/")
-    hashes = json.loads(_file(package, f"{name}.json").read_text())["type_hashes"]
-    return next(
-        str(each["hash_string"]) for each in hashes if each["type_name"] == type_name(message)
-    )
+@cache
+def _typestore() -> Typestore:
+    """ROS 2's standard types, of which ours use none that changed after Jazzy, and our own."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    prefixes = Path(ag_comm_msgs.__path__[0]).parents
+    folders = (prefix / "share/ag_comm_msgs/msg" for prefix in prefixes)
+    own_types = {}
+    for file in next(filter(Path.is_dir, folders)).glob("*.msg"):
+        own_types.update(get_types_from_msg(file.read_text(), f"ag_comm_msgs/msg/{file.stem}"))
+    store.register(own_types)
+    return store
