@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeAlias, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -14,6 +14,9 @@ from ag_comm_sim.support.errors import InputError, suggest
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20
 MAX_VALUES = 100_000  # with aliases expanded
+
+# Settings that are not checked yet: text, or lists and dictionaries that hold more of the same.
+Tree: TypeAlias = object
 
 _EXPONENT = re.compile(r"[0-9]+\.?[0-9]*[eE]\+?[0-9]+")
 _NOTHING = ("", "~", "null", "Null", "NULL")
@@ -26,7 +29,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_people_type(cls, data: Any) -> Any:
+    def _as_people_type(cls, data: Tree) -> Tree:
         """A known key that is left empty takes its default, and `1e3` is a whole number too."""
         if not isinstance(data, dict):
             return data
@@ -52,11 +55,12 @@ class _TreeBuilder:
     """
 
     def __init__(self, events: Iterator[yaml.Event], source: str) -> None:
-        self._events, self._source = events, source
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._events = events
+        self._source = source
+        self._anchors: dict[str, tuple[Tree, int]] = {}
         self._values = 0
 
-    def document(self) -> Any:
+    def document(self) -> Tree:
         tree = None
         for event in self._events:
             if isinstance(event, yaml.NodeEvent):
@@ -65,7 +69,7 @@ class _TreeBuilder:
                 tree = self._node(event, depth=0)
         return tree
 
-    def _node(self, event: Any, depth: int) -> Any:
+    def _node(self, event: yaml.Event, depth: int) -> Tree:
         before = self._values
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
@@ -82,12 +86,12 @@ class _TreeBuilder:
             value = [self._node(item, depth + 1) for item in self._children()]
         else:
             value = self._mapping(depth + 1)
-        if event.anchor:
+        if isinstance(event, yaml.NodeEvent) and event.anchor:
             self._anchors[event.anchor] = (value, self._values - before)
         return value
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
-        mapping: dict[str, Any] = {}
+    def _mapping(self, depth: int) -> dict[str, Tree]:
+        mapping: dict[str, Tree] = {}
         for event in self._children():
             key = self._node(event, depth)
             if not isinstance(key, str):
@@ -106,11 +110,12 @@ class _TreeBuilder:
         if self._values > MAX_VALUES:
             raise self._error(event, f"more than {MAX_VALUES:,} values, counting aliases")
 
-    def _error(self, event: Any, problem: str) -> InputError:
-        return InputError(f"{self._source}, line {event.start_mark.line + 1}: {problem}")
+    def _error(self, event: yaml.Event, problem: str) -> InputError:
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        return InputError(f"{self._source}, line {line}: {problem}")
 
 
-def parse_yaml(text: str | bytes, source: str) -> Any:
+def parse_yaml(text: str | bytes, source: str) -> Tree:
     try:
         return _TreeBuilder(yaml.parse(text, yaml.CBaseLoader), source).document()
     except yaml.MarkedYAMLError as error:
@@ -123,7 +128,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         raise InputError(f"{source}: not UTF-8 text; save it as UTF-8") from None
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path) -> Tree:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -134,24 +139,35 @@ def read_yaml(path: Path) -> Any:
     return parse_yaml(content.replace("\N{NO-BREAK SPACE}".encode(), b" "), str(path))
 
 
-def override(tree: Any, assignments: Sequence[str]) -> Any:
+def override(tree: Tree, assignments: Sequence[str]) -> dict[str, Tree]:
     """A copy of `tree` with each `section.key=value` applied."""
+    changed = _section(tree)
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals and text) or key.count(".") > MAX_NESTING:
             raise InputError(f"--set {assignment}: write KEY=VALUE, as in users.count=20")
-        tree = _replace(tree, key.split("."), parse_yaml(text, f"--set {key}"))
+        changed = replaced(changed, key, parse_yaml(text, f"--set {key}"))
+    return changed
+
+
+def replaced(tree: Tree, key: str, value: Tree) -> dict[str, Tree]:
+    """A copy of `tree` with `value` under a key such as `users.count`."""
+    first, dot, rest = key.partition(".")
+    section = _section(tree)
+    return section | {first: replaced(section.get(first), rest, value) if dot else value}
+
+
+def value_at(tree: Tree, key: str) -> Tree:
+    for part in key.split("."):
+        tree = _section(tree).get(part)
     return tree
 
 
-def _replace(tree: Any, path: list[str], value: Any) -> Any:
-    if not path:
-        return value
-    section = tree if isinstance(tree, dict) else {}
-    return {**section, path[0]: _replace(section.get(path[0]), path[1:], value)}
+def _section(tree: Tree) -> dict[str, Tree]:
+    return tree if isinstance(tree, dict) else {}
 
 
-def validate(model: type[S], tree: Any, source: str) -> S:
+def validate(model: type[S], tree: Tree, source: str) -> S:
     """Check `tree` against `model`."""
     try:
         return model.model_validate({} if tree is None else tree)
@@ -180,9 +196,12 @@ def _explain(model: type[BaseModel], details: ErrorDetails) -> str:
 def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
     for key in path:
         if field := model.model_fields.get(key):
-            kinds = (field.annotation, *get_args(field.annotation))
-            model = next(
-                (kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)),
-                model,
-            )
+            model = next(_sections_in(field.annotation), model)
     return list(model.model_fields)
+
+
+def _sections_in(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)

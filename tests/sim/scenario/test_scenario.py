@@ -54,6 +54,10 @@ def test_other_spellings_give_the_clean_result(content):
     [
         ("uavs: {speed_msp: 3}", "unknown key 'uavs.speed_msp'; did you mean 'speed_mps'"),
         ("uav: {count: 3}", "did you mean 'uavs'"),
+        ("uavs: {speed: 3}", "did you mean 'speed_mps'"),
+        ("radio: {channel: {fading: 3}}", "'radio.channel.fading'; choose from model, "),
+        ("users: {positions: [{lat: 1, lon: 2}]}", "choose from latitude_deg, longitude_deg"),
+        ("users: {positions: [[1, north]]}", "users.positions.0.1 is 'north'"),
         ("uavs: {count:3}", "space after the colon"),
         ("uavs: {speed_mps: -1}", "uavs.speed_mps is '-1', but should be greater than 0"),
         ("uavs: {speed_mps: nan}", "uavs.speed_mps"),

@@ -13,6 +13,7 @@ from ag_comm_sim.episodes.trace import require_traceable
 from ag_comm_sim.nodes.network import OPEN_VARIABLE, claim
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Autopilot, Fleet, load_fleet
+from ag_comm_sim.scenario_files import at_origin
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import require_unused
@@ -105,6 +106,8 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
         given["rate"] = 10.0 if given.get("rate") == "max" else given.get("rate")
     if "fleet" in given:
         given["fleet"] = load_fleet(str(given["fleet"]), scenario)
+        scenario = at_origin(scenario, given["fleet"].origin, f"with the fleet {choices['fleet']}")
+        given["scenario"] = scenario
     plan = validate(RunPlan, given, "run")
     policy = find_policy(plan.policy)
     policy.make(scenario)

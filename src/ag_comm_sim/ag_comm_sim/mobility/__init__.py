@@ -30,7 +30,9 @@ class Crowd(ABC):
     """
 
     def __init__(self, scenario: Scenario, noise: Noise, users: slice = slice(None)) -> None:
-        self.scenario, self.noise, self.users = scenario, noise, users
+        self.scenario = scenario
+        self.noise = noise
+        self.users = users
         self.settings = scenario.users.mobility
         slowest, fastest = self.settings.speed_mps
         self.stride_m = (
@@ -40,7 +42,7 @@ class Crowd(ABC):
         if scenario.users.positions is None:
             self.xy = self.anywhere("start")
         else:
-            self.xy = self.at(scenario.users.positions[users])
+            self.xy = self.at(scenario.user_start_xy[users])
         self.start()
 
     def start(self) -> None:  # noqa: B027
@@ -78,6 +80,11 @@ def _bounce(xy: Array, step: Array, edge_m: float) -> tuple[Array, Array]:
     """The place after a step, and -1 for each axis on which it bounced, else 1."""
     xp = namespace(xy)
     return reflect(xy + step, edge_m), 1 - 2 * xp.astype(xp.abs(xy + step) > edge_m, xy.dtype)
+
+
+def _mirrored(heading: Array, east: Array, north: Array) -> Array:
+    """A heading after a bounce. `east` and `north` are the signs that `_bounce` gave."""
+    return north * (east * heading + (1 - east) * math.pi / 2)
 
 
 @MOBILITY_MODELS.register("still")
@@ -139,10 +146,8 @@ class GaussMarkov(Crowd):
         self.xy, (east, north) = _bounce(
             self.xy, unit_vector(self._heading) * self._stride, self.scenario.edge_m
         )
-        self._heading, self._mean_heading = (
-            north * (east * angle + (1 - east) * math.pi / 2)
-            for angle in (self._heading, self._mean_heading)
-        )
+        self._heading = _mirrored(self._heading, east, north)
+        self._mean_heading = _mirrored(self._mean_heading, east, north)
 
 
 @MOBILITY_MODELS.register("hotspots")
@@ -150,7 +155,8 @@ class Hotspots(Crowd):
     """Each user mills about in one of a few crowds, which drift in straight lines."""
 
     def start(self) -> None:
-        xp, count = self.xp, self.settings.hotspots
+        xp = self.xp
+        count = self.settings.hotspots
         mine = one_hot(xp.astype(self.noise.uniform("hotspot") * count, xp.int64), count, self.xy)
         centres = xp.stack(
             [0.8 * self.anywhere("hotspot_place", shared=True) for _ in range(count)], axis=2
@@ -179,7 +185,9 @@ class Tracks(Crowd):
     """Recorded paths, the same in every episode. Before and after its track, a user stands still."""
 
     def start(self) -> None:
-        self._tracks = tracks_in_field(self.scenario)[: self.scenario.users.count][self.users]
+        self._tracks = tracks_in_field(self.scenario).tracks[: self.scenario.users.count][
+            self.users
+        ]
         self._slot = -1
         self.advance()
 
@@ -187,7 +195,10 @@ class Tracks(Crowd):
         self._slot += 1
         time_s = self._slot * self.scenario.time.slot_s
         self.xy = self.at(
-            [[np.interp(time_s, times, axis) for axis in xy] for times, xy in self._tracks]
+            [
+                [np.interp(time_s, track.times_s, axis) for axis in track.places]
+                for track in self._tracks
+            ]
         )
 
 

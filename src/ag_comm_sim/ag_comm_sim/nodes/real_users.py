@@ -15,6 +15,7 @@ from ag_comm_sim.radio import dbm_to_watts
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 from ag_comm_sim.scenario.fleet import RealUser, load_fleet
+from ag_comm_sim.scenario_files import require_origin
 from ag_comm_sim.support.errors import InputError
 
 _POWER_FRESH_S = 2.0
@@ -32,7 +33,9 @@ class FixTerminalNode(TerminalNode):
     def configure(self) -> None:
         super().configure()
         fleet = load_fleet(self.parameters.fleet, self.scenario)
-        self._origin, self._xy = fleet.origin, list[float]()
+        require_origin(self.scenario, fleet.origin)
+        self._origin = fleet.origin
+        self._xy: list[float] = []
         self._topic = next((user.fix_topic for user in fleet.users if user.user == self.index), "")
         if not self._topic:
             raise InputError(f"the fleet file gives no fix_topic for user {self.index}")
@@ -43,11 +46,9 @@ class FixTerminalNode(TerminalNode):
 
     def _on_fix(self, fix: NavSatFix) -> None:
         valid = fix.status.status >= 0 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360
-        xy = (
-            [float(each) for each in self._origin.to_field(fix.latitude, fix.longitude)]
-            if valid
-            else [math.inf]
-        )
+        xy = [math.inf]
+        if valid:
+            xy = [float(each) for each in self._origin.to_field(fix.latitude, fix.longitude)]
         if max(map(abs, xy)) <= 3 * self.scenario.edge_m:
             self._xy = xy
         else:

@@ -12,6 +12,7 @@ from ag_comm_sim.scenario.uavs import MAX_UAVS, Uavs
 from ag_comm_sim.scenario.uplink import Uplink
 from ag_comm_sim.scenario.users import MAX_USERS, Users
 from ag_comm_sim.settings import Settings, override, validate
+from ag_comm_sim.site.geodesy import Degrees, Origin, in_metres
 
 __all__ = ["Channel", "FleetSize", "Scenario"]
 
@@ -29,6 +30,7 @@ _UPLINK_DEFAULTS: dict[str, Any] = {
 
 class Scenario(Settings):
     kind: Literal["downlink", "uplink"] = "downlink"
+    origin: Origin | None = None
     area: Area = Area()
     time: Time = Time()
     uavs: Uavs = Uavs()
@@ -52,6 +54,21 @@ class Scenario(Settings):
     def edge_m(self) -> float:
         """The field spans ±edge_m in x and y."""
         return self.area.size_m / 2
+
+    @property
+    def field_origin(self) -> Origin | None:
+        """Where the field's centre is, as far as that is known without reading a track file."""
+        if given := self.origin or self.users.mobility.origin:
+            return given
+        points = self.users.positions or ()
+        places = [(at.latitude_deg, at.longitude_deg) for at in points if isinstance(at, Degrees)]
+        return Origin.amid(*zip(*places, strict=True)) if 0 < len(places) == len(points) else None
+
+    @property
+    def user_start_xy(self) -> list[tuple[float, float]]:
+        """`users.positions`, all in metres."""
+        origin = self.field_origin
+        return [in_metres(point, origin) for point in self.users.positions or ()]
 
     @property
     def has_absences(self) -> bool:
@@ -81,7 +98,7 @@ class Scenario(Settings):
                 f"uavs.start_radius_m {self.uavs.start_radius_m:g} is outside the field; "
                 f"use {self.edge_m:g} or less, or raise area.size_m"
             )
-        for index, (x, y) in enumerate(self.users.positions or ()):
+        for index, (x, y) in enumerate(self.user_start_xy):
             if max(abs(x), abs(y)) > self.edge_m:
                 raise ValueError(
                     f"users.positions.{index} [{x:g}, {y:g}] is outside the field, which spans "
@@ -101,4 +118,7 @@ class Scenario(Settings):
 
     def changed(self, *assignments: str) -> "Scenario":
         """A copy with `section.key=value` assignments applied."""
-        return validate(Scenario, override(self.model_dump(), assignments), "scenario")
+        changed = validate(Scenario, override(self.model_dump(), assignments), "scenario")
+        if changed.users.positions != self.users.positions:
+            changed.users.require_metres()
+        return changed

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from ag_comm_sim.flight.safety import SafetyLimits
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings, parse_yaml, read_yaml, validate
-from ag_comm_sim.site.geodesy import Origin
+from ag_comm_sim.site.geodesy import Origin, run_origin
 from ag_comm_sim.support.errors import InputError
 
 Autopilot = Literal["px4", "ardupilot"]
@@ -129,4 +129,4 @@ def load_fleet(source: str, scenario: Scenario) -> Fleet:
             raise InputError(
                 f"{name}: lists {key} {max(numbers)}, but the scenario has {count}; raise {key}s.count"
             )
-    return fleet
+    return fleet.model_copy(update={"origin": run_origin(scenario.origin, fleet.origin)})

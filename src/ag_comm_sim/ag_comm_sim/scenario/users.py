@@ -1,11 +1,12 @@
 """The `users` section: who is served."""
 
-from typing import Any
-
+import numpy as np
 from pydantic import Field, model_validator
 
 from ag_comm_sim.scenario.mobility import Mobility
-from ag_comm_sim.settings import Settings
+from ag_comm_sim.settings import Settings, Tree
+from ag_comm_sim.site.geodesy import Degrees, Point, look_like_degrees
+from ag_comm_sim.support.errors import InputError
 
 MAX_USERS = 2_000
 
@@ -13,12 +14,12 @@ MAX_USERS = 2_000
 class Users(Settings):
     count: int = Field(10, ge=1, le=MAX_USERS)
     mobility: Mobility = Mobility()
-    positions: tuple[tuple[float, float], ...] | None = None
+    positions: tuple[Point, ...] | None = None
     required_rate_bps: float | None = Field(None, gt=0)
 
     @model_validator(mode="before")
     @classmethod
-    def _placed_users_stand_still(cls, data: Any) -> Any:
+    def _placed_users_stand_still(cls, data: Tree) -> Tree:
         if isinstance(data, dict) and isinstance(data.get("positions"), list | tuple):
             given = {key: value for key, value in data.items() if value is not None}
             return data | {"count": len(data["positions"]), "mobility": {"model": "still"}} | given
@@ -32,3 +33,15 @@ class Users(Settings):
                 "make them agree, or leave count out"
             )
         return self
+
+    def require_metres(self) -> None:
+        """Refuse typed positions that look like degrees. Those of a stored run open as they are."""
+        pairs = [point for point in self.positions or () if not isinstance(point, Degrees)]
+        if pairs and look_like_degrees(np.array(pairs).T):
+            first, second = pairs[0]
+            latitude, longitude = (first, second) if abs(first) <= 90 else (second, first)
+            raise InputError(
+                "users.positions look like degrees, but [x, y] is in metres; write each as "
+                f"{{latitude_deg: {latitude}, longitude_deg: {longitude}}}, "
+                "or round them to 0.1 if they are metres"
+            )

@@ -11,6 +11,7 @@ from ag_comm_sim.arrays import Array
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import NodeParameters
 from ag_comm_sim.scenario.fleet import Autopilot, Drone, load_fleet
+from ag_comm_sim.scenario_files import require_origin
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.vehicles.base import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
@@ -42,6 +43,8 @@ class MavlinkVehicle(VehicleNode):
     def configure(self) -> None:
         super().configure()
         self._fleet = load_fleet(self.parameters.fleet, self.scenario)
+        if self.parameters.fleet:
+            require_origin(self.scenario, self._fleet.origin)
         self._stand_in: StandIn | None = None
         self._link = Link(self._drone(), self._fleet)
         self._mission = Mission(
