@@ -3,6 +3,7 @@ import os
 import secrets
 import shutil
 import socket
+import subprocess
 import sys
 import tempfile
 from contextlib import suppress
@@ -12,10 +13,16 @@ import numpy as np
 import psutil
 import pytest
 
+import ag_comm_sim
 from ag_comm_agents.catalogue import SHIPPED
 from ag_comm_bringup.sweep import statistics
+from ag_comm_bringup.sweep.figures import slices_figure, styles_of
+from ag_comm_bringup.sweep.pools import on_cores
+from ag_comm_bringup.sweep.slices import slices_along
 from ag_comm_bringup.sweep.study import SHIPPED as STUDIES
 from ag_comm_bringup.sweep.study import load_study
+from ag_comm_bringup.sweep.tables import Cell
+from ag_comm_bringup.sweep.work import execute
 from ag_comm_sim.support.errors import InputError
 from support import ROOT, ag_comm, need, wait_until
 
@@ -128,9 +135,128 @@ def test_a_bad_study_is_refused(content, words):
     assert words in str(caught.value)
 
 
-def test_a_finished_run_keeps_its_key():
-    """With another key, a stored study would be done all over again."""
-    assert load_study("paper-quick")[1][0].key == "e729a7292b6b6458"
+OWN_POLICY = """
+from ag_comm_agents.baselines import BASELINES
+
+class P(BASELINES["circle"]):
+    def __init__(self, scenario):
+        from tuning.speeds import speed_mps
+        super().__init__(scenario.changed(f"uavs.speed_mps={speed_mps()}"))
+"""
+TUNING = """
+from pathlib import Path
+import units
+def speed_mps(): return units.KNOT * float(Path(__file__).with_name("knots.txt").read_text())
+"""
+
+
+@pytest.fixture
+def own_study(monkeypatch):
+    """Its policy imports a package beside it, which reads a file and imports a module elsewhere."""
+    files = {
+        "work/study.yaml": "scenarios: [{set: {time.duration_s: 20}}]\n"
+        "policies: ['own:P', circle]\nepisodes: 2",
+        "work/own.py": OWN_POLICY,
+        "work/tuning/speeds.py": TUNING,
+        "work/tuning/knots.txt": "5",
+        "work/unrelated.py": "",
+        "library/units.py": "KNOT = 0.5",
+    }
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+    monkeypatch.syspath_prepend(Path("library").absolute())
+    monkeypatch.setenv("PYTHONPATH", str(Path("library").absolute()), prepend=os.pathsep)
+    yield "work/study.yaml"
+    for module in ("own", "tuning", "tuning.speeds", "units"):
+        sys.modules.pop(module, None)
+
+
+def test_a_resumed_study_remakes_the_runs_whose_imports_changed(own_study):
+    ag_comm("sweep", own_study, "--out=out", "--workers=1")
+    slow, circle = (row["fair_mbit"] for row in rows("out/runs.csv"))
+    Path("library/units.py").write_text("KNOT = 2.00")  # which makes it the baseline's 10 m/s
+    again = ag_comm("sweep", own_study, "--out=out", "--workers=1").stderr
+    assert "finished runs to be made again in out: 1;" in again
+    assert [row["fair_mbit"] for row in rows("out/runs.csv")] == [circle, circle] != [slow, circle]
+
+
+@pytest.mark.parametrize(
+    ("edited", "matters"),
+    [("tuning/speeds.py", True), ("tuning/knots.txt", True), ("unrelated.py", False)],
+)
+def test_a_runs_key_follows_what_its_policy_uses(own_study, edited, matters):
+    own, baseline = (run.key for run in load_study(own_study)[1])
+    with Path("work", edited).open("a") as file:
+        file.write("\n")
+    own_now, baseline_now = (run.key for run in load_study(own_study)[1])
+    assert (own_now != own, baseline_now) == (matters, baseline)
+
+
+def test_a_run_brings_its_imports_and_their_files_to_a_machine_without_them(own_study):
+    own, baseline = load_study(own_study)[1]
+    expected = execute(own).record
+    shutil.rmtree("work")
+    assert [outcome.record for _, outcome in on_cores([own], 1)] == [expected]
+    assert expected != execute(baseline).record
+
+
+def test_an_upgrade_makes_every_run_stale():
+    """The upgrade is a copy of the simulator with one more line, under the same version number."""
+    shutil.copytree(Path(ag_comm_sim.__path__[0]), "ag_comm_sim")
+    Path("study.yaml").write_text("policies: [circle]")
+    [here] = load_study("study.yaml")[1]
+    code = "from ag_comm_bringup.sweep.study import *; print(load_study('study.yaml')[1][0].key)"
+
+    def key_with_the_copy():
+        return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+    assert key_with_the_copy() == here.key
+    with Path("ag_comm_sim/noise.py").open("a") as file:
+        file.write("# mended\n")
+    assert key_with_the_copy() != here.key
+
+
+def test_a_study_of_two_keys_draws_every_slice_with_its_label_and_intervals():
+    Path("study.yaml").write_text(
+        "scenarios: [{set: {time.duration_s: 1}, vary: {users.count: [4, 2], radio.band: [split, shared]}}]"
+        "\npolicies: [circle]\nepisodes: 3"
+    )
+    cells = [Cell([run], [execute(run).record]) for run in load_study("study.yaml")[1]]
+    bits = {
+        (cell.scenario.users.count, cell.scenario.radio.band): cell.samples("fair_mbit")[0]
+        for cell in cells
+    }
+    figure = slices_figure(slices_along(cells, "users.count"), styles_of(cells))
+    for row, band in zip(figure.subfigs, ("split", "shared"), strict=True):
+        assert f"radio.band={band}" in row.get_suptitle()
+        line, _, [bars] = row.axes[0].containers[0]
+        assert line.get_xdata().tolist() == [2, 4]
+        for users, bar in zip((2, 4), bars.get_segments(), strict=True):
+            samples = bits[users, band]
+            half = 4.303 * samples.std(ddof=1) / 3**0.5  # Student's t for 3 episodes
+            assert bar[:, 1] == pytest.approx(samples.mean() + np.array([-half, half]), abs=0.01)
+    assert [list(each.cells) for each in slices_along(cells, "radio.band")] == [
+        ["split", "shared"]
+    ] * 2
+
+
+def test_a_slice_takes_in_a_scenario_from_another_line_of_the_grid():
+    Path("study.yaml").write_text(
+        "scenarios: [vary: {users.count: [2, 20]}, vary: {uavs.count: [2, 3]}]\npolicies: [circle]"
+    )
+    cells = [Cell([run], []) for run in load_study("study.yaml")[1]]
+    assert [list(each.numbers) for each in slices_along(cells, "users.count")] == [
+        ["2", "10", "20"]
+    ]
+
+
+def test_a_track_file_is_found_beside_the_study():
+    shutil.copytree(ROOT / "examples", "work")
+    Path("work/study.yaml").write_text(
+        "scenarios: [{set: {users.mobility.file: walkers.csv}}]\npolicies: [circle]"
+    )
+    assert load_study("work/study.yaml")[1][0].scenario.users.count == 3
 
 
 def test_the_shipped_studies_load():

@@ -39,7 +39,7 @@ def sweep(
     folder = out or Path("runs") / f"study-{Path(study).stem}"
     store, failures = Store(folder), []
     with exclusive(folder):
-        waiting = list({run.key: run for run in runs if not store.has(run)}.values())
+        waiting = store.unfinished(runs)
         console.say(f"{len(runs)} runs, {len(waiting)} still to do, in {folder}")
         pool = (
             pools.on_ray(waiting, ray)

@@ -1,9 +1,10 @@
 """The figures that suit any study."""
 
-from collections.abc import Callable, Mapping, Sequence
-from operator import attrgetter, itemgetter
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -12,14 +13,18 @@ from matplotlib.figure import Figure
 
 from ag_comm_bringup.results.charts import STYLE, save_png
 from ag_comm_bringup.results.summary import COLUMNS, columns_of
+from ag_comm_bringup.sweep.slices import Slice, slices_along
 from ag_comm_bringup.sweep.statistics import overall
 from ag_comm_bringup.sweep.study import Study
 from ag_comm_bringup.sweep.tables import Cell
 
-Styles = Mapping[str, dict[str, Any]]
+Style = dict[str, Any]  # matplotlib's keywords
+Styles = Mapping[str, Style]
+T = TypeVar("T")
 
 TITLES = {column.key: column.title for column in COLUMNS}
-_MOST_PANELS = 24
+_SCENARIOS_ON_A_PAGE = 24
+SLICES_ON_A_PAGE = 8
 _GREYS = (("black", "--"), ("#666666", ":"), ("#666666", "-."), ("#aaaaaa", "--"), ("#aaaaaa", ":"))
 
 
@@ -27,7 +32,7 @@ def styles_of(cells: Sequence[Cell]) -> Styles:
     """Learners are coloured and solid; what was only evaluated is grey and broken."""
     learners = dict.fromkeys(cell.method for cell in cells if cell.runs[0].job)
     others = dict.fromkeys(cell.method for cell in cells if not cell.runs[0].job)
-    styles: dict[str, dict[str, Any]] = {}
+    styles: dict[str, Style] = {}
     for index, method in enumerate(learners):
         styles[method] = {
             "color": f"C{index % 10}",
@@ -41,29 +46,39 @@ def styles_of(cells: Sequence[Cell]) -> Styles:
     return styles
 
 
-def plot_against(axes: Axes, cells: Sequence[Cell], key: str, figure: str, styles: Styles) -> None:
-    """`figure` against the scenario's `key`, with 95% intervals on the learners."""
-    value_of = attrgetter(f"scenario.{key}")
+def plot_against(axes: Axes, line: Slice, figure: str, styles: Styles) -> None:
+    """`figure` against the key that varies, with 95% intervals."""
+    places = line.numbers or {value: index for index, value in enumerate(line.cells)}
     for method, style in styles.items():
-        if own := sorted((cell for cell in cells if cell.method == method), key=value_of):
-            found = [overall(cell.samples(figure)) for cell in own]
-            bars = [each.ci95 or 0.0 for each in found] if "marker" in style else None
+        points = [
+            (place, overall(cell.samples(figure)))
+            for value, place in places.items()
+            for cell in line.cells[value]
+            if cell.method == method and figure in cell.figures
+        ]
+        if points:
             axes.errorbar(
-                [value_of(cell) for cell in own],
-                [each.mean for each in found],
-                bars,
+                [place for place, _ in points],
+                [found.mean for _, found in points],
+                [found.ci95 or 0.0 for _, found in points],
                 label=method,
                 capsize=2,
                 **style,
             )
-    axes.set(xlabel=key, title=TITLES[figure], xticks=sorted({value_of(cell) for cell in cells}))
+    labels = [
+        f"{place:g}" if line.numbers else value.replace('"', "") for value, place in places.items()
+    ]
+    axes.set_xticks(list(places.values()), labels)
+    if sum(map(len, labels)) > 25:
+        axes.tick_params(axis="x", labelrotation=30)
+    axes.set(xlabel=line.key, title=TITLES[figure])
 
 
 def plot_curves(
     axes: Axes,
     cells: Sequence[Cell],
     against: str,
-    score: Callable[[Mapping[str, Any]], Any],
+    score: Callable[[Mapping[str, float]], float],
     styles: Styles,
 ) -> None:
     """Learning curves, averaged over seeds, with the other methods as levels on the same episodes."""
@@ -112,63 +127,76 @@ def _panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
+def pages(items: Sequence[T], size: int, path: Path) -> Iterator[tuple[Sequence[T], Path]]:
+    """What does not fit NAME.png goes on in NAME-2.png, and so on."""
+    for number, first in enumerate(range(0, len(items), size), start=1):
+        yield (
+            items[first : first + size],
+            path.with_stem(f"{path.stem}-{number}") if first else path,
+        )
+
+
 @mpl.rc_context(STYLE)
 def draw_general(folder: Path, study: Study, cells: Sequence[Cell]) -> None:
-    styles, points = styles_of(cells), dict[str, list[Cell]]()
+    styles = styles_of(cells)
+    by_scenario: dict[str, list[Cell]] = {}
     for cell in cells:
-        points.setdefault(cell.runs[0].point, []).append(cell)
-    shown = dict(list(points.items())[:_MOST_PANELS])
+        by_scenario.setdefault(cell.runs[0].point, []).append(cell)
+    groups = list(by_scenario.values())
+    for page, path in pages(groups, _SCENARIOS_ON_A_PAGE, folder / "scores.png"):
+        finish(_scores(page, styles), path)
+    if study.algorithms and study.curve_episodes:
+        for page, path in pages(groups, _SCENARIOS_ON_A_PAGE, folder / "curves.png"):
+            finish(_curves(page, styles), path)
+    for key in dict.fromkeys(key for axes in study.scenarios for key in axes.vary):
+        name = re.sub(r"[^\w.-]", "_", f"by_{key}.png")
+        for lines, path in pages(slices_along(cells, key), SLICES_ON_A_PAGE, folder / name):
+            finish(slices_figure(lines, styles), path)
 
-    figure, panels = _panels(len(shown), min(len(shown), 2), 0.8 + 0.22 * len(styles))
-    for axes, (point, group) in zip(panels, shown.items(), strict=True):
-        headline = group[0].runs[0].scenario.headline
+
+def _scores(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
+    figure, panels = _panels(len(groups), min(len(groups), 2), 0.8 + 0.22 * len(styles))
+    for axes, group in zip(panels, groups, strict=True):
+        headline = group[0].scenario.headline
         for row, cell in enumerate(group):
             found = overall(cell.samples(headline))
-            axes.errorbar(
-                found.mean,
-                row,
-                xerr=found.ci95,
-                fmt="o",
-                capsize=2,
-                color=styles[cell.method]["color"],
-            )
+            colour = styles[cell.method]["color"]
+            axes.errorbar(found.mean, row, xerr=found.ci95, fmt="o", capsize=2, color=colour)
         axes.set_yticks(range(len(group)), [cell.method for cell in group])
         axes.set(
-            title=point,
+            title=group[0].runs[0].point,
             xlabel=f"{TITLES[headline]}, with 95% intervals",
             ylim=(len(group) - 0.5, -0.5),
         )
-    finish(figure, folder / "scores.png")
-
-    if study.algorithms and study.curve_episodes:
-        figure, panels = _panels(2 * len(shown), 2, 3 + 0.1 * len(styles) / len(shown))
-        for index, (point, group) in enumerate(shown.items()):
-            headline = group[0].runs[0].scenario.headline
-            for axes, against in zip(panels[2 * index :], ("seconds", "env_steps"), strict=False):
-                plot_curves(axes, group, against, itemgetter(headline), styles)
-                axes.set(title=point, ylabel=TITLES[headline])
-        finish(figure, folder / "curves.png")
-
-    for key in dict.fromkeys(key for axes in study.scenarios for key in axes.vary):
-        line = along(cells, key)
-        if len({cell.runs[0].point for cell in line}) > 1:
-            names = [
-                column.key for column in columns_of(line[0].scenario, line[0].records[0]["figures"])
-            ]
-            figure, panels = _panels(len(names), min(len(names), 3), 3)
-            for axes, name in zip(panels, names, strict=True):
-                plot_against(axes, line, key, name, styles)
-            finish(figure, folder / f"by_{key}.png")
+    return figure
 
 
-def along(cells: Sequence[Cell], key: str) -> list[Cell]:
-    """The largest family of cells whose scenarios differ in the number `key` alone."""
-    families: dict[str, list[Cell]] = {}
-    for cell in cells:
-        section = tree = cell.scenario.model_dump()
-        *path, last = key.split(".")
-        for name in path:
-            section = section[name]
-        if isinstance(section.pop(last), int | float):
-            families.setdefault(str(tree), []).append(cell)
-    return max(families.values(), key=len, default=[])
+def _curves(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
+    figure, panels = _panels(2 * len(groups), 2, 3 + 0.1 * len(styles) / len(groups))
+    for index, group in enumerate(groups):
+        headline = group[0].scenario.headline
+        for axes, against in zip(panels[2 * index :], ("seconds", "env_steps"), strict=False):
+            plot_curves(axes, group, against, itemgetter(headline), styles)
+            axes.set(title=group[0].runs[0].point, ylabel=TITLES[headline])
+    return figure
+
+
+def slices_figure(lines: Sequence[Slice], styles: Styles) -> Figure:
+    """A labelled row for each slice and a column for each figure. A column shares its scale."""
+    names = list(
+        dict.fromkeys(
+            column.key
+            for line in lines
+            for cell, *_ in line.cells.values()
+            for column in columns_of(cell.scenario, cell.records[0]["figures"])
+        )
+    )
+    figure = Figure((max(2.3 * len(names), 10), 2.7 * len(lines) + 0.6))
+    top_panels: dict[str, Axes] = {}
+    for row, line in zip(figure.subfigures(len(lines), squeeze=False)[:, 0], lines, strict=True):
+        row.suptitle(f"{line.label}: means with 95% intervals", x=0.005, ha="left", weight="bold")
+        for index, name in enumerate(names):
+            axes = row.add_subplot(1, len(names), index + 1, sharey=top_panels.get(name))
+            top_panels.setdefault(name, axes)
+            plot_against(axes, line, name, styles)
+    return figure

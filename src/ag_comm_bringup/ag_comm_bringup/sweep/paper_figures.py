@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -10,22 +9,52 @@ from matplotlib.figure import Figure
 from ag_comm_agents.game import anarchy_map
 from ag_comm_bringup.results.charts import STYLE, draw_map
 from ag_comm_bringup.results.flight import simulate
-from ag_comm_bringup.sweep.figures import along, finish, plot_against, plot_curves, styles_of
+from ag_comm_bringup.sweep.figures import (
+    SLICES_ON_A_PAGE,
+    Styles,
+    finish,
+    pages,
+    plot_against,
+    plot_curves,
+    styles_of,
+)
+from ag_comm_bringup.sweep.slices import Slice, slices_along
 from ag_comm_bringup.sweep.store import Store
 from ag_comm_bringup.sweep.tables import Cell
 
 _LINES = {
-    5: ("users.count", "jain", "Jain's index, with 2 UAVs", "users"),
-    6: ("uavs.count", "jain", "Jain's index, with 10 users", "UAVs"),
-    7: ("users.count", "total_mbit", "Total throughput (Mbit), with 2 UAVs", "users"),
-    8: ("users.count", "min_user_mbit", "The worst user's throughput (Mbit), with 2 UAVs", "users"),
+    5: ("users.count", "jain", "Jain's index", "users"),
+    6: ("uavs.count", "jain", "Jain's index", "UAVs"),
+    7: ("users.count", "total_mbit", "Total throughput (Mbit)", "users"),
+    8: ("users.count", "min_user_mbit", "The worst user's throughput (Mbit)", "users"),
 }
 _GAMES = ((0.25, 0.51, 0.02), (0.51, 0.25, 0.02), (0.5, 0.5, 0.01))  # l21, l22, step
 
 
-def _summed_reward(figures: Mapping[str, Any]) -> float:
+def _summed_reward(figures: Mapping[str, float]) -> float:
     """Two UAVs each earn the fair throughput, and the users the total. Penalties are left out."""
     return 2 * figures["fair_mbit"] + figures["total_mbit"]
+
+
+def _line_figure(number: int, lines: Sequence[Slice], styles: Styles) -> Figure:
+    """One of figures 5 to 8, with a panel for each slice of the study."""
+    _, name, title, label = _LINES[number]
+    figure = Figure((6.4, 0.7 + 3.5 * len(lines)))
+    for axes, line in zip(figure.subplots(len(lines), squeeze=False)[:, 0], lines, strict=True):
+        plot_against(axes, line, name, styles)
+        scenario = line.first.scenario
+        fixed = (
+            f"{scenario.uavs.count} UAVs" if label == "users" else f"{scenario.users.count} users"
+        )
+        which = f"\n{line.label}" if len(lines) > 1 else ""
+        axes.set(title=f"Figure {number}. {title}, with {fixed}{which}", xlabel=label)
+        if number == 8:
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter(
+                lambda value, _: f"{value:g}" if f"{value:e}"[0] in "25" else ""
+            )
+    return figure
 
 
 @mpl.rc_context(STYLE)
@@ -60,21 +89,10 @@ def draw_paper(folder: Path, cells: Sequence[Cell], store: Store) -> None:
             axes.set_title(f"episode {episode}")
         finish(figure, folder / "figure4.png")
 
-    for number, (key, name, title, label) in _LINES.items():
-        figure = Figure((6.4, 4.2))
-        axes = figure.subplots()
-        plot_against(axes, along(cells, key), key, name, styles)
-        axes.set(
-            title=f"Figure {number}. {title}",
-            xlabel=label,
-            yscale="log" if number == 8 else "linear",
-        )
-        if number == 8:
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter(
-                lambda value, _: f"{value:g}" if f"{value:e}"[0] in "25" else ""
-            )
-        finish(figure, folder / f"figure{number}.png")
+    for number, (key, *_) in _LINES.items():
+        first_page = folder / f"figure{number}.png"
+        for lines, path in pages(slices_along(cells, key), SLICES_ON_A_PAGE, first_page):
+            finish(_line_figure(number, lines, styles), path)
 
     figure = Figure((9, 3.2))
     figure.suptitle("Figure 9. The price of anarchy of the 2×2 access game")

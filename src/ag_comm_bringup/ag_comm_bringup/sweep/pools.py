@@ -5,7 +5,7 @@ import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
-from ag_comm_bringup.sweep.study import Run
+from ag_comm_bringup.sweep.run import Run
 from ag_comm_bringup.sweep.work import Outcome, execute
 from ag_comm_sim.support import workers
 from ag_comm_sim.support.errors import InputError

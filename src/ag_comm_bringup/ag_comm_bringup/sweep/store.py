@@ -1,12 +1,12 @@
 """A study's finished runs on disk."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from ag_comm_bringup.sweep.study import Run
-from ag_comm_bringup.sweep.work import Outcome
-from ag_comm_sim.support.errors import InputError
+from ag_comm_bringup.sweep.run import Run
+from ag_comm_bringup.sweep.work import Outcome, Record
+from ag_comm_sim.support.errors import InputError, note
 from ag_comm_sim.support.files import require_unused, write_atomically
 
 
@@ -23,7 +23,18 @@ class Store:
     def has(self, run: Run) -> bool:
         return (self._runs / f"{run.key}.json").exists()
 
-    def load(self, run: Run) -> dict[str, Any]:
+    def unfinished(self, runs: Sequence[Run]) -> list[Run]:
+        """Those still to do, each once. Results that have gone stale stay on disk, unused."""
+        waiting = list({run.key: run for run in runs if not self.has(run)}.values())
+        made_before = {path.stem.partition("-")[0] for path in self._runs.glob("*.json")}
+        if stale := sum(run.settings_key in made_before for run in waiting):
+            note(
+                f"finished runs to be made again in {self._runs.parent}: {stale}; ag-comm, a library, "
+                "or your own code or files have changed"
+            )
+        return waiting
+
+    def load(self, run: Run) -> Record:
         path = self._runs / f"{run.key}.json"
         try:
             return json.loads(path.read_bytes())

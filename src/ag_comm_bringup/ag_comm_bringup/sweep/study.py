@@ -1,23 +1,32 @@
 """A study file, and the runs that it stands for."""
 
-import hashlib
 import itertools
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, model_validator
 
 from ag_comm_agents.catalogue import find_policy, is_class_name, policy_names
 from ag_comm_agents.evaluation import MAX_EPISODES
+from ag_comm_agents.storage.policy_file import POLICY_NAME
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec
+from ag_comm_bringup.sweep.dependencies import (
+    Dependencies,
+    ag_comm_digest,
+    on_file,
+    on_modules,
+    on_packages,
+)
+from ag_comm_bringup.sweep.run import GridPoint, Run
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
-from ag_comm_sim.settings import Settings, override, read_yaml, validate
+from ag_comm_sim.settings import Settings, Tree, override, parse_yaml, read_yaml, validate
 from ag_comm_sim.support.errors import InputError, suggest
 from ag_comm_sim.support.plugins import plugin_modules
 
@@ -28,8 +37,8 @@ MAX_RUNS = 20_000
 class Axes(Settings):
     """`set` fixes keys; `vary` tries every combination of its lists."""
 
-    set: dict[str, Any] = Field(default_factory=dict)
-    vary: dict[str, list[Any]] = Field(default_factory=dict)
+    set: dict[str, Tree] = Field(default_factory=dict)
+    vary: dict[str, list[Tree]] = Field(default_factory=dict)
 
     @property
     def count(self) -> int:
@@ -41,19 +50,17 @@ class Axes(Settings):
             raise ValueError("each key under vary needs at least one value")
         return self
 
-    def combinations(self) -> Iterator[list[str]]:
-        """Each as `key=value` assignments."""
+    def combinations(self, name: str) -> Iterator[GridPoint]:
         for values in itertools.product(*self.vary.values()):
             chosen = self.set | dict(zip(self.vary, values, strict=True))
-            yield [f"{key}={_flow(value)}" for key, value in chosen.items()]
+            yield GridPoint(name, {key: _flow(value) for key, value in chosen.items()})
 
 
-def _flow(value: Any) -> str:
-    plain = (
-        isinstance(value, str)
-        and value.replace(".", "").replace("-", "").replace("_", "").isalnum()
-    )
-    return value if plain else json.dumps(value)
+def _flow(value: Tree) -> str:
+    """A value as `--set` takes it."""
+    if isinstance(value, str) and re.sub("[._-]", "", value).isalnum():
+        return value
+    return json.dumps(value)
 
 
 class ScenarioAxes(Axes):
@@ -61,7 +68,7 @@ class ScenarioAxes(Axes):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_alone(cls, data: Any) -> Any:
+    def _name_alone(cls, data: Tree) -> Tree:
         return {"scenario": data} if isinstance(data, str) else data
 
 
@@ -71,7 +78,7 @@ class AlgorithmAxes(Axes):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_alone(cls, data: Any) -> Any:
+    def _name_alone(cls, data: Tree) -> Tree:
         return {"algo": data} if isinstance(data, str) else data
 
 
@@ -104,43 +111,6 @@ class Study(Settings):
         return self
 
 
-@dataclass(frozen=True)
-class Run:
-    """One method on one scenario. It carries all that a worker on another machine needs."""
-
-    point: str  # labels the scenario
-    method: str  # labels the algorithm with its settings, or the policy
-    scenario: Scenario
-    job: TrainingSpec | None  # None for a policy that is only evaluated
-    policy: str
-    files: dict[str, bytes]  # the user's own modules and policy file
-    episodes: int
-    eval_seed: int
-    curve_episodes: int
-    plugins: list[str] = field(default_factory=plugin_modules)
-
-    @property
-    def seed(self) -> int | None:
-        return self.job.seed if self.job else None
-
-    @property
-    def key(self) -> str:
-        """Changes with whatever changes the result, so a finished run is found and never redone."""
-        what = self.job.model_dump_json(exclude_defaults=True) if self.job else self.policy
-        digest = hashlib.sha256(
-            f"{self.scenario.model_dump_json(exclude_defaults=True)}{what}".encode()
-        )
-        digest.update(
-            f"{self.episodes} {self.eval_seed} {self.curve_episodes if self.job else 0}".encode()
-        )
-        for content in self.files.values():
-            digest.update(content)
-        return digest.hexdigest()[:16]
-
-    def __str__(self) -> str:
-        return f"{self.method} on {self.point}" + (f", seed {self.seed}" if self.job else "")
-
-
 def load_study(source: str) -> tuple[Study, list[Run]]:
     """Checks every scenario, setting and policy. Paths are relative to the study file."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
@@ -157,50 +127,77 @@ def load_study(source: str) -> tuple[Study, list[Run]]:
 
 
 def _runs(study: Study, folder: Path) -> Iterator[Run]:
-    points: dict[str, tuple[Scenario, str]] = {}
-    for axes in study.scenarios:
-        source = axes.scenario if axes.scenario in shipped_scenarios() else folder / axes.scenario
-        for assignments in axes.combinations():
-            scenario = load_scenario(source, assignments)
-            points.setdefault(
-                scenario.model_dump_json(), (scenario, " ".join([axes.scenario, *assignments]))
-            )
-    shared: Any = (study.episodes, study.eval_seed, study.curve_episodes)
-    for scenario, point in points.values():
-        carried = _carried(scenario, folder)
-        for method, job in _jobs(study, scenario):
-            yield Run(
-                point, method, scenario, job, "", carried | _own_modules(job.algo, folder), *shared
-            )
+    roots = [Path.cwd(), folder.absolute()]
+    shared = Dependencies({"ag-comm": ag_comm_digest()}) | on_packages("numpy", "scipy")
+    shared |= on_modules(plugin_modules(), roots)
+
+    @cache
+    def on_class(name: str) -> Dependencies:
+        return on_modules([name.partition(":")[0]] if is_class_name(name) else [], roots)
+
+    def methods(scenario: Scenario) -> Iterator[tuple[str, TrainingSpec | None, str, Dependencies]]:
+        """Each one's label, its training or its policy, and what it depends on."""
+        for label, job in _jobs(study, scenario):
+            yield label, job, "", on_class(job.algo) | on_packages("torch")
         for name in study.policies:
             named = name in policy_names() or is_class_name(name)
             found = find_policy(name if named else str(folder / name))
             found.make(scenario)
-            files = (
-                _own_modules(name, folder)
-                if named
-                else {"policy.safetensors": Path(found.name).read_bytes()}
-            )
+            if named:
+                yield name, None, name, on_class(name)
+            else:
+                yield name, None, POLICY_NAME, on_file(Path(found.name), POLICY_NAME)
+
+    for scenario, grid_points in _scenarios(study, folder):
+        tracks = Dependencies()
+        if file := scenario.users.mobility.file:
+            tracks = on_file(Path(file), Path(file).name)
+        for label, job, policy, own in methods(scenario):
             yield Run(
-                point,
-                name,
-                scenario,
-                None,
-                name if named else "policy.safetensors",
-                carried | files,
-                *shared,
+                grid_points=grid_points,
+                method=label,
+                scenario=scenario,
+                job=job,
+                policy=policy,
+                episodes=study.episodes,
+                eval_seed=study.eval_seed,
+                curve_episodes=study.curve_episodes,
+                plugins=plugin_modules(),
+                dependencies=shared | own | tracks,
+                roots=roots,
             )
+
+
+def _scenarios(study: Study, folder: Path) -> list[tuple[Scenario, list[GridPoint]]]:
+    """Each different scenario, with the points of the grid that spell it."""
+    scenarios: dict[str, tuple[Scenario, list[GridPoint]]] = {}
+    for axes in study.scenarios:
+        source = axes.scenario if axes.scenario in shipped_scenarios() else folder / axes.scenario
+        for point in axes.combinations(axes.scenario):
+            scenario = load_scenario(source, [*point.assignments, *_tracks_beside(point, folder)])
+            _, points = scenarios.setdefault(scenario.model_dump_json(), (scenario, []))
+            if point not in points:
+                points.append(point)
+    return list(scenarios.values())
+
+
+def _tracks_beside(point: GridPoint, folder: Path) -> Iterator[str]:
+    """`--set` finds a track file from the current folder, but a study looks beside itself first."""
+    key = "users.mobility.file"
+    file = parse_yaml(point.values.get(key, "~"), key)
+    if isinstance(file, str) and (folder / file).exists():
+        yield f"{key}={json.dumps(str(folder / file), ensure_ascii=False)}"
 
 
 def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec]]:
     for axes in study.algorithms:
         from ag_comm_agents.training.trainer import resolve
 
-        for assignments in axes.combinations():
-            settings = override({}, [each.removeprefix("algo.") for each in assignments])
+        for point in axes.combinations(axes.algo):
+            settings = override({}, [each.removeprefix("algo.") for each in point.assignments])
             own_limit = axes.limit.model_dump(exclude_none=True) if axes.limit else {}
             method = " ".join(
-                [axes.algo, *assignments, *(f"{key}={value:g}" for key, value in own_limit.items())]
+                [str(point), *(f"{key}={value:g}" for key, value in own_limit.items())]
             )
             tree = {"scenario": scenario, "algo": axes.algo, "limit": axes.limit or study.limit}
             _, checked = resolve(validate(TrainingSpec, tree | {"settings": settings}, method))
@@ -213,22 +210,3 @@ def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec]
                         "seeds",
                     ),
                 )
-
-
-def _carried(scenario: Scenario, folder: Path) -> dict[str, bytes]:
-    """The track file and plug-ins that a worker on another machine would lack."""
-    files = {}
-    if track := scenario.users.mobility.file:
-        files[Path(track).name] = Path(track).read_bytes()
-    for module in plugin_modules():
-        files |= _own_modules(f"{module}:_", folder)
-    return files
-
-
-def _own_modules(name: str, folder: Path) -> dict[str, bytes]:
-    """The source of `module:Class`, if it lies beside the study or here, and is not installed."""
-    top = name.partition(":")[0].partition(".")[0]
-    for root in (Path(), folder) if is_class_name(name) else ():
-        if sources := [*root.glob(f"{top}.py"), *sorted(root.glob(f"{top}/**/*.py"))]:
-            return {str(path.relative_to(root)): path.read_bytes() for path in sources}
-    return {}

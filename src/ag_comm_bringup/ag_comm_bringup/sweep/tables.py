@@ -7,18 +7,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ag_comm_bringup.sweep.run import Run
 from ag_comm_bringup.sweep.statistics import difference, overall
 from ag_comm_bringup.sweep.store import Store
-from ag_comm_bringup.sweep.study import Goal, Run
-from ag_comm_sim.arrays import Array
+from ag_comm_bringup.sweep.study import Goal
+from ag_comm_bringup.sweep.work import Record
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.files import write_atomically
 
-Row = dict[str, Any]
+Row = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Cell:
     """One method on one scenario, over its finished seeds."""
 
     runs: list[Run]
-    records: list[dict[str, Any]]
+    records: list[Record]
 
     @property
     def method(self) -> str:
@@ -45,7 +46,7 @@ class Cell:
         counts = {"uavs": self.scenario.uavs.count, "users": self.scenario.users.count}
         return {"scenario": self.runs[0].point, **counts, "method": self.method}
 
-    def samples(self, figure: str) -> Array:
+    def samples(self, figure: str) -> NDArray[np.float64]:
         """[seeds, episodes]"""
         return np.array([record["figures"][figure] for record in self.records])
 
@@ -87,11 +88,11 @@ def _run_rows(cells: Sequence[Cell], store: Store, folder: Path) -> Iterator[Row
     for cell in cells:
         for run, record in zip(cell.runs, cell.records, strict=True):
             means = {name: np.mean(values) for name, values in record["figures"].items()}
-            trained = (
-                record["training"] | {"policy": store.policy_path(run).relative_to(folder)}
-                if run.job
-                else {}
-            )
+            trained: Row = {}
+            if run.job:
+                trained = record["training"] | {
+                    "policy": store.policy_path(run).relative_to(folder)
+                }
             yield cell.labels | {"seed": run.seed, "episodes": run.episodes} | means | trained
 
 
@@ -139,7 +140,7 @@ def _write(path: Path, rows: list[Row]) -> None:
         file.write(text.getvalue().encode())
 
 
-def _cell_text(value: Any) -> Any:
+def _cell_text(value: object) -> object:
     """A name that a spreadsheet would run as a formula gets the quote that makes it text."""
     if isinstance(value, float):
         return f"{value:.7g}"

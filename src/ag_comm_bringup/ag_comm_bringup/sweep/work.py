@@ -5,24 +5,33 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.storage.policy_file import POLICY_NAME
 from ag_comm_agents.training.training_spec import TrainingSpec
-from ag_comm_bringup.sweep.study import Run
+from ag_comm_bringup.sweep.dependencies import ag_comm_digest
+from ag_comm_bringup.sweep.run import Run
 from ag_comm_sim.allocator import keep_freed_memory
 
 _CURVE_AT = (0.0, 0.02, 0.06, 0.15, 0.4)  # shares of the training; its end is added
 
 
+class Record(TypedDict, total=False):
+    figures: dict[str, list[float]]  # each episode's
+    training: dict[str, float]  # the updates, slots and seconds that it took
+    curve: list[dict[str, float]]  # those counts and the mean figures, at points of the training
+
+
 @dataclass(frozen=True)
 class Outcome:
-    record: dict[str, Any] = field(default_factory=dict)  # each episode's figures, and the curve
+    record: Record = field(default_factory=Record)
     policy: bytes = b""
     error: str = ""
 
@@ -30,21 +39,45 @@ class Outcome:
 def execute(run: Run) -> Outcome:
     """Never raises: one failing run must not stop the others."""
     keep_freed_memory()
-    with tempfile.TemporaryDirectory(prefix="ag-comm-") as name:
-        folder = Path(name)
-        sys.path.insert(0, name)
-        try:
-            for relative, content in run.files.items():
-                (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-                (folder / relative).write_bytes(content)
-            importlib.invalidate_caches()
+    if run.dependencies.versions["ag-comm"] != ag_comm_digest():
+        return Outcome(
+            error="its worker has another version of ag-comm than the study started with"
+        )
+    try:
+        with _workspace(run) as folder:
             for module in run.plugins:
                 importlib.import_module(module)
             return _execute(_localised(run, folder), folder)
-        except Exception as error:
-            return Outcome(error=f"{type(error).__name__}: {error}")
+    except Exception as error:
+        return Outcome(error=f"{type(error).__name__}: {error}")
+
+
+@contextmanager
+def _workspace(run: Run) -> Iterator[Path]:
+    """A scratch folder with copies of the run's files, and the user's modules ready to import.
+
+    Where the original modules are at hand and unchanged they are used, so that they find whatever
+    lies beside them.
+    """
+    files = run.dependencies.files
+    at_hand = all(
+        any((root / name).is_file() and (root / name).read_bytes() == content for root in run.roots)
+        for name, content in files.items()
+        if name.endswith(".py")
+    )
+    with tempfile.TemporaryDirectory(prefix="ag-comm-") as scratch:
+        folder = Path(scratch)
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        search_path = sys.path.copy()
+        sys.path[:0] = map(str, run.roots if at_hand else [folder])
+        importlib.invalidate_caches()
+        try:
+            with nullcontext() if at_hand else chdir(folder):
+                yield folder
         finally:
-            sys.path.remove(name)
+            sys.path[:] = search_path
 
 
 def _localised(run: Run, folder: Path) -> Run:
@@ -60,18 +93,23 @@ def _localised(run: Run, folder: Path) -> Run:
 
 
 def _execute(run: Run, folder: Path) -> Outcome:
-    record = _train(run, run.job, folder) if run.job else {}
-    trained = folder / POLICY_NAME
-    policy = find_policy(str(trained) if trained.exists() else run.policy)
+    record = Record()
+    name = str(folder / POLICY_NAME) if run.policy == POLICY_NAME else run.policy
+    trained = folder / ".training" / POLICY_NAME  # apart from the user's own files
+    if run.job:
+        record = _train(run, run.job, trained.parent)
+        name = str(trained)
+    policy = find_policy(name)
     figures = evaluate(run.scenario, policy.make, run.episodes, run.eval_seed)
     record["figures"] = {name: values.tolist() for name, values in figures.items()}
     return Outcome(record, trained.read_bytes() if run.job else b"")
 
 
-def _train(run: Run, job: TrainingSpec, folder: Path) -> dict[str, Any]:
+def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
     from ag_comm_agents.training.trainer import Training
 
-    training, snapshots = Training(job, folder), []
+    training = Training(job, folder)
+    snapshots = []
 
     def snapshot() -> None:
         weights = {
