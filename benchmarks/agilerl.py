@@ -19,11 +19,11 @@ from ag_comm_agents.learners.parts import ReplayBuffer
 from ag_comm_agents.learners.pmaddpg_paper import PaperSettings, PmaddpgPaper
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, unit_vector
-from ag_comm_sim.episodes import Episodes, observations
+from ag_comm_sim.episodes import Episodes, downlink
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import NamedNoise, Noise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 from benchmarks.measure import show
 
 SCENARIO, AT_ONCE, BUDGET_S = Scenario(), 50, 45
@@ -36,8 +36,8 @@ AGENTS = UAVS + USERS
 
 
 def observe(positions: Positions, reception: Reception) -> dict[str, Array]:
-    uav = observations.uav_observation(SCENARIO, positions)
-    users = observations.user_observation(SCENARIO, RadioModel(SCENARIO), reception)
+    uav = downlink.uav_vector(SCENARIO, positions)
+    users = downlink.user_vectors(SCENARIO, RadioModel(SCENARIO), reception)
     return {
         name: each.T.astype(np.float32)
         for name, each in zip(AGENTS, [uav, uav, *users], strict=True)
@@ -76,7 +76,7 @@ class Peer:
         for _ in range(SCENARIO.time.slots):
             actions = self.agent.get_action(before)[0]
             velocity, access = decode(actions)
-            reward = observations.rewards(episodes.serve(access), episodes.move(velocity))
+            reward = downlink.rewards(episodes.serve(access), episodes.move(velocity))
             after = observe(episodes.positions, episodes.reception)
             parts = {"obs": before, "action": actions, "next_obs": after}
             columns = {

@@ -10,9 +10,9 @@ import numpy as np
 
 from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
-from ag_comm_sim.arrays import Array
-from ag_comm_sim.episodes import Episodes, Slot
+from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.trace import Trace
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
@@ -32,7 +32,7 @@ class Estimate:
     ci95: float | None  # half the width of the interval; one episode has none
 
 
-def estimate(samples: Array) -> Estimate:
+def estimate(samples: np.ndarray) -> Estimate:
     if len(samples) < 2:
         return Estimate(float(samples.mean()), None)
     from scipy.special import stdtrit
@@ -41,7 +41,7 @@ def estimate(samples: Array) -> Estimate:
     return Estimate(float(samples.mean()), float(stdtrit(len(samples) - 1, 0.975) * standard_error))
 
 
-def summarise(figures: dict[str, Array]) -> dict[str, float | None]:
+def summarise(figures: dict[str, np.ndarray]) -> dict[str, float | None]:
     """Each figure's mean, and half the width of its interval under `<name>_ci95`."""
     estimates = {name: estimate(samples) for name, samples in figures.items()}
     means: dict[str, float | None] = {name: each.mean for name, each in estimates.items()}
@@ -51,17 +51,20 @@ def summarise(figures: dict[str, Array]) -> dict[str, float | None]:
 def play(episodes: Episodes, policy: Policy, slots: int | None = None) -> Iterator[Slot]:
     """The slots of `episodes` under `policy`."""
     for index in range(episodes.scenario.time.slots if slots is None else slots):
-        velocity, access = policy.act(episodes.positions, episodes.reception, episodes.noise)
-        if problem := _fault(velocity, access, episodes.reception.power.shape):
+        velocity, access = policy.answer(episodes.observe(), episodes.noise)
+        if problem := _fault(
+            np.asarray(velocity), np.asarray(access), episodes.reception.power.shape
+        ):
             raise RunError(f"{type(policy).__name__} gave {problem} in slot {index}")
         yield episodes.step(velocity, access)
 
 
-def _fault(velocity: Array, access: Array, shape: tuple[int, int, int]) -> str | None:
+def _fault(velocity: np.ndarray, access: np.ndarray, shape: tuple[int, ...]) -> str | None:
     users, uavs, episodes = shape
-    if np.shape(velocity) != (2, uavs, episodes) or not np.isfinite(velocity).all():
-        return f"velocities that are not finite numbers of shape {(2, uavs, episodes)}"
-    if np.shape(access) != (users, episodes) or access.dtype.kind not in "iu":
+    level, free = (2, uavs, episodes), (3, uavs, episodes)
+    if velocity.shape not in (level, free) or not np.isfinite(velocity).all():
+        return f"velocities that are not finite numbers of shape {level} or {free}"
+    if access.shape != (users, episodes) or access.dtype.kind not in "iu":
         return f"choices that are not integers of shape {(users, episodes)}"
     if access.min() < 0 or access.max() >= uavs:
         return f"a choice outside 0 to {uavs - 1}"
@@ -77,7 +80,7 @@ def evaluate(
     show: Callable[[float], None] = lambda fraction: None,
     game: bool = False,
     workers: int = 1,
-) -> dict[str, Array]:
+) -> dict[str, np.ndarray]:
     """Each figure for episodes 0 to `episodes` - 1 of `seed`.
 
     `show` hears of progress. `game` adds the figures of the access game. A long evaluation without
@@ -101,7 +104,7 @@ def evaluate(
         if workers > 1 and worth_workers and trace is None
         else ((numbers, score(numbers, watch)) for numbers in batches)
     )
-    figures: dict[str, Array] = defaultdict(lambda: np.empty(episodes))
+    figures: dict[str, np.ndarray] = defaultdict(lambda: np.empty(episodes))
     with closing(scored):
         for count, (numbers, found) in enumerate(scored, start=1):
             if found is None:
@@ -125,7 +128,7 @@ def _score(
     game: bool,
     numbers: range,
     watch: Callable[[range, int, Slot], None] = lambda numbers, index, slot: None,
-) -> dict[str, Array]:
+) -> dict[str, np.ndarray]:
     """The figures of the episodes `numbers`, played as one batch."""
     batch = Episodes(scenario, NamedNoise(seed, numbers, range(scenario.users.count)))
     meters: list[Tally | GameMeter] = [Tally(scenario, len(numbers))]

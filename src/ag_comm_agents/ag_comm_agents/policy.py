@@ -1,22 +1,24 @@
-"""What a policy is. A new object is made for each batch of episodes, so it may keep state."""
+"""What a policy is. A new object is made for each batch of episodes, so it may keep state.
+
+Velocities have three components, or two for level flight.
+"""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.episodes.observations import History
+from ag_comm_sim.episodes.state import Observations, Positions, Reception, Strengths
+from ag_comm_sim.episodes.uplink import History, remember, strengths_heard
 from ag_comm_sim.noise import Noise, direction
-from ag_comm_sim.radio import watts_to_dbm
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 from ag_comm_sim.support.errors import InputError
 
 
 def require_kind(what: str, kind: str, scenario: Scenario) -> None:
     if kind != scenario.kind:
-        others = "dpg, climb or informed" if scenario.kind == "uplink" else "pmaddpg or planner"
+        others = f"{scenario.direction.policy} or {scenario.direction.best_baseline}"
         raise InputError(
             f"{what} is for {kind} scenarios, and this one is {scenario.kind}; try {others}"
         )
@@ -33,7 +35,11 @@ class Policy(ABC):
 
     @abstractmethod
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
-        """The UAVs' velocities [2, M, E] and the users' choices of UAV [K, E]."""
+        """The UAVs' velocities [2 or 3, M, E] and the users' choices of UAV [K, E]."""
+
+    def answer(self, observations: Observations, noise: Noise) -> tuple[Array, Array]:
+        """As `act`, with each decision made from the observation of whoever makes it."""
+        return self.act(observations.coordinator, observations.users, noise)
 
 
 class DecentralisedPolicy(Policy):
@@ -41,7 +47,7 @@ class DecentralisedPolicy(Policy):
 
     @abstractmethod
     def steer(self, positions: Positions) -> Array:
-        """Velocities [2, M, E]. A UAV's node takes its own."""
+        """Velocities [2 or 3, M, E], from what one UAV knows. That UAV takes its own."""
 
     @abstractmethod
     def choose(self, reception: Reception, noise: Noise) -> Array:
@@ -49,6 +55,13 @@ class DecentralisedPolicy(Policy):
 
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
         return self.steer(positions), self.choose(reception, noise)
+
+    def answer(self, observations: Observations, noise: Noise) -> tuple[Array, Array]:
+        views = cast(tuple[Positions, ...], observations.uavs)
+        if all(view is views[0] for view in views):  # then one calculation does for all
+            return self.act(views[0], observations.users, noise)
+        velocities = [self.steer(view)[:, uav] for uav, view in enumerate(views)]
+        return np.stack(velocities, axis=1), self.choose(observations.users, noise)
 
 
 class SensingPolicy(Policy):
@@ -58,11 +71,17 @@ class SensingPolicy(Policy):
 
     @abstractmethod
     def steer(self, own_xyz: Array, strength_dbm: Array, noise: Noise) -> Array:
-        """Its velocity [2, E], from its own position [3, E] and each user's strength [K, E]."""
+        """Its velocity [2 or 3, E], from its own position [3, E] and each user's strength [K, E]."""
 
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
-        velocity = self.steer(positions.uav_xyz[:, 0], watts_to_dbm(reception.power[:, 0]), noise)
-        return velocity[:, None], np.zeros(reception.last_bits.shape, dtype=int)
+        return self._respond(strengths_heard(positions, reception), noise)
+
+    def answer(self, observations: Observations, noise: Noise) -> tuple[Array, Array]:
+        return self._respond(cast(Strengths, observations.uavs[0]), noise)
+
+    def _respond(self, heard: Strengths, noise: Noise) -> tuple[Array, Array]:
+        velocity = self.steer(heard.own_xyz, heard.strength_dbm, noise)
+        return velocity[:, None], np.zeros(heard.strength_dbm.shape, dtype=int)
 
 
 def opening_move(noise: Noise) -> Array:
@@ -72,19 +91,16 @@ def opening_move(noise: Noise) -> Array:
 class RememberingPolicy(SensingPolicy):
     """Decides from its last L slots, which it first fills with random moves."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        super().__init__(scenario)
-        self._history = History(scenario)
+    _history: History | None = None
 
     @abstractmethod
     def heading(self, history: History) -> Array:
         """Its velocity [2, E], as a share of full speed."""
 
     def steer(self, own_xyz: Array, strength_dbm: Array, noise: Noise) -> Array:
-        self._history.add(own_xyz, strength_dbm)
+        self._history = remember(self.scenario, self._history, Strengths(own_xyz, strength_dbm))
         guess = opening_move(noise)
         if self._history.full:  # one that has been held still has nothing to go on
-            guess = np.where(
-                self._history.moves[:, :2].any(axis=(0, 1)), self.heading(self._history), guess
-            )
+            has_moved = self._history.moves[:, :2].any(axis=(0, 1))
+            guess = np.where(has_moved, self.heading(self._history), guess)
         return self.scenario.uavs.speed_mps * guess

@@ -1,21 +1,26 @@
 """A scenario as a PettingZoo ParallelEnv, with the papers' observations and rewards."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, TypeAlias
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
-from ag_comm_sim.arrays import Array, headcount
-from ag_comm_sim.episodes import Episodes, Slot, observations
-from ag_comm_sim.episodes.figures import Tally, sum_rate
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.downlink import uav_vector
+from ag_comm_sim.episodes.engine import rules_of
+from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.noise import NamedNoise
-from ag_comm_sim.radio import watts_to_dbm
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario
 
 _FIRST_EPISODE = 2**31  # far past any that `ag-comm eval` plays, so those stay unseen
+
+Vectors: TypeAlias = dict[str, np.ndarray]
+Infos: TypeAlias = dict[str, dict[str, float]]
 
 
 class AgCommEnv(ParallelEnv):
@@ -30,98 +35,87 @@ class AgCommEnv(ParallelEnv):
             if isinstance(scenario, str)
             else scenario.changed(*overrides)
         )
-        uavs, users = self.scenario.uavs.count, self.scenario.users.count
-        self._uplink = self.scenario.kind == "uplink"
-        self._uavs = [f"uav_{index}" for index in range(uavs)]
-        self._users = [] if self._uplink else [f"user_{index}" for index in range(users)]
+        uavs, users = self.scenario.uavs, self.scenario.users
+        self._rules = rules_of(self.scenario)
+        self._uavs = [f"uav_{index}" for index in range(uavs.count)]
+        self._users = [f"user_{index}" for index in self.scenario.choosing_users]
+        self._seed = int(np.random.default_rng().integers(2**63))
+        self._episode = 0
+        self._top_speeds = [uavs.speed_mps] * 2 + ([uavs.climb_mps] if uavs.climb_mps else [])
         self.possible_agents = self._uavs + self._users
         self.agents: list[str] = []
-        self._seed, self._episode = int(np.random.default_rng().integers(2**63)), 0
-        self.action_spaces: dict[str, Space[Any]] = {name: Box(-1, 1, (2,)) for name in self._uavs}
-        self.action_spaces |= {name: Discrete(uavs) for name in self._users}
-        sensed = self.scenario.uplink.history * (users + 2)
+        self.action_spaces: dict[str, Box | Discrete[np.int64]] = {
+            **{name: Box(-1, 1, (len(self._top_speeds),)) for name in self._uavs},
+            **{name: Discrete(uavs.count) for name in self._users},
+        }
+        bounds = zip(self.possible_agents, self._rules.paper_task().bounds(), strict=True)
         self.observation_spaces = {
-            name: Box(-np.inf, np.inf, (sensed,))
-            if self._uplink
-            else Box(0, 1, (2 * (uavs + users),))
-            for name in self._uavs
-        } | {name: Box(0, np.inf, (4 * uavs + 1,)) for name in self._users}
-        self.state_space = Box(0, 1, (2 * (uavs + users),))
+            name: Box(low, high, (length,)) for name, (low, high, length) in bounds
+        }
+        self.state_space = Box(0, 1, (2 * (uavs.count + users.count),))
 
-    def observation_space(self, agent: str) -> Space[Any]:
+    def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> Space[Any]:
+    def action_space(self, agent: str) -> "Box | Discrete[np.int64]":
         return self.action_spaces[agent]
 
-    def state(self) -> Array:
-        return observations.uav_observation(self.scenario, self._episodes.positions)[:, 0].astype(
-            np.float32
-        )
+    def state(self) -> np.ndarray:
+        return np.asarray(uav_vector(self.scenario, self._episodes.positions)[:, 0], np.float32)
 
-    def reset(
-        self, seed: int | None = None, options: Any = None
-    ) -> tuple[dict[str, Array], dict[str, Any]]:
-        self._seed, self._episode = (self._seed, self._episode + 1) if seed is None else (seed, 0)
-        noise = NamedNoise(
-            self._seed, [_FIRST_EPISODE + self._episode], range(self.scenario.users.count)
-        )
-        self._episodes, self._tally = Episodes(self.scenario, noise), Tally(self.scenario, 1)
-        self._history = observations.History(self.scenario)
+    def reset(self, seed: int | None = None, options: object = None) -> tuple[Vectors, Infos]:
+        if seed is None:
+            self._episode += 1
+        else:
+            self._seed = seed
+            self._episode = 0
+        users = range(self.scenario.users.count)
+        noise = NamedNoise(self._seed, [_FIRST_EPISODE + self._episode], users)
+        self._episodes = Episodes(self.scenario, noise)
+        self._tally = Tally(self.scenario, 1)
+        self._task = self._rules.paper_task()
         self.agents = list(self.possible_agents)
         return self._observe(), {agent: {} for agent in self.agents}
 
-    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    def step(
+        self, actions: Mapping[str, ArrayLike]
+    ) -> tuple[Vectors, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """The last step's infos hold the episode's figures."""
-        scenario, positions = self.scenario, self._episodes.positions
-        velocity = np.array([actions[name] for name in self._uavs], dtype=float).T[:, :, None]
-        access = np.array([[actions[name]] for name in self._users] or [[0]] * scenario.users.count)
-        if (
-            not np.isfinite(velocity).all()
-            or not 0 <= access.min() <= access.max() < scenario.uavs.count
-        ):
-            raise ValueError("an action is outside its space")
-        service, moves = (
-            self._episodes.serve(access),
-            self._episodes.move(velocity * scenario.uavs.speed_mps),
-        )
-        self._tally.add(Slot(positions, service, moves.cancelled))
-        if self._uplink:
-            rewards = sum_rate(
-                scenario, service.total_bits, headcount(positions.user_active, scenario.users.count)
-            )
-        else:
-            rewards = observations.rewards(service, moves)[:, 0]
-        agents, over = self.agents, self._tally.slots == scenario.time.slots
-        figures = (
-            {name: value.item() for name, value in self._tally.figures().items()} if over else {}
-        )
-        self.agents = [] if over else agents
+        velocity, access = self._joint(actions)
+        positions = self._episodes.positions
+        service = self._episodes.serve(access)
+        moves = self._episodes.move(velocity)
+        slot = Slot(positions, service, moves.cancelled)
+        self._tally.add(slot)
+        rewards = self._task.rewards(slot, moves)[:, 0].tolist()
+
+        agents = self.agents
+        over = self._tally.slots == self.scenario.time.slots
+        figures = {}
+        if over:
+            figures = {name: value.item() for name, value in self._tally.figures().items()}
+            self.agents = []
         return (
             self._observe(),
-            dict(zip(agents, rewards.tolist(), strict=True)),
+            dict(zip(agents, rewards, strict=True)),
             dict.fromkeys(agents, False),
             dict.fromkeys(agents, over),
             {agent: dict(figures) for agent in agents},
         )
 
-    def _observe(self) -> dict[str, Array]:
-        episodes, history = self._episodes, self._history
-        if self._uplink:
-            history.add(
-                episodes.positions.uav_xyz[:, 0], watts_to_dbm(episodes.reception.power[:, 0])
-            )
-            moves = history.moves[:, :2] / (
-                self.scenario.uavs.speed_mps * self.scenario.time.slot_s
-            )
-            return {
-                "uav_0": np.concatenate(
-                    [history.differences.ravel(), moves.ravel()], dtype=np.float32
-                )
-            }
-        users = observations.user_observation(self.scenario, episodes.radio, episodes.reception)[
-            ..., 0
-        ]
-        return {name: self.state() for name in self._uavs} | dict(
-            zip(self._users, users.astype(np.float32), strict=True)
+    def _joint(self, actions: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray]:
+        """The velocities [2 or 3, M, 1] and the choices [K, 1]."""
+        velocity = np.array([actions[name] for name in self._uavs], dtype=float) * self._top_speeds
+        access = np.array(
+            [actions[name] for name in self._users] or [0] * self.scenario.users.count
         )
+        if not (np.isfinite(velocity).all() and 0 <= access.min() <= access.max() < len(velocity)):
+            raise ValueError("an action is outside its space")
+        return velocity.T[:, :, None], access[:, None]
+
+    def _observe(self) -> Vectors:
+        vectors = self._task.vectors(self._episodes.observe())
+        return {
+            agent: np.asarray(vector[:, 0], np.float32)
+            for agent, vector in zip(self.possible_agents, vectors, strict=True)
+        }

@@ -39,10 +39,13 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
     tree = override(tree, overrides)
     name = f"{name} with --set" if overrides else name
     scenario = _validate_with_tracks(tree, folder, name)
+    channel, mobility = scenario.radio.channel, scenario.users.mobility
     try:
-        CHANNELS.find(scenario.radio.channel.model)
-        MOBILITY_MODELS.find(scenario.users.mobility.model)
+        CHANNELS.find(channel.model)
+        MOBILITY_MODELS.find(mobility.model)
         if not resolved:  # its user has heard all this once
+            CHANNELS.require_use_for(channel.model, channel.options)
+            MOBILITY_MODELS.require_use_for(mobility.model, mobility.options)
             scenario.users.require_metres()
             _tell_track_notes(scenario)
     except InputError as error:

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -12,7 +13,10 @@ from selenium.webdriver.common.keys import Keys
 
 from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec
+from ag_comm_bringup.results import charts
+from ag_comm_bringup.results.flight import simulate
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import load_scenario
 from support import ag_comm, need, wait_until
 
 
@@ -67,6 +71,15 @@ def test_a_bags_report_has_the_runs_figures(recorded):
         for path in (Path("bag.html"), recorded[0] / "run/report.html")
     )
     assert len(set(tables)) == 1
+
+
+def test_late_joiners_are_drawn_at_their_rate_while_present():
+    flight = simulate(load_scenario("disaster", ["time.slot_s=10"]), "circle")
+    drawn = np.array([bar.get_height() for bar in charts.user_chart(flight).axes[0].patches])
+    bits = flight.trace["bits"][0]
+    assert drawn[:24] == pytest.approx(bits[:, :24].sum(axis=0) / 400e6)
+    assert drawn[24:] == pytest.approx(bits[:, 24:].sum(axis=0) / 300e6)  # they join at 100 s
+    assert np.percentile(drawn, 5) * 1e3 == pytest.approx(flight.result["p5_rate_kbps"])
 
 
 def test_a_training_folders_report_has_curves_and_keeps_its_name_as_text(browser):

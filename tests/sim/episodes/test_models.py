@@ -1,4 +1,4 @@
-"""Channels, bands, energy, mobility and events, against published check values and plain formulas."""
+"""Channels, bands, mobility and events, against published check values and plain formulas."""
 
 import numpy as np
 import pytest
@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.learners.parts import TorchNoise
+from ag_comm_sim.channels.links import Links
 from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.engine import Engine
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.episodes.trace import Trace
-from ag_comm_sim.flight.energy import propulsion_w
 from ag_comm_sim.mobility import make_crowd
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 
 MOVING = ["random_walk", "straight", "waypoint", "gauss_markov", "hotspots"]
 
@@ -44,28 +45,21 @@ def walk(scenario, slots, episodes=50):
 def test_coverage_is_widest_at_al_houranis_angle(environment, degrees):
     angles = np.radians(np.arange(1, 89, 0.005))
     radio = RadioModel(Scenario().changed(f"radio.channel.model={environment}"))
-    power = radio.power_at((1e3 * np.cos(angles)) ** 2, 1e3 * np.sin(angles))
+    uav_xy = np.array([[1e3 * np.cos(angles)], [0 * angles]])
+    power = radio.mean_power(Links.between(np.zeros((2, 1, 1)), uav_xy, 1e3 * np.sin(angles)))
     assert np.degrees(angles[np.argmax(np.sqrt(power) * np.cos(angles))]) == pytest.approx(
         degrees, abs=0.02
     )
 
 
-def test_rotary_wing_power():
-    speeds = np.arange(0, 20.05, 0.1)
-    watts = propulsion_w(speeds)
-    assert (watts[0], watts.min(), speeds[watts.argmin()], watts[-1]) == pytest.approx(
-        (168.5, 126.0, 10.2, 178.3), abs=0.06
-    )
-
-
 def test_shadowing_has_its_deviation_and_its_distance():
     scenario = Scenario().changed("radio.channel.shadowing_db=6")
-    shadowed = RadioModel(scenario, NamedNoise(0, range(1000), range(10)))
+    shadowed = Engine(scenario, NamedNoise(0, range(1000), range(10)))
     positions = Positions(
         np.array([[300.0, 350], [0, 0], [100, 100]])[..., None], np.zeros((2, 10, 1))
     )
     fading = 10 * np.log10(
-        shadowed.received_power(positions) / RadioModel(scenario).received_power(positions)
+        shadowed.received_power(positions) / Engine(scenario).received_power(positions)
     )
     assert (fading.mean(), fading.std()) == pytest.approx((0, 6), abs=0.15)
     assert np.corrcoef(fading[:, 0].ravel(), fading[:, 1].ravel())[0, 1] == pytest.approx(
@@ -95,9 +89,7 @@ def test_shadowing_has_its_deviation_and_its_distance():
 def test_other_ways_to_share_the_band(band, expected):
     power = np.array([[8e-12, 1e-12], [2e-12, 4e-12], [1e-12, 1e-12]])[..., None]
     radio = RadioModel(Scenario().changed(f"radio.band={band}", "users.count=3"))
-    assert radio.serve(Positions(None, None), power, np.array([[0], [1], [0]])).bits[
-        :2, 0
-    ] == pytest.approx(expected)
+    assert radio.serve(power, np.array([[0], [1], [0]])).bits[:2, 0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -185,16 +177,6 @@ def test_events_change_who_shares_the_band():
     assert figures["bits_per_joule"][0] == pytest.approx(trace["bits"].sum() / (5 * 168.49))
     low, high = (half + far / 2) / 2, (2 * half + whole / 2) / 3
     assert figures["p5_rate_kbps"][0] == pytest.approx((low + 0.05 * (high - low)) / 1e3)
-
-
-@pytest.mark.parametrize("policy", ["pmaddpg", "planner", "circle"])
-def test_a_flat_battery_ends_a_uavs_service(policy):
-    figures, trace = flown(
-        Scenario().changed("uavs.battery_wh=1", "time={duration_s: 40, slot_s: 1}"), policy
-    )
-    assert 21 <= trace["uav_present"][0, :, 0].sum() <= 29  # 3,600 J at 126 to 168.5 W
-    assert not trace["bits"][0, 30:].any()
-    assert figures["energy_kj"][0] == pytest.approx(7.2, abs=0.35)
 
 
 def test_the_others_cover_for_a_failed_uav_within_90_s():

@@ -13,12 +13,11 @@ from hypothesis.extra.numpy import arrays
 
 from ag_comm_agents.learners.parts import TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.flight.motion import apply_rules
+from ag_comm_sim.episodes.engine import Engine
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.mobility import make_crowd, reflect
 from ag_comm_sim.noise import NamedNoise
-from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 from support import DATA
 
 SLOTS = json.loads((DATA / "slots.json").read_text())
@@ -48,11 +47,10 @@ def test_a_slot_matches_the_reference(case, library):
     positions = Positions(
         library(uavs.T[:, :, None]), library(np.array(case["user_xy"]).T[:, :, None])
     )
-    radio = RadioModel(scenario)
-    power = radio.received_power(positions)
-    service = radio.serve(positions, power, library(np.array(case["access"])[:, None]))
+    engine = Engine(scenario)
+    _, service = engine.serve(engine.open(positions), library(np.array(case["access"])[:, None]))
     for found, name in (
-        (power, "received_power_w"),
+        (service.power, "received_power_w"),
         (service.bits, "bits"),
         (service.jain, "jain"),
         (service.fair_bits, "fair_bits"),
@@ -78,14 +76,14 @@ def test_users_observe_the_last_slot_and_nothing_in_the_first():
 
 
 def test_absent_agents_count_as_not_there():
-    generator, radio = np.random.default_rng(0), RadioModel(Scenario())
+    generator, engine = np.random.default_rng(0), Engine(Scenario())
     uavs, users = generator.uniform(50, 900, (3, 3, 1)), generator.uniform(-900, 900, (2, 4, 1))
     masked = Positions(
         uavs, users, np.array([[1.0], [1.0], [0.0]]), np.array([[1.0], [1.0], [1.0], [0.0]])
     )
     smaller, access = Positions(uavs[:, :2], users[:, :3]), np.array([[0], [1], [1], [0]])
-    with_masks = radio.serve(masked, radio.received_power(masked), access)
-    without = radio.serve(smaller, radio.received_power(smaller), access[:3])
+    _, with_masks = engine.serve(engine.open(masked), access)
+    _, without = engine.serve(engine.open(smaller), access[:3])
     assert with_masks.bits[:, 0] == pytest.approx([*without.bits[:, 0], 0])
     assert with_masks.jain == pytest.approx(without.jain)
 
@@ -104,11 +102,13 @@ def test_absent_agents_count_as_not_there():
     ],
 )
 def test_which_moves_are_cancelled(places, wishes, slot_s, cancelled):
-    moves = apply_rules(
-        Scenario().changed(f"time.slot_s={slot_s}"), fleet(*places), velocities(*wishes)
+    moves = Engine(Scenario().changed(f"time.slot_s={slot_s}")).judge(
+        fleet(*places), velocities(*wishes)
     )
     assert moves.cancelled[:, 0].tolist() == cancelled
-    assert np.array_equal(moves.velocity, velocities(*wishes) * (1 - np.array(cancelled))[:, None])
+    assert np.array_equal(
+        moves.velocity[:2], velocities(*wishes) * (1 - np.array(cancelled))[:, None]
+    )
 
 
 @given(

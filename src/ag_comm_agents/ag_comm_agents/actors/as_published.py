@@ -1,4 +1,4 @@
-"""The actors as the paper prints them: a plain network for each agent, on its flat observation."""
+"""The actors as published: a plain network for each agent, on its flat observation."""
 
 import math
 from typing import Literal
@@ -17,10 +17,10 @@ from ag_comm_agents.actors.base import (
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, unit_vector
-from ag_comm_sim.episodes.observations import uav_observation, user_observation
+from ag_comm_sim.episodes.downlink import uav_vector, user_vectors
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 
 def velocity_of(scenario: Scenario, action: Array) -> Array:
@@ -30,12 +30,14 @@ def velocity_of(scenario: Scenario, action: Array) -> Array:
 
 class AsPublishedActors(TrainedActors):
     def steer(self, positions: Positions) -> Array:
-        observation = uav_observation(self.scenario, single_precision(positions))
-        action = np.tanh(layers.stacked_perceptron(self.weights, "uav", observation)[:, 0])
+        observation = uav_vector(self.scenario, single_precision(positions))
+        # One column at a time, so that an episode's rounding is independent of its batch.
+        columns = np.ascontiguousarray(observation.T)[:, None, :, None]
+        action = np.tanh(layers.stacked_perceptron(self.weights, "uav", columns)[:, :, 0, 0].T)
         return velocity_of(self.scenario, action.astype(np.float64))
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
-        observation = user_observation(self.scenario, self.radio, single_precision(reception))
+        observation = user_vectors(self.scenario, self.radio, single_precision(reception))
         scores = layers.stacked_perceptron(self.weights, "user", observation, reception.users)
         return sample(softmax(only_heard(scores, reception.power), axis=1), noise.uniform("access"))
 

@@ -1,18 +1,19 @@
 """What all trained actors share."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_sim.arrays import Array, namespace
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
-T = TypeVar("T")
+T = TypeVar("T", Positions, Reception)
 
 
 class Architecture(Settings, ABC):
@@ -29,16 +30,15 @@ class TrainedActors(DecentralisedPolicy):
 
     def __init__(self, scenario: Scenario, weights: Weights) -> None:
         super().__init__(scenario)
-        self.weights, self.radio = weights, RadioModel(scenario)
+        self.weights = weights
+        self.radio = RadioModel(scenario)
 
 
 def single_precision(observation: T) -> T:
     """Networks run in the precision that they were trained in."""
-    kind: Any = type(observation)
-    values = (getattr(observation, name) for name in kind.__slots__)
-    return kind(
-        *(each.astype(np.float32) if isinstance(each, np.ndarray) else each for each in values)
-    )
+    values = (getattr(observation, name) for name in observation.__slots__)
+    narrow = (each.astype(np.float32) if isinstance(each, np.ndarray) else each for each in values)
+    return type(observation)(*narrow)  # type: ignore[arg-type]
 
 
 def sample(probabilities: Array, draw: Array) -> Array:

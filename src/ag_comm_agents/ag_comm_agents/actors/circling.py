@@ -13,10 +13,10 @@ from ag_comm_agents.actors.structured import StructuredActors, user_shapes
 from ag_comm_agents.baselines.simple import fly_circle
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, namespace
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 
 class CirclingActors(StructuredActors):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ag_comm_agents.actors.layers import stack_features
-from ag_comm_sim.arrays import Array, headcount, masked, namespace, softmax, squared_norm
+from ag_comm_sim.arrays import Array, headcount, masked, namespace, softmax, sum_over
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 UAV_FEATURES = 11
 USER_FEATURES = 8
@@ -26,32 +26,32 @@ def uav_features(scenario: Scenario, radio: RadioModel, positions: Positions) ->
     xp = namespace(positions.uav_xyz)
     uav_active = positions.uav_active
     user_active = None if positions.user_active is None else positions.user_active[:, None]
-    offset = positions.user_xy[:, :, None] - positions.uav_xyz[:2, None]
-    ground_sq, height = squared_norm(offset), positions.uav_xyz[2]
-    distance = xp.sqrt(ground_sq + scenario.uavs.altitude_m**2)
+    links = positions.links()
+    offset = links.offset
+    distance = xp.sqrt(links.ground_distance_sq + scenario.uavs.altitude_m**2)
     toward_user = offset / distance
     users = headcount(positions.user_active, offset.shape[1])
     uavs = headcount(uav_active, offset.shape[2])
-    link = radio.relative_efficiency(masked(radio.power_at(ground_sq, height), uav_active), uavs)
+    link = radio.relative_efficiency(masked(radio.mean_power(links), uav_active), uavs)
 
     scores = _SHARPNESS * link if uav_active is None else _SHARPNESS * link + 1e3 * (uav_active - 1)
     nearest = balanced = masked(softmax(scores, axis=1), user_active)
     for _ in range(_BALANCING_ROUNDS):  # users avoid crowded UAVs
-        scores = scores - xp.log(balanced.sum(axis=0) + 0.05)
+        scores = scores - xp.log(sum_over(balanced, 0) + 0.05)
         balanced = masked(softmax(scores, axis=1), user_active)
-    load = balanced.sum(axis=0) + 0.05
+    load = sum_over(balanced, 0) + 0.05
     share = link / load.clip(min=1.0)
-    rate = (balanced * share).sum(axis=1, keepdims=True)
-    centroid = (balanced * offset).sum(axis=1, keepdims=True) / (load * scenario.edge_m)
+    rate = sum_over(balanced * share, 1, keepdims=True)
+    centroid = sum_over(balanced * offset, 1, keepdims=True) / (load * scenario.edge_m)
     ones = xp.ones_like(load)
     features = stack_features(
         distance * (2 / scenario.edge_m) - 1.5,
         4 * link - 2.5,
         2 * nearest - 1,
         2 * balanced - 1,
-        nearest.sum(axis=0) * (uavs / users) - 1,
+        sum_over(nearest, 0) * (uavs / users) - 1,
         2 * (load * (uavs / users) - 1),
-        4 * (rate * users / (rate.sum(axis=0) + 1e-9) - 1),
+        4 * (rate * users / (sum_over(rate, 0) + 1e-9) - 1),
         4 * (toward_user[0] * centroid[0] + toward_user[1] * centroid[1]),
         2 * scenario.uavs.altitude_m / distance,
         ones * (uavs / (uavs + users) * 4 - 1),
@@ -66,7 +66,7 @@ def user_features(radio: RadioModel, reception: Reception) -> Array:
     link = radio.relative_efficiency(reception.power, reception.power.shape[1])
     present = reception.last_choice
     company = reception.last_load - present + 1
-    worth = xp.log(radio.share(radio.links(reception.power), company) + 1e-9)
+    worth = xp.log(radio.band.share(radio.links(reception.power), company) + 1e-9)
     joined = present.sum(axis=1, keepdims=True)
     gain = joined * (worth - (present * worth).sum(axis=1, keepdims=True))
     regret = worth - xp.max(worth, axis=1, keepdims=True)

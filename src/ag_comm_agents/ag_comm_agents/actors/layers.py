@@ -3,12 +3,14 @@
 Activations are [channel, ...]. A layer called `name` has the weights `name.w` and `name.b`.
 """
 
+import math
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, headcount, namespace
+from ag_comm_agents.actors.rounding import matrix_product, sum_of_pairs
+from ag_comm_sim.arrays import A, Array, headcount, namespace
 
 Weights: TypeAlias = Mapping[str, Array]
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
@@ -16,11 +18,11 @@ Shapes: TypeAlias = dict[str, tuple[int, ...]]
 _MIXING_LAYERS = 2
 
 
-def relu(values: Array) -> Array:
+def relu(values: A) -> A:
     """Works in place, on a layer's fresh output."""
     if isinstance(values, np.ndarray):
-        return np.maximum(values, 0, out=values)
-    return values.relu_()
+        return cast(A, values.clip(0, math.inf, out=values))  # several times faster than `maximum`
+    return values.relu_()  # type: ignore[attr-defined]
 
 
 def stack_features(*features: Array) -> Array:
@@ -35,21 +37,28 @@ def stack_features(*features: Array) -> Array:
     return stacked
 
 
-def linear(weights: Weights, name: str, values: Array) -> Array:
-    result = weights[f"{name}.w"] @ values.reshape(values.shape[0], -1)
+def linear(weights: Weights, name: str, values: A, by_episode: bool = True) -> A:
+    """`by_episode` keeps an episode's rounding independent of its batch, in NumPy."""
+    matrix = weights[f"{name}.w"]
+    result: Array
+    if by_episode and isinstance(values, np.ndarray) and values.shape[-1] > 1:
+        result = matrix_product(np.asarray(matrix), values).reshape(len(matrix), -1)
+    else:
+        result = matrix @ values.reshape(values.shape[0], -1)
     if (bias := weights.get(f"{name}.b")) is not None:
         result += bias
-    return result.reshape(-1, *values.shape[1:])
+    return cast(A, result.reshape(-1, *values.shape[1:]))
 
 
 def linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:
     return {f"{name}.w": (outputs, inputs), f"{name}.b": (outputs, 1)}
 
 
-def perceptron(weights: Weights, name: str, values: Array) -> Array:
-    """Two hidden layers, then one number."""
-    hidden = relu(linear(weights, f"{name}.in", values))
-    return linear(weights, f"{name}.out", relu(linear(weights, f"{name}.mid", hidden)))[0]
+def perceptron(weights: Weights, name: str, values: A) -> A:
+    """Two hidden layers, then one number. It scores a user's choices, where a last bit is lost."""
+    for layer in ("in", "mid"):
+        values = relu(linear(weights, f"{name}.{layer}", values, by_episode=False))
+    return linear(weights, f"{name}.out", values, by_episode=False)[0]
 
 
 def perceptron_shapes(name: str, inputs: int, width: int) -> Shapes:
@@ -60,14 +69,11 @@ def perceptron_shapes(name: str, inputs: int, width: int) -> Shapes:
     )
 
 
-def stacked_perceptron(
-    weights: Weights, name: str, values: Array, agents: slice = slice(None)
-) -> Array:
+def stacked_perceptron(weights: Weights, name: str, values: A, agents: slice = slice(None)) -> A:
     """A network of its own for each agent, all in three products: [A, in, N] to [A, out, N]."""
     for layer in ("in", "mid", "out"):
-        values = (
-            weights[f"{name}.{layer}.w"][agents] @ values + weights[f"{name}.{layer}.b"][agents]
-        )
+        matrix, bias = (weights[f"{name}.{layer}.{part}"][agents] for part in "wb")
+        values = cast(A, matrix @ values + bias)
         values = values if layer == "out" else relu(values)
     return values
 
@@ -81,10 +87,8 @@ def mean_over(axis: int, hidden: Array, active: Array | None) -> Array:
     """The mean of [C, K, M, E] over the present users (axis 1) or UAVs (axis 2)."""
     if active is not None:
         hidden = hidden * (active[:, None] if axis == 1 else active)
-    if isinstance(hidden, np.ndarray):  # its `sum` is several times slower on few episodes
-        total = np.expand_dims(np.einsum("ckme->cme" if axis == 1 else "ckme->cke", hidden), axis)
-    else:
-        total = hidden.sum(axis=axis, keepdims=True)
+    in_numpy = isinstance(hidden, np.ndarray)
+    total = sum_of_pairs(np.asarray(hidden), axis) if in_numpy else hidden.sum(axis, keepdims=True)
     return total / headcount(active, hidden.shape[axis])
 
 

@@ -11,8 +11,18 @@ from ag_comm_agents.actors.base import Architecture
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.baselines.uplink import weave
 from ag_comm_agents.policy import Policy, RememberingPolicy
-from ag_comm_sim.arrays import Array, like, limit_norm, namespace, softmax, squared_norm, with_norm
-from ag_comm_sim.episodes.observations import History
+from ag_comm_sim.arrays import (
+    A,
+    Array,
+    like,
+    limit_norm,
+    namespace,
+    softmax,
+    squared_norm,
+    sum_over,
+    with_norm,
+)
+from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
 
 SITE_FEATURES = 5
@@ -26,13 +36,13 @@ def site_features(scenario: Scenario, offset: Array) -> tuple[Array, Array]:
     distance = xp.sqrt(squared_norm(offset) + height_sq)
     toward = offset / distance
     apart = xp.log(1 + squared_norm(offset[:, :, None] - offset[:, None]) / height_sq)
-    peak = -xp.sum(apart, axis=1)  # the sum rate right over each user, up to a constant
+    peak = -sum_over(apart, 1)  # the sum rate right over each user, up to a constant
     score = peak - distance * (4 / scenario.edge_m)
-    slope = xp.sum(toward / distance, axis=1, keepdims=True) * scenario.uavs.altitude_m
+    slope = sum_over(toward / distance, 1, keepdims=True) * scenario.uavs.altitude_m
     features = layers.stack_features(
         xp.log(distance / scenario.uavs.altitude_m) - 1.5,
         distance / scenario.edge_m - 1,
-        xp.tanh((peak + xp.sum(2 * xp.log(distance / scenario.uavs.altitude_m), axis=0)) / 5),
+        xp.tanh((peak + sum_over(2 * xp.log(distance / scenario.uavs.altitude_m), 0)) / 5),
         2 * softmax(score, axis=0),
         3 * (toward[0] * slope[0] + toward[1] * slope[1]),
     )
@@ -42,10 +52,10 @@ def site_features(scenario: Scenario, offset: Array) -> tuple[Array, Array]:
 def _least_squares(rows: Array, values: Array, ridge: float) -> Array:
     """Solve rows [L, N, K, E] · x = values [L, K, E] for x [N, K, E]."""
     xp = namespace(rows)
-    normal = xp.permute_dims(xp.sum(rows[:, :, None] * rows[:, None], axis=0), (2, 3, 0, 1))
+    normal = xp.permute_dims(sum_over(rows[:, :, None] * rows[:, None], 0), (2, 3, 0, 1))
     moment = xp.permute_dims(xp.sum(rows * values[:, None], axis=0), (1, 2, 0))[..., None]
     solved = xp.linalg.solve(normal + ridge * like(np.eye(rows.shape[1]), rows), moment)
-    return xp.permute_dims(solved[..., 0], (2, 0, 1))
+    return xp.stack(list(xp.permute_dims(solved[..., 0], (2, 0, 1))))  # laid out afresh
 
 
 def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
@@ -73,10 +83,10 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
 
     centred = past[:, :2] - xp.sum(past[:, :2], axis=0) / (history.length + 1)
     slope = _least_squares(
-        centred * ones[:, None], xp.sum(fall_db, axis=0) / (history.length + 1) - fall_db, 0.3
+        centred * ones[:, None], sum_over(fall_db, 0) / (history.length + 1) - fall_db, 0.3
     )
     steps = moves[:, :2, None] / stride * ones[:, None]
-    common = xp.sum(slope, axis=1, keepdims=True)
+    common = sum_over(slope, 1, keepdims=True)
     cues = layers.stack_features(
         xp.exp(-5 * misfit),
         xp.tanh(xp.sqrt(squared_norm(slope))),
@@ -91,11 +101,8 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
 def sensed_pull(weights: Weights, features: Array, directions: Array) -> Array:
     """A learned weighted mean of the directions [2, E]."""
     hidden = layers.pair_network(weights, "uav", features, None, None)
-    xp = namespace(hidden)
-    return xp.mean(
-        xp.sum(layers.linear(weights, "uav.out", hidden)[:, None, :, 0] * directions, axis=0),
-        axis=1,
-    )
+    pulls = (layers.linear(weights, "uav.out", hidden)[:, None, :, 0] * directions).sum(axis=0)
+    return sum_over(pulls, 1) / pulls.shape[1]
 
 
 def sensed_heading(pull: Array, history: History) -> Array:
@@ -108,9 +115,8 @@ class LocatingActor(RememberingPolicy):
         self._weights = weights
 
     def heading(self, history: History) -> Array:
-        return sensed_heading(
-            sensed_pull(self._weights, *sense(self.scenario, history)).astype(float), history
-        )
+        pull = sensed_pull(self._weights, *sense(self.scenario, history))
+        return sensed_heading(np.asarray(pull, dtype=float), history)
 
 
 class Locating(Architecture):
@@ -126,22 +132,22 @@ class Locating(Architecture):
         return LocatingActor(scenario, weights)
 
 
-def shared_features(weights: Weights, differences: Array) -> Array:
-    """The slides' feature network, on the flat state [L·K, E]."""
+def shared_features(weights: Weights, differences: A) -> A:
+    """Yin et al.'s feature network, on the flat state [L·K, E]."""
     hidden = layers.relu(layers.linear(weights, "features.in", differences))
     return layers.relu(layers.linear(weights, "features.mid", hidden))
 
 
-def yin_move(weights: Weights, features: Array) -> Array:
+def yin_move(weights: Weights, features: A) -> A:
     """A move [2, E], as a share of the longest."""
     hidden = layers.relu(layers.linear(weights, "policy.in", features))
     return limit_norm(namespace(hidden).tanh(layers.linear(weights, "policy.out", hidden)), 1.0)
 
 
-class SlidesActor(LocatingActor):
+class YinPolicy(LocatingActor):
     def heading(self, history: History) -> Array:
-        state = history.differences.reshape(-1, history.differences.shape[-1]).astype(np.float32)
-        return yin_move(self._weights, shared_features(self._weights, state)).astype(float)
+        state = np.asarray(history.differences, np.float32).reshape(-1, history.moves.shape[-1])
+        return np.asarray(yin_move(self._weights, shared_features(self._weights, state)), float)
 
 
 class YinActor(Architecture):
@@ -162,4 +168,4 @@ class YinActor(Architecture):
         }
 
     def policy(self, scenario: Scenario, weights: Weights) -> Policy:
-        return SlidesActor(scenario, weights)
+        return YinPolicy(scenario, weights)

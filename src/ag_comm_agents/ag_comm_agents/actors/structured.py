@@ -17,10 +17,10 @@ from ag_comm_agents.actors.features import UAV_FEATURES, USER_FEATURES, uav_feat
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, with_norm
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 
 def uav_shapes(width: int) -> Shapes:
@@ -53,10 +53,8 @@ def user_scores(weights: Weights, radio: RadioModel, reception: Reception) -> Ar
 
 class StructuredActors(TrainedActors):
     def steer(self, positions: Positions) -> Array:
-        pull = uav_pull(
-            self.weights, self.scenario, self.radio, single_precision(positions)
-        ).astype(np.float64)
-        return with_norm(pull, self.scenario.uavs.speed_mps)
+        pull = uav_pull(self.weights, self.scenario, self.radio, single_precision(positions))
+        return with_norm(np.asarray(pull, dtype=float), self.scenario.uavs.speed_mps)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
         scores = user_scores(self.weights, self.radio, single_precision(reception))

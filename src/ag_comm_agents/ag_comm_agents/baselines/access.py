@@ -9,20 +9,21 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, one_hot
+from ag_comm_sim.arrays import one_hot, sum_over
+from ag_comm_sim.radio.fairness import fair_throughput
 
-Share: TypeAlias = Callable[[Array, Array], Array]
+Share: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _BETTER = 1 + 1e-10  # rounding must not count as a gain, or a search could cycle
 
 
-def best_response(link: Array, access: Array, share: Share = np.divide) -> Array:
+def best_response(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
     """Let users, in order, switch to the UAV that serves them best, until nobody gains."""
     access = access.copy()
     joined = one_hot(access, link.shape[1], link)
     load = joined.sum(axis=0)
 
-    def offers(users: int | slice) -> tuple[Array, Array]:
+    def offers(users: int | slice) -> tuple[np.ndarray, np.ndarray]:
         rate = share(link[users], load - joined[users] + 1)
         return rate, rate.max(axis=-2) > _BETTER * (rate * joined[users]).sum(axis=-2)
 
@@ -37,28 +38,30 @@ def best_response(link: Array, access: Array, share: Share = np.divide) -> Array
     return access
 
 
-def fair_value(link: Array, access: Array, share: Share = np.divide) -> Array:
-    """Fair throughput [E], up to a constant factor."""
+def fair_value(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
+    """Fair throughput [E], in the unit of `share`."""
     joined = one_hot(access, link.shape[1], link)
     rate = (share(link, np.maximum(joined.sum(axis=0), 1)) * joined).sum(axis=1)
-    return _fairness(rate.sum(axis=0), (rate * rate).sum(axis=0))
+    return fair_throughput(sum_over(rate, 0), sum_over(rate * rate, 0), len(link))
 
 
-def _fair_value_after_moves(link: Array, joined: Array, share: Share) -> Array:
+def _fair_value_after_moves(link: np.ndarray, joined: np.ndarray, share: Share) -> np.ndarray:
     """`fair_value` [K, M, E] if user k alone moved to UAV m."""
     load = joined.sum(axis=0)
     rates = [share(link, np.maximum(load + change, 1)) for change in (-1, 0, 1)]
 
-    def total_after(fewer: Array, same: Array, more: Array) -> Array:
+    def total_after(fewer: np.ndarray, same: np.ndarray, more: np.ndarray) -> np.ndarray:
         part = (same * joined).sum(axis=0)
         leaving = (joined * ((fewer * joined).sum(axis=0) - fewer - part)).sum(1, keepdims=True)
         arriving = (more * joined).sum(axis=0) + more - part
-        return part.sum(axis=0) + (1 - joined) * (leaving + arriving)
+        return sum_over(part, 0) + (1 - joined) * (leaving + arriving)
 
-    return _fairness(total_after(*rates), total_after(*(rate * rate for rate in rates)))
+    return fair_throughput(
+        total_after(*rates), total_after(*(rate * rate for rate in rates)), len(link)
+    )
 
 
-def dictate(link: Array, access: Array, share: Share = np.divide) -> Array:
+def dictate(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
     """Move single users and swap pairs for as long as that raises fair throughput."""
     access = access.copy()
     open_episodes = np.arange(access.shape[1])
@@ -70,23 +73,21 @@ def dictate(link: Array, access: Array, share: Share = np.divide) -> Array:
     return access
 
 
-def _fairness(total: Array, squares: Array) -> Array:
-    return total * total * total / (squares + 1e-30)
-
-
-def _improve_once(link: Array, access: Array, share: Share) -> Array:
+def _improve_once(link: np.ndarray, access: np.ndarray, share: Share) -> np.ndarray:
     """Make each episode's best move or swap in place; say which episodes had one."""
     users, uavs, count = link.shape
     episodes = np.arange(count)
     joined = one_hot(access, uavs, link)
     rate = share(link, np.maximum(joined.sum(axis=0), 1))
 
-    def total_after_swaps(value: Array) -> tuple[Array, Array]:
+    def total_after_swaps(value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         own = (value * joined).sum(axis=1)
         replaced = value[:, access, episodes] - own
-        return own.sum(axis=0), own.sum(axis=0) + replaced + replaced.transpose(1, 0, 2)
+        total = sum_over(own, 0)
+        return total, total + replaced + replaced.transpose(1, 0, 2)
 
-    now, swapped = map(_fairness, total_after_swaps(rate), total_after_swaps(rate * rate))
+    sums = zip(total_after_swaps(rate), total_after_swaps(rate * rate), strict=True)
+    now, swapped = (fair_throughput(total, squares, users) for total, squares in sums)
     moved, swapped = (
         each.reshape(-1, count) for each in (_fair_value_after_moves(link, joined, share), swapped)
     )

@@ -3,12 +3,13 @@
 import numpy as np
 
 from ag_comm_agents.policy import Policy, RememberingPolicy, SensingPolicy
-from ag_comm_sim.arrays import Array, limit_norm, namespace, squared_norm, with_norm
-from ag_comm_sim.episodes.observations import History
+from ag_comm_sim.arrays import Array, limit_norm, namespace, sum_over, with_norm
+from ag_comm_sim.channels.links import Links
+from ag_comm_sim.episodes.state import Positions, Reception
+from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 _FITTED_MOVES = 3
 _SIDEWAYS = 0.25
@@ -30,8 +31,8 @@ class Climb(RememberingPolicy):
     """Fits the slope of the summed strengths to its last moves, and flies up it."""
 
     def heading(self, history: History) -> Array:
-        moves = history.moves[:_FITTED_MOVES, :2].transpose(2, 0, 1)
-        gains = history.differences[:_FITTED_MOVES].sum(axis=1).T[:, :, None]
+        moves = np.asarray(history.moves[:_FITTED_MOVES, :2]).transpose(2, 0, 1)
+        gains = np.ascontiguousarray(sum_over(history.differences[:_FITTED_MOVES], 1).T)[:, :, None]
         return weave((np.linalg.pinv(moves) @ gains)[..., 0].T, history, _SIDEWAYS)
 
 
@@ -42,48 +43,50 @@ class Informed(Policy):
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self._radio, self._stride = (
-            RadioModel(scenario),
-            scenario.uavs.speed_mps * scenario.time.slot_s,
-        )
-        self._choice: Array = None
+        self._radio = RadioModel(scenario)
+        self._stride = scenario.uavs.speed_mps * scenario.time.slot_s
+        self._altitude_m = np.array([scenario.uavs.altitude_m])
+        self._choice: np.ndarray | None = None
 
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
-        present = 1.0 if positions.user_active is None else positions.user_active[:, None]
-        self._users, self._present = positions.user_xy[:, :, None], present
-        here = positions.uav_xyz[:2]
+        self._present = 1.0 if positions.user_active is None else positions.user_active[:, None]
+        self._users = np.asarray(positions.user_xy)
+        here = np.asarray(positions.uav_xyz[:2])
         if self._choice is None:
-            self._peaks = positions.user_xy
+            self._peaks = self._users
             self._choice = self._plan(here)
         self._peaks = self._settle(self._peaks, 1)  # users may move
         steps = self._steps(np.repeat(here, 1 + self._peaks.shape[1], axis=1))
         step = np.take_along_axis(steps, self._choice[None, None], axis=1)
         return step / self.scenario.time.slot_s, np.zeros(reception.last_bits.shape, dtype=int)
 
-    def _plan(self, here: Array) -> Array:
+    def _plan(self, here: np.ndarray) -> np.ndarray:
         self._peaks = self._settle(self._peaks, _PEAK_STEPS)
-        places, total = np.repeat(here, 1 + self._peaks.shape[1], axis=1), 0.0
+        places = np.repeat(here, 1 + self._peaks.shape[1], axis=1)
+        total = np.zeros(places.shape[1:])
         for _ in range(self.scenario.time.slots):
-            total = total + self._rates(squared_norm(self._users - places[:, None])).sum(axis=0)
+            total += self._rates(self._links(places)).sum(axis=0)
             places = places + self._steps(places)
         return np.argmax(total, axis=0)
 
-    def _rates(self, ground_distance_sq: Array) -> Array:
-        power = self._radio.power_at(ground_distance_sq, np.array([self.scenario.uavs.altitude_m]))
-        return self._radio.links(power) * self._present
+    def _links(self, places: np.ndarray) -> Links:
+        return Links.between(self._users, places, self._altitude_m)
 
-    def _uphill(self, places: Array) -> Array:
+    def _rates(self, links: Links) -> np.ndarray:
+        return np.asarray(self._radio.links(self._radio.mean_power(links)) * self._present)
+
+    def _uphill(self, places: np.ndarray) -> np.ndarray:
         """From each of `places` [2, C, E] to the mean of the users, weighted by their pull."""
-        offset = self._users - places[:, None]
-        pull = self._rates(squared_norm(offset)) - self._rates(squared_norm(offset) + 1)
-        return (pull * offset).sum(axis=1) / (pull.sum(axis=0) + 1e-300)
+        links = self._links(places)
+        pull = self._rates(links) - self._rates(links.stretched())
+        return sum_over(pull * links.offset, 1) / (sum_over(pull, 0) + 1e-300)
 
-    def _settle(self, places: Array, steps: int) -> Array:
+    def _settle(self, places: np.ndarray, steps: int) -> np.ndarray:
         for _ in range(steps):
             places = places + self._uphill(places)
         return places
 
-    def _steps(self, places: Array) -> Array:
+    def _steps(self, places: np.ndarray) -> np.ndarray:
         """The first candidate climbs, and each other flies to its peak."""
         climb = limit_norm(2 * self._uphill(places[:, :1]), self._stride)
         return np.concatenate(

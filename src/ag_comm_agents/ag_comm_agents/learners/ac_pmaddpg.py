@@ -15,18 +15,17 @@ from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.circling import Circling
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.baselines.simple import fly_circle
-from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
-from ag_comm_agents.learners.parts import Network, Schedule, Stateful
-from ag_comm_agents.learners.users import UserActor
+from ag_comm_agents.learners.long_steps import LongStepLearner, Task
+from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.users import UserActor, UserActorSettings
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
 
 
-class AccessSettings(LongStepSettings):
+class AccessSettings(UserActorSettings):
     actor_rate: float = Field(1.5e-3, gt=0)
     critic_rate: float = Field(3e-3, gt=0)
-    access_noise: float = Field(0.005, ge=0, le=1)
-    logit_penalty: Schedule = (1e-4, 1e-6)
 
 
 class AcPmaddpg(LongStepLearner):
@@ -54,14 +53,14 @@ class AcPmaddpg(LongStepLearner):
     def parts(self) -> dict[str, Stateful]:
         return super().parts() | {"user_actor": self._user_actor, "user_critic": self._user_critic}
 
-    def collect(self, task: Task, index: int, progress: float) -> Tensor:
+    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
         episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
             fair_bits.append(self.settle(task, episodes))
             episodes.move(fly_circle(task.scenario, episodes.positions))
-        return torch.stack(fair_bits)
+        return fair_bits
 
-    def settle(self, task: Task, episodes: Episodes) -> Tensor:
+    def settle(self, task: Task, episodes: Episodes) -> Array:
         """Two rounds of choices, as users have many slots in a long step. Returns fair bits [E]."""
         for _ in range(2):
             reception = episodes.reception
@@ -97,6 +96,6 @@ def _worth(critic: Weights, task: Task, link: Tensor, probabilities: Tensor) -> 
     crowding = torch.stack([1 / company, (spread.sum(0) - spread) / company.square()])
     return (
         task.reward_per_share
-        * task.radio.share(link, company)
+        * task.radio.band.share(link, company)
         * (1 + layers.perceptron(critic, "crowding", crowding))
     )

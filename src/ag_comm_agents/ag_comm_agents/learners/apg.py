@@ -17,25 +17,24 @@ from ag_comm_agents.actors.structured import (
     uav_pull,
     uav_shapes,
 )
-from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task
+from ag_comm_agents.learners.long_steps import LongStepLearner, Task
 from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading, heading_of
-from ag_comm_agents.learners.users import UserActor
-from ag_comm_sim.arrays import masked, squared_norm
+from ag_comm_agents.learners.users import UserActor, UserActorSettings
+from ag_comm_sim.arrays import Array, masked, squared_norm
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.flight.motion import fly
+from ag_comm_sim.radio.fairness import fair_throughput
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 
 _SETTLING_ROUNDS = 6
 
 
-class ApgSettings(LongStepSettings):
+class ApgSettings(UserActorSettings):
     horizon: int = Field(4, ge=1, le=100)  # long steps
     softness: Schedule = (0.1, 0.04)  # of those choices
     load_weight: float = Field(0.85, gt=0, le=2)  # 1 is selfish; a little less is better for all
     rate: float = Field(3e-3, gt=0)
-    access_noise: float = Field(0.005, ge=0, le=1)
     heading_noise: float = Field(0.3, ge=0, le=10)
-    logit_penalty: Schedule = (1e-4, 1e-6)
     pull_penalty: float = Field(1e-4, ge=0)
     uav_width: int = Field(32, ge=1, le=256)
     episodes: int = Field(128, ge=1, le=16_384)
@@ -63,7 +62,7 @@ class Apg(LongStepLearner):
     def parts(self) -> dict[str, Stateful]:
         return super().parts() | {"uavs": self._uavs, "users": self._users}
 
-    def collect(self, task: Task, index: int, progress: float) -> Tensor:
+    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
         """The buffer holds only places to start short flights from."""
         episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
@@ -81,7 +80,7 @@ class Apg(LongStepLearner):
                 std=self.settings.heading_noise, generator=self.generator
             )
             episodes.move((heading + noise) * task.scenario.uavs.speed_mps)
-        return torch.stack(fair_bits)
+        return fair_bits
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
         batch = task.buffers["states"].sample(2 * task.batch)
@@ -92,7 +91,7 @@ class Apg(LongStepLearner):
     def _update_users(
         self, task: Task, positions: Positions, last_choice: Tensor, progress: float
     ) -> None:
-        power = task.radio.received_power(positions)
+        power = task.mean_power(positions)
         link, present = task.radio.links(power), _each_user(positions)
         worth_of = partial(_expected_rates, task, link, load_weight=self.settings.load_weight)
         loss = self._users.loss(task, power, last_choice, present, worth_of, progress)
@@ -110,18 +109,19 @@ class Apg(LongStepLearner):
                 task, positions, fading(settings.softness, progress), settings.load_weight
             )
             losses.append(1 - fair.mean() + settings.pull_penalty * squared_norm(pull).mean())
-        loss = torch.stack(losses).mean()
+        loss = torch.stack([torch.as_tensor(each) for each in losses]).mean()
         self._uavs.descend(loss, self.rate_factor(progress))
         return loss.item()
 
 
 def _each_user(positions: Positions) -> Tensor | None:
-    return None if positions.user_active is None else positions.user_active[:, None]
+    present = positions.user_active
+    return None if present is None else torch.as_tensor(present)[:, None]
 
 
 def _expected_rates(task: Task, link: Tensor, chances: Tensor, load_weight: float = 1.0) -> Tensor:
     """What each UAV would give each user [K, M, E], under the load that the others' chances bring."""
-    return task.reward_per_share * task.radio.share(
+    return task.reward_per_share * task.radio.band.share(
         link, (1 + chances.sum(0) - chances) ** load_weight
     )
 
@@ -130,7 +130,7 @@ def _soft_fair_throughput(
     task: Task, positions: Positions, softness: float, load_weight: float
 ) -> Tensor:
     """Fair throughput [E], as a share of a perfect slot, once users have settled on soft best responses."""
-    link = task.radio.links(task.radio.received_power(positions))
+    link = task.radio.links(task.mean_power(positions))
     chances = torch.zeros_like(link)
     for turn in range(_SETTLING_ROUNDS):
         response = (
@@ -138,4 +138,4 @@ def _soft_fair_throughput(
         ).softmax(1)
         chances = chances.lerp(masked(response, _each_user(positions)), 1 / (1 + turn))
     rates = (chances * _expected_rates(task, link, chances)).sum(1)
-    return rates.sum(0) ** 3 / (task.users**2 * rates.square().sum(0) + 1e-9)
+    return fair_throughput(rates.sum(0), (rates * rates).sum(0), task.users) / task.users

@@ -4,6 +4,8 @@ The actor sees only strength differences and its own moves. The critic, which ex
 training, is told where the users are, and judges where a move leads.
 """
 
+from statistics import fmean
+
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -22,7 +24,7 @@ from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, headi
 from ag_comm_agents.learners.sensing import Observed, SensingLearner
 from ag_comm_sim.arrays import squared_norm
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.observations import History
+from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -101,7 +103,7 @@ class Dpg(SensingLearner):
     def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
         stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
         features, _ = site_features(self.scenario, offset - stride * move[:, None])
-        return layers.pair_value(critic, features)
+        return torch.as_tensor(layers.pair_value(critic, features))
 
     def _observe(self, episodes: Episodes, history: History) -> Observed:
         features, directions = sense(self.scenario, history)
@@ -114,9 +116,8 @@ class Dpg(SensingLearner):
     @torch.no_grad()
     def _collect(self, noise: float) -> float:
         def explore(seen: Observed, history: History) -> Tensor:
-            heading = sensed_heading(
-                sensed_pull(self._actor.frozen, seen["features"], seen["directions"]), history
-            )
+            pull = sensed_pull(self._actor.frozen, seen["features"], seen["directions"])
+            heading = torch.as_tensor(sensed_heading(pull, history))
             return heading + noise * torch.empty_like(heading).normal_(generator=self.generator)
 
         rates = []
@@ -127,5 +128,5 @@ class Dpg(SensingLearner):
             self._buffer.add(
                 **before, **following, move=move, reward=reward / self.scenario.users.count
             )
-            rates.append(reward.mean())
-        return torch.stack(rates).mean().item()
+            rates.append(reward.mean().item())
+        return fmean(rates)

@@ -1,6 +1,8 @@
 """DPG as the slides on Yin et al. give it: one feature network under both the policy and the value
 network, which both losses update, and hard target copies every few episodes."""
 
+from statistics import fmean
+
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -10,7 +12,7 @@ from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.sensing import YinActor, shared_features, yin_move
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful
 from ag_comm_agents.learners.sensing import Observed, SensingLearner
-from ag_comm_sim.episodes.observations import History
+from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
@@ -76,23 +78,22 @@ class DpgPaper(SensingLearner):
     @torch.no_grad()
     def _collect(self) -> float:
         def explore(seen: Observed, _: History) -> Tensor:
-            move = yin_move(
-                self._network.frozen, shared_features(self._network.frozen, seen["state"])
-            )
+            features = shared_features(self._network.frozen, torch.as_tensor(seen["state"]))
+            move = yin_move(self._network.frozen, features)
             return move + self.settings.noise * torch.empty_like(move).normal_(
                 generator=self.generator
             )
 
         rates = []
         for before, move, reward, after in self.play(
-            1, lambda _, history: {"state": history.differences.flatten(0, 1)}, explore
+            1, lambda _, history: {"state": history.differences.reshape(-1, 1)}, explore
         ):
             scaled = reward * (1 - self.settings.gamma) / self.scenario.users.count
             self._buffer.add(
                 state=before["state"], next_state=after["state"], move=move, reward=scaled
             )
-            rates.append(reward)
-        return torch.cat(rates).mean().item()
+            rates.append(reward.item())
+        return fmean(rates)
 
 
 def _q(weights: Weights, features: Tensor, move: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.baselines.simple import fly_circle
 from ag_comm_agents.learners.long_steps import LongStepLearner, LongStepSettings, Task, recalled
 from ag_comm_agents.learners.parts import Network, Schedule, Stateful
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError
@@ -56,7 +57,7 @@ class CommonDqn(LongStepLearner):
     def parts(self) -> dict[str, Stateful]:
         return super().parts() | {"q": self._network}
 
-    def collect(self, task: Task, index: int, progress: float) -> Tensor:
+    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
         first, last = self.settings.epsilon
         episodes, fair_bits = task.start(index), []
         for _ in range(task.scenario.time.slots):
@@ -76,20 +77,22 @@ class CommonDqn(LongStepLearner):
                     next_power=episodes.reception.power,
                 )
             fair_bits.append(service.fair_bits)
-        return torch.stack(fair_bits)
+        return fair_bits
 
-    def _explore(self, task: Task, episodes: Episodes, epsilon: float) -> Tensor:
+    def _explore(self, task: Task, episodes: Episodes, epsilon: float) -> Array:
         reception, draw = episodes.reception, episodes.noise.uniform
         wanted = q_values(self._network.frozen, task.radio, reception).argmax(1)
         greedy = with_inertia(wanted, reception, draw("inertia"), self.settings.reconsider)
-        return torch.where(draw("explore") < epsilon, (draw("uav") * task.uavs).long(), greedy)
+        explores = draw("explore") < epsilon
+        any_uav = torch.as_tensor(draw("uav") * task.uavs).long()
+        return torch.where(explores, any_uav, torch.as_tensor(greedy))
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
         batch = task.buffers["choices"].sample(task.batch)
         network, gamma = self._network, self.settings.gamma
 
         def values(weights: Weights, power: Tensor, last_choice: Tensor) -> Tensor:
-            return q_values(weights, task.radio, recalled(power, last_choice))
+            return torch.as_tensor(q_values(weights, task.radio, recalled(power, last_choice)))
 
         following = (batch["next_power"], batch["choice"])
         best = values(network.frozen, *following).argmax(1, keepdim=True)

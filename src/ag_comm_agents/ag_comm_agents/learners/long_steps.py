@@ -8,12 +8,14 @@ from pydantic import Field
 
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.engine import Engine
+from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.mobility import MOBILITY_MODELS
-from ag_comm_sim.radio import RadioModel, Service
+from ag_comm_sim.radio import Service
 from ag_comm_sim.scenario import FleetSize, Scenario
 from ag_comm_sim.settings import Settings
-from ag_comm_sim.state import Positions, Reception
 
 _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
 
@@ -51,9 +53,10 @@ class Task:
         self.scenario = scenario.changed(
             f"uavs.count={self.uavs}", f"users.count={self.users}", f"time.slot_s={slot_s}"
         )
-        self.radio = RadioModel(self.scenario)
+        self._engine = Engine(self.scenario)  # without noise, so its channel is the mean one
+        self.radio = self._engine.radio
         self.slot_bits = self.radio.best_slot_bits(self.uavs)
-        self.reward_per_share = self.radio.part_bits(*size) * self.users / self.slot_bits
+        self.reward_per_share = float(self.radio.part_bits(*size)) * self.users / self.slot_bits
         scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
         self._episodes, self.batch, self._capacity = (
             math.ceil(count * scale)
@@ -84,13 +87,16 @@ class Task:
         }
         return {prefix + name: shapes[name] for name in self._fields}
 
-    def stored(self, positions: Positions, prefix: str = "") -> dict[str, torch.Tensor]:
+    def stored(self, positions: Positions, prefix: str = "") -> dict[str, Array]:
         return {prefix + name: getattr(positions, name) for name in self._fields}
 
     def restored(self, batch: dict[str, torch.Tensor], prefix: str = "") -> Positions:
         return Positions(*(batch[prefix + name] for name in self._fields))
 
-    def user_reward(self, service: Service) -> torch.Tensor:
+    def mean_power(self, positions: Positions) -> torch.Tensor:
+        return torch.as_tensor(self._engine.received_power(positions))
+
+    def user_reward(self, service: Service) -> Array:
         """Each user's bits [K, E], where 1 is an equal share of a perfect slot."""
         return service.bits * (self.users / self.slot_bits)
 
@@ -108,8 +114,8 @@ class LongStepLearner(Learner):
         self.tasks = [Task(scenario, size, settings, generator) for size in sizes]
 
     @abstractmethod
-    def collect(self, task: Task, index: int, progress: float) -> torch.Tensor:
-        """Play a batch of episodes into the task's buffers; return each step's fair bits [T, E]."""
+    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
+        """Play a batch of episodes into the task's buffers; return each step's fair bits [E]."""
 
     @abstractmethod
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
@@ -120,7 +126,8 @@ class LongStepLearner(Learner):
         task, figures = self.tasks[turn], {}
         if visit % self.settings.updates_per_collection == 0:
             with torch.no_grad():
-                fair_bits = self.collect(task, index, progress)
+                steps = self.collect(task, index, progress)
+            fair_bits = torch.stack([torch.as_tensor(step) for step in steps])
             self.env_steps += fair_bits.numel()
             figures[f"fair_mbit/{task.uavs}x{task.users}"] = fair_bits.sum(0).mean().item() / 1e6
         return figures | self.learn(task, index, progress)

@@ -10,7 +10,7 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from ag_comm_agents.actors.layers import Shapes
-from ag_comm_sim.arrays import squared_norm
+from ag_comm_sim.arrays import Array, squared_norm
 
 Schedule = tuple[NonNegativeFloat, NonNegativeFloat]  # a setting at the start, and at the end
 
@@ -25,8 +25,10 @@ class TorchNoise:
     """Training's randomness. It shares nothing with the episodes that evaluation plays."""
 
     def __init__(self, generator: torch.Generator, users: int, episodes: int) -> None:
-        self._generator, self._shape = generator, (users, episodes)
-        self._device, self._handle = generator.device, torch.tensor(id(self))
+        self._generator = generator
+        self._shape = (users, episodes)
+        self._device = generator.device
+        self._handle = torch.tensor(id(self))
         _noises[id(self)] = self
 
     def uniform(self, purpose: str, shared: bool = False) -> Tensor:
@@ -73,9 +75,9 @@ class Network:
             for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
         }
 
-    def descend(self, loss: Tensor, rate_factor: float = 1.0, clip: bool = True) -> None:
+    def descend(self, loss: Array, rate_factor: float = 1.0, clip: bool = True) -> None:
         """One step. Clipping ties the weights together, so stacked agents go without it."""
-        gradients = torch.autograd.grad(loss, list(self.weights.values()))
+        gradients = torch.autograd.grad(torch.as_tensor(loss), list(self.weights.values()))
         gradient = torch.cat([each.flatten() for each in gradients])
         self._vector.grad = gradient / gradient.norm().clamp(min=1.0) if clip else gradient
         self._optimiser.param_groups[0]["lr"] = self._rate * rate_factor
@@ -135,8 +137,9 @@ class ReplayBuffer:
     def __len__(self) -> int:
         return min(self._added, len(self._rows))
 
-    def add(self, **columns: Tensor) -> None:
-        flat = [columns[name].reshape(-1, columns[name].shape[-1]) for name in self._columns]
+    def add(self, **columns: Array) -> None:
+        ordered = (torch.as_tensor(columns[name]) for name in self._columns)
+        flat = [column.reshape(-1, column.shape[-1]) for column in ordered]
         rows = torch.cat(flat).T[-len(self._rows) :]
         places = torch.arange(self._added, self._added + len(rows), device=rows.device)
         self._rows[places % len(self._rows)] = rows
@@ -166,6 +169,7 @@ def fading(ends: Schedule, progress: float) -> float:
     return ends[0] ** (1 - progress) * ends[1] ** progress
 
 
-def heading_of(pull: Tensor) -> Tensor:
+def heading_of(pull: Array) -> Tensor:
     """Nearly a unit vector. A weak pull shortens a long step, as dithering does over many slots."""
+    pull = torch.as_tensor(pull)
     return pull * torch.rsqrt(squared_norm(pull) + 0.01)

@@ -17,10 +17,10 @@ from ag_comm_agents.actors.structured import Structured, uav_pull, uav_shapes
 from ag_comm_agents.learners.ac_pmaddpg import AccessSettings, AcPmaddpg
 from ag_comm_agents.learners.long_steps import Task
 from ag_comm_agents.learners.parts import Network, Stateful, heading_of
-from ag_comm_sim.arrays import squared_norm
+from ag_comm_sim.arrays import Array, squared_norm
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 
 _REWARD_SCALE = 10.0
 _NOISE_HELD_FOR = 4  # steps; fresh noise at each step would not move a UAV far enough to matter
@@ -63,18 +63,18 @@ class Pmaddpg(AcPmaddpg):
     def parts(self) -> dict[str, Stateful]:
         return super().parts() | {"uav_actor": self._uav_actor, "uav_critic": self._uav_critic}
 
-    def collect(self, task: Task, index: int, progress: float) -> Tensor:
+    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
         if index < self.settings.users_head_start:
             return super().collect(task, index, progress)
         episodes, fair_bits, speed = task.start(index), [], task.scenario.uavs.speed_mps
-        noise = torch.zeros_like(episodes.positions.uav_xyz[:2])
+        noise = torch.zeros_like(torch.as_tensor(episodes.positions.uav_xyz[:2]))
         self.settle(task, episodes)
         for step in range(task.scenario.time.slots):
             before = episodes.positions
             if step % _NOISE_HELD_FOR == 0:
                 noise.normal_(std=self.settings.heading_noise, generator=self.generator)
             heading = heading_of(self._pull(self._uav_actor.frozen, task, before))
-            flown = episodes.move((heading + noise) * speed).velocity / speed
+            flown = episodes.move((heading + noise) * speed).velocity[:2] / speed
             fair_bits.append(self.settle(task, episodes))
             task.buffers["flights"].add(
                 **task.stored(before),
@@ -82,7 +82,7 @@ class Pmaddpg(AcPmaddpg):
                 reward=fair_bits[-1] * (_REWARD_SCALE / task.slot_bits),
                 **task.stored(episodes.positions, "next_"),
             )
-        return torch.stack(fair_bits)
+        return fair_bits
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
         if not len(task.buffers["flights"]):
@@ -95,7 +95,7 @@ class Pmaddpg(AcPmaddpg):
         self._update_actor(task, batch, self.rate_factor(progress))
         return losses
 
-    def _pull(self, actor: Weights, task: Task, positions: Positions) -> Tensor:
+    def _pull(self, actor: Weights, task: Task, positions: Positions) -> Array:
         return uav_pull(actor, task.scenario, task.radio, positions)
 
     def _value(self, critic: Weights, task: Task, positions: Positions, heading: Tensor) -> Tensor:
@@ -103,9 +103,8 @@ class Pmaddpg(AcPmaddpg):
         scenario = task.scenario
         moved = fly(positions.uav_xyz, heading * scenario.uavs.speed_mps, scenario.time.slot_s)
         pairs = uav_features(scenario, task.radio, replace(positions, uav_xyz=moved))
-        return layers.pair_value(
-            critic, pairs.features, positions.user_active, positions.uav_active
-        )
+        users, uavs = positions.user_active, positions.uav_active
+        return torch.as_tensor(layers.pair_value(critic, pairs.features, users, uavs))
 
     def _update_critic(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> float:
         critic, gamma = self._uav_critic, self.settings.gamma

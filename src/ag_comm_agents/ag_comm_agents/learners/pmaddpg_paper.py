@@ -1,4 +1,4 @@
-"""PMADDPG as Ding et al. print it (their algorithm 1): an actor and a critic for each agent.
+"""PMADDPG as Ding et al. publish it (their algorithm 1): an actor and a critic for each agent.
 
 The agents' weights are stacked on a first axis, so all of them update in a few matrix products.
 Summing their losses leaves each agent with exactly its own gradient.
@@ -16,7 +16,7 @@ from ag_comm_agents.actors.layers import Weights, stacked_perceptron, stacked_sh
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.observations import rewards, uav_observation, user_observation
+from ag_comm_sim.episodes.downlink import rewards, uav_vector, user_vectors
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
@@ -26,7 +26,7 @@ _MOST_CRITIC_WEIGHTS = 200_000_000
 
 
 class PaperSettings(Settings):
-    # As printed
+    # As published
     batch: int = Field(32, ge=1, le=16_384)
     buffer: int = Field(50_000, ge=100, le=2_000_000)
     gamma: float = Field(0.999, ge=0, lt=1)
@@ -58,7 +58,7 @@ class PmaddpgPaper(Learner):
         inputs = uavs * observed["uav"][0] + math.prod(observed["user"]) + actions
         if (uavs + users) * inputs * settings.width > _MOST_CRITIC_WEIGHTS:
             raise InputError(
-                "at this fleet size the printed critics would not fit in memory; use --algo pmaddpg"
+                "at this fleet size the paper's critics would not fit in memory; use --algo pmaddpg"
             )
         self.actors = Network(self.architecture.shapes(scenario), settings.rate, generator)
         self.critics = Network(
@@ -123,15 +123,16 @@ class PmaddpgPaper(Learner):
         return torch.cat([before_tanh.tanh(), probabilities.flatten(0, 1)]), before_tanh
 
     def _observe(self, episodes: Episodes) -> tuple[Tensor, Tensor]:
-        user = user_observation(self.scenario, self._radio, episodes.reception)
-        return uav_observation(self.scenario, episodes.positions), user
+        user = user_vectors(self.scenario, self._radio, episodes.reception)
+        return torch.as_tensor(uav_vector(self.scenario, episodes.positions)), torch.as_tensor(user)
 
     @torch.no_grad()
     def _collect(self, count: int) -> float:
         """Play `count` episodes; return their mean fair throughput in Mbit."""
         scenario, settings, uavs = self.scenario, self.settings, self._uavs
         episodes = Episodes(scenario, TorchNoise(self.generator, scenario.users.count, count))
-        (uav, user), fair_mbit = self._observe(episodes), 0.0
+        uav, user = self._observe(episodes)
+        fair_mbit = 0.0
         for _ in range(scenario.time.slots):
             action, before_tanh = self._act(self.actors.frozen, uav, user)
             noise = torch.empty_like(before_tanh).normal_(
@@ -152,11 +153,8 @@ class PmaddpgPaper(Learner):
                 action=action,
                 reward=reward,
             )
-            uav, user, fair_mbit = (
-                next_uav,
-                next_user,
-                fair_mbit + 1e-6 * service.fair_bits.mean().item(),
-            )
+            uav, user = next_uav, next_user
+            fair_mbit += 1e-6 * service.fair_bits.mean().item()
         self.env_steps += count * scenario.time.slots
         return fair_mbit
 

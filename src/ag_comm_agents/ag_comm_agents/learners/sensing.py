@@ -9,19 +9,17 @@ from torch import Tensor
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import TorchNoise
 from ag_comm_agents.policy import opening_move
-from ag_comm_sim.arrays import headcount
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.figures import sum_rate
-from ag_comm_sim.episodes.observations import History
-from ag_comm_sim.radio import watts_to_dbm
+from ag_comm_sim.episodes.uplink import History, remember, strengths_heard, sum_rate
 
-Observed = dict[str, Tensor]
+Observed = dict[str, Array]
 
 
 class Transition(NamedTuple):
     before: Observed
-    move: Tensor  # [2, E], as a share of the longest
-    reward: Tensor  # [E], the sum rate after the move
+    move: Array  # [2, E], as a share of the longest
+    reward: Array  # [E], the sum rate after the move
     after: Observed
 
 
@@ -37,21 +35,20 @@ class SensingLearner(Learner):
         """The moves of `count` episodes that follow their random openings."""
         scenario, speed = self.scenario, self.scenario.uavs.speed_mps
         episodes = Episodes(scenario, TorchNoise(self.generator, scenario.users.count, count))
-        history, before = History(scenario), None
+        history: History | None = None
+        before: Observed | None = None
         access = torch.zeros(
             scenario.users.count, count, dtype=torch.long, device=self.generator.device
         )
-        move = torch.empty(0)
-        for _ in range(max(scenario.time.slots, history.length + 2)):
-            history.add(
-                episodes.positions.uav_xyz[:, 0], watts_to_dbm(episodes.reception.power[:, 0])
-            )
+        move: Array = torch.empty(0)
+        for _ in range(max(scenario.time.slots, scenario.uplink.history + 2)):
+            heard = strengths_heard(episodes.positions, episodes.reception)
+            history = remember(scenario, history, heard)
             now = observe(episodes, history) if history.full else None
             if before and now:
-                users = headcount(episodes.positions.user_active, scenario.users.count)
-                yield Transition(
-                    before, move, sum_rate(scenario, episodes.serve(access).total_bits, users), now
-                )
+                reward = sum_rate(scenario, episodes.positions, episodes.serve(access))
+                yield Transition(before, move, reward, now)
             wanted = explore(now, history) if now else opening_move(episodes.noise)
-            move, before = episodes.move(speed * wanted[:, None]).velocity[:, 0] / speed, now
+            move = episodes.move(speed * wanted[:, None]).velocity[:2, 0] / speed
+            before = now
             self.env_steps += count

@@ -1,32 +1,34 @@
 """The structured user actor in training: how it explores, and how it follows its advice."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from ag_comm_agents.actors.structured import user_scores, user_shapes
-from ag_comm_agents.learners.long_steps import Task, recalled
-from ag_comm_agents.learners.parts import Network, fading
+from ag_comm_agents.learners.long_steps import LongStepSettings, Task, recalled
+from ag_comm_agents.learners.parts import Network, Schedule, fading
 from ag_comm_sim.arrays import masked
-from ag_comm_sim.state import Reception
+from ag_comm_sim.episodes.state import Reception
 
-if TYPE_CHECKING:
-    from ag_comm_agents.learners.ac_pmaddpg import AccessSettings
-    from ag_comm_agents.learners.apg import ApgSettings
+
+class UserActorSettings(LongStepSettings):
+    access_noise: float = Field(0.005, ge=0, le=1)
+    logit_penalty: Schedule = (1e-4, 1e-6)
 
 
 class UserActor(Network):
     def __init__(
-        self, settings: "AccessSettings | ApgSettings", rate: float, generator: torch.Generator
+        self, settings: UserActorSettings, rate: float, generator: torch.Generator
     ) -> None:
         super().__init__(user_shapes(settings.user_width), rate, generator)
         self._settings = settings
 
     def explore(self, task: Task, reception: Reception) -> Tensor:
         """Probabilities [K, M, E] under which every UAV has some chance."""
-        noise, scores = self._settings.access_noise, user_scores(self.frozen, task.radio, reception)
+        noise = self._settings.access_noise
+        scores = torch.as_tensor(user_scores(self.frozen, task.radio, reception))
         return (1 - noise) * scores.softmax(1) + noise / task.uavs
 
     def loss(
@@ -40,7 +42,9 @@ class UserActor(Network):
     ) -> Tensor:
         """`worth_of` gives each UAV's worth to each user [K, M, E], from everyone's probabilities."""
         settings = self._settings
-        scores = user_scores(self.weights, task.radio, recalled(power, last_choice))
+        scores = torch.as_tensor(
+            user_scores(self.weights, task.radio, recalled(power, last_choice))
+        )
         probabilities = masked(scores.softmax(1), present)
         # Detached, so that only a user's own gain moves its action: users are selfish.
         worth = worth_of(probabilities.detach())

@@ -1,12 +1,13 @@
 """What the policy nodes share."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import Field
 
 from ag_comm_agents.catalogue import find_policy
+from ag_comm_agents.policy import Policy
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros.messages import SlotMessage
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 from ag_comm_sim.support.errors import InputError
 
@@ -21,6 +22,8 @@ class PolicyParameters(NodeParameters):
 class PolicyNode(GraphNode):
     node_name = "policy"
     parameters_model = PolicyParameters
+    parameters: PolicyParameters
+    policy: Policy
 
     def configure(self) -> None:
         self._source = find_policy(self.parameters.policy or self.scenario.policy)
@@ -28,10 +31,11 @@ class PolicyNode(GraphNode):
             raise InputError(
                 f"{self.parameters.policy} decides for everyone at once; run it as the coordinator"
             )
-        self.policy: Any = None
+        self._begun = False
 
-    def begin(self, message: Any, users: Sequence[int]) -> None:
+    def begin(self, message: SlotMessage, users: Sequence[int]) -> None:
         """Start afresh in an episode's first slot, or on joining one that is under way."""
-        if message.slot == 0 or self.policy is None:
+        if message.slot == 0 or not self._begun:
+            self._begun = True
             self.policy = self._source.make(self.scenario)
             self.noise = NamedNoise(self.parameters.seed, [message.episode], users)

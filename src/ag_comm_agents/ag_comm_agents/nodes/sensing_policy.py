@@ -5,11 +5,13 @@ from ag_comm_msgs.msg import Strengths
 from geometry_msgs.msg import PoseStamped
 
 from ag_comm_agents.nodes.base import PolicyNode
+from ag_comm_agents.policy import SensingPolicy
 from ag_comm_sim.ros import messages, topics
 
 
 class SensingPolicyNode(PolicyNode):
     agent = "uav"
+    policy: SensingPolicy
 
     def configure(self) -> None:
         super().configure()

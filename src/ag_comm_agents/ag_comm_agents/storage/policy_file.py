@@ -1,5 +1,7 @@
 """Trained actors on disk."""
 
+from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -26,23 +28,17 @@ class PolicyInfo(Settings):
         trained = self.scenario
         require_kind(name, trained.kind, scenario)
         if self.architecture.shapes(scenario) != self.architecture.shapes(trained):
-            own = (
-                f"uplink.history={trained.uplink.history}"
-                if trained.kind == "uplink"
-                else f"uavs.count={trained.uavs.count}"
-            )
-            raise InputError(
-                f"{name} has networks sized for what it was trained on: "
-                f"--set {own} --set users.count={trained.users.count}"
-            )
+            keys = trained.direction.sizing_keys
+            sizes = " ".join(f"--set {key}={attrgetter(key)(trained)}" for key in keys)
+            raise InputError(f"{name} has networks sized for what it was trained on: {sizes}")
         return self.architecture.policy(scenario, weights)
 
 
-def save_policy(path: Path, weights: Weights, info: PolicyInfo) -> None:
+def save_policy(path: Path, weights: Mapping[str, np.ndarray], info: PolicyInfo) -> None:
     write_tensors(path, "policy", weights, info.model_dump(mode="json"))
 
 
-def read_policy(path: Path) -> tuple[Weights, PolicyInfo]:
+def read_policy(path: Path) -> tuple[dict[str, np.ndarray], PolicyInfo]:
     weights, about = read_tensors(path, "policy")
     info = validate(PolicyInfo, about, str(path))
     shapes = {name: array.shape for name, array in weights.items()}

@@ -10,7 +10,6 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
 
@@ -18,7 +17,7 @@ FORMAT_VERSION = 1
 _KEY = "ag_comm"
 
 
-def _checksum(arrays: Mapping[str, Array]) -> int:
+def _checksum(arrays: Mapping[str, np.ndarray]) -> int:
     checksum = 0
     for name in sorted(arrays):
         checksum = zlib.crc32(np.ascontiguousarray(arrays[name]).data, checksum)
@@ -26,14 +25,14 @@ def _checksum(arrays: Mapping[str, Array]) -> int:
 
 
 def write_tensors(
-    path: Path, content: str, arrays: Mapping[str, Array], about: dict[str, Any]
+    path: Path, content: str, arrays: Mapping[str, np.ndarray], about: dict[str, Any]
 ) -> None:
     header = {"content": content, "format_version": FORMAT_VERSION, "crc32": _checksum(arrays)}
     with write_atomically(path) as file:
         file.write(save(dict(arrays), {_KEY: json.dumps(header | {"about": about})}))
 
 
-def read_tensors(path: Path, content: str) -> tuple[dict[str, Array], Any]:
+def read_tensors(path: Path, content: str) -> tuple[dict[str, np.ndarray], Any]:
     """The arrays and description of a file that must hold `content`."""
     mend = "copy it again, or make one with `ag-comm train`"
     try:

@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ag_comm_bringup.results.flight import Flight
-from ag_comm_bringup.results.summary import columns_of, remarks
+from ag_comm_bringup.results.summary import COLUMNS, columns_of, remarks
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.files import require_unused
 
@@ -74,7 +74,9 @@ def print_results(scenario: Scenario, results: Sequence[Mapping[str, Any]], as_j
     if as_json:
         print(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
-    rows, columns = [], columns_of(scenario, results[0])
+    shown = {column for result in results for column in columns_of(scenario, result)}
+    columns = [column for column in COLUMNS if column in shown]
+    rows = []
     for result in results:
         cells = [result["policy"]]
         for column in columns:

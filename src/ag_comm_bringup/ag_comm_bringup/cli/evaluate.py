@@ -32,6 +32,7 @@ def evaluate(
     from ag_comm_agents import evaluation
     from ag_comm_agents.catalogue import find_policy, is_class_name
     from ag_comm_bringup.cli import console
+    from ag_comm_bringup.results.summary import service_ended
     from ag_comm_sim.episodes.trace import Trace, save_trace
     from ag_comm_sim.scenario_files import load_scenario
     from ag_comm_sim.support.workers import usable_cores
@@ -63,8 +64,8 @@ def evaluate(
             console.say(f"Trace: {path}")
     console.print_results(chosen, results, as_json)
     for result in results:
-        for caveat in result["caveats"]:
-            console.say(f"{result['policy']}: {caveat}")
+        for remark in filter(None, [*result["caveats"], service_ended(chosen, result)]):
+            console.say(f"{result['policy']}: {remark}")
     if not as_json:
         console.say(
             f"Means ± 95% intervals. Episodes: {episodes:,}. Seed: {seed}. UAVs × users: {chosen.size}."

@@ -121,8 +121,8 @@ def _job(
     others = [each for each in overrides if each.strip() not in own]
     source = scenario or (earlier.scenario.model_dump_json() if earlier else "paper")
     tree["scenario"] = load_scenario(source, others)
-    if not (earlier or given["algo"]) and tree["scenario"].kind == "uplink":
-        tree["algo"] = "dpg"
+    if not (earlier or given["algo"]):
+        tree["algo"] = tree["scenario"].direction.learner
     tree["settings"] = override({"algo": tree["settings"]}, own)["algo"]
     if any(value is not None for value in limit.values()):
         tree["limit"] = limit

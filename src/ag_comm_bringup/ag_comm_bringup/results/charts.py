@@ -14,7 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from ag_comm_agents.training.training_spec import CurvePoint
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import columns_of
-from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes.figures import mean_rates
+from ag_comm_sim.radio.fairness import jain_index
 from ag_comm_sim.support.colours import uav_colour
 from ag_comm_sim.support.files import write_atomically
 
@@ -48,14 +49,12 @@ def save_png(figure: Figure, path: Path) -> None:
         figure.savefig(file, format="png", dpi=130)
 
 
-def over_time(flight: Flight) -> dict[str, Array]:
-    """Total and fair rate in Mbit/s, and Jain's index, for each slot."""
+def over_time(flight: Flight) -> dict[str, np.ndarray]:
+    """Total and fair rate in Mbit/s, and Jain's index, for each slot. Without service it is NaN."""
     rate = flight.trace["bits"][0] / flight.scenario.time.slot_s / 1e6
     total = rate.sum(axis=1)
-    jain = total**2 / np.maximum(
-        flight.trace["user_present"][0].sum(axis=1) * (rate**2).sum(axis=1), 1e-300
-    )
-    return {"total": total, "jain": jain, "fair": total * jain}
+    jain = jain_index(total, (rate**2).sum(axis=1), flight.trace["user_present"][0].sum(axis=1))
+    return {"total": total, "jain": np.where(total > 0, jain, np.nan), "fair": total * jain}
 
 
 def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None:
@@ -63,6 +62,7 @@ def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None
     slots = np.arange(0, len(values), len(values) // _MOST_POINTS + 1)
     axes.plot(slots * flight.scenario.time.slot_s, values[slots], **style)  # type: ignore[arg-type]
     axes.set_xlabel("time (s)")
+    axes.update_datalim([(0, 0), (slots[-1] * flight.scenario.time.slot_s, 0)], updatey=False)
 
 
 def draw_map(axes: Axes, flight: Flight) -> None:
@@ -149,13 +149,14 @@ def time_chart(flight: Flight, baselines: Mapping[str, Flight]) -> Figure:
 def user_chart(flight: Flight) -> Figure:
     figure = Figure((11, 2.6))
     axes = figure.subplots()
-    rates = flight.trace["bits"][0].mean(axis=0) / flight.scenario.time.slot_s / 1e6
-    axes.bar(
-        range(len(rates)), rates, color=[uav_colour(uav) for uav in flight.trace["access"][0, -1]]
-    )
+    bits, present, access = (flight.trace[name][0] for name in ("bits", "user_present", "access"))
+    rates = mean_rates(bits.sum(axis=0), present.sum(axis=0), flight.scenario.time.slot_s) / 1e6
+    last_served = len(access) - 1 - (access[::-1] >= 0).argmax(axis=0)
+    users = np.arange(len(rates))
+    axes.bar(users, rates, color=[uav_colour(uav) for uav in access[last_served, users]])
     axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
     axes.set(xlabel="user", xlim=(-0.6, len(rates) - 0.4))
-    axes.set_title("Mean rate (Mbit/s), in the colour of the user's last UAV")
+    axes.set_title("Mean rate while present (Mbit/s), in the colour of the user's last UAV")
     return figure
 
 

@@ -1,14 +1,12 @@
 """Working an episode out again from the world's messages, live or from a bag."""
 
-from typing import Any
-
 import numpy as np
 from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 
 from ag_comm_bringup.results.flight import Flight, FlightLog
-from ag_comm_sim.episodes import Slot
+from ag_comm_sim.episodes.engine import Engine
+from ag_comm_sim.episodes.state import Slot, State
 from ag_comm_sim.noise import NamedNoise
-from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.ros import messages
 from ag_comm_sim.scenario import Scenario
 
@@ -43,14 +41,17 @@ class EpisodeRebuilder:
         self._pair(self._rulings, message)
 
     def _begin(self, episode: int) -> None:
-        self._episode, self._log = episode, FlightLog(self._scenario)
-        self._radio = RadioModel(
-            self._scenario, NamedNoise(self._seed, [episode], range(self._scenario.users.count))
-        )
+        self._episode = episode
+        self._log = FlightLog(self._scenario)
+        noise = NamedNoise(self._seed, [episode], range(self._scenario.users.count))
+        self._engine = Engine(self._scenario, noise)
+        self._state: State | None = None
         self._held = 0
         self._measured: set[int] = set()
 
-    def _pair(self, waiting: dict[int, Any], message: Any) -> None:
+    def _pair(
+        self, waiting: dict[int, Positions] | dict[int, Rulings], message: Positions | Rulings
+    ) -> None:
         stamp = messages.stamp_of(message)
         if stamp > self._last_stamp:
             waiting.setdefault(stamp, message)
@@ -65,12 +66,13 @@ class EpisodeRebuilder:
         if positions is None or not self._fits(rulings) or self.slots == self._scenario.time.slots:
             self.invalid += 1
             return
-        power = self._radio.received_power(positions)
+        power = np.asarray(self._engine.received_power(positions))
         if rulings.measured_users:
             power[rulings.measured_users, :, 0] = np.reshape(
                 rulings.measured_power, (-1, power.shape[1])
             )
-        service = self._radio.serve(positions, power, np.array(rulings.access)[:, None])
+        state = self._engine.open(positions, self._state, power)
+        self._state, service = self._engine.serve(state, np.array(rulings.access)[:, None])
         cancelled = np.zeros((self._scenario.uavs.count, 1), dtype=bool)
         cancelled[list(rulings.cancelled_uavs)] = True
         self._log.add(Slot(positions, service, cancelled))

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import play
-from ag_comm_sim.arrays import Array
-from ag_comm_sim.episodes import Episodes, Slot
+from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.trace import Trace, fits, save_trace
 from ag_comm_sim.mobility import RecordedCrowd
 from ag_comm_sim.noise import NamedNoise
@@ -49,7 +49,7 @@ class _StoredResult(BaseModel):
 class Flight:
     scenario: Scenario
     result: dict[str, Any]  # the figures, and how the run went
-    trace: dict[str, Array]  # one episode: [1, T, ...]
+    trace: dict[str, np.ndarray]  # one episode: [1, T, ...]
 
     def save(self, folder: Path) -> None:
         save_trace(folder / TRACE_NAME, self.trace)

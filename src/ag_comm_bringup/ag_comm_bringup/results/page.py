@@ -66,5 +66,6 @@ def _animation(flight: Flight) -> dict[str, Any]:
         "flying": flight.trace["uav_present"][0, frames].astype(int).tolist(),
         "access": flight.trace["access"][0, frames].tolist(),
     } | {
-        name: values[frames].round(3).tolist() for name, values in charts.over_time(flight).items()
+        name: np.nan_to_num(values[frames]).round(3).tolist()
+        for name, values in charts.over_time(flight).items()
     }

@@ -46,8 +46,9 @@ function draw(frame) {
     label(index, uav, "white");
   });
   scrubber.value = frame;
-  readout.value = `${flight.seconds[frame].toFixed(1)} s: ${flight.total[frame].toFixed(2)} Mbit/s in all, ` +
+  const service = `${flight.total[frame].toFixed(2)} Mbit/s in all, ` +
     `Jain ${flight.jain[frame].toFixed(3)}, ${flight.fair[frame].toFixed(2)} Mbit/s fair`;
+  readout.value = `${flight.seconds[frame].toFixed(1)} s: ${flight.jain[frame] ? service : "no service"}`;
 }
 
 function pause() {

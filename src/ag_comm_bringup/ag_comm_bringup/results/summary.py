@@ -1,5 +1,6 @@
 """How figures and a run's troubles are worded, in the terminal and in reports alike."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -28,17 +29,32 @@ COLUMNS = (
     Column("p5_rate_kbps", "5th-percentile kbit/s", 0),
     Column("energy_kj", "Energy kJ", 1),
     Column("bits_per_joule", "Bits per joule", 0),
+    Column("service_s", "Service lasted s", 1),
     Column("regret", "User regret", 4),
     Column("equilibrium_share", "Time in equilibrium", 3),
     Column("optimum_share", "Share of optimum", 3),
 )
 
 
+def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
+    """A remark if every UAV had left before the last slot, in one episode or in any of several."""
+    played_s = result.get("slots", scenario.time.slots) * scenario.time.slot_s
+    lasted_s = result.get("service_s", played_s)  # older run folders lack it
+    if math.isclose(lasted_s, played_s, rel_tol=1e-12):
+        return ""
+    average = " on average" if result.get("episodes", 1) > 1 else ""
+    why = "was flat or had left" if scenario.uavs.battery_wh else "had left"
+    return (
+        f"Service ended after {lasted_s:,.1f} s of {played_s:,g} s{average}, when every UAV {why}. "
+        "Jain's index covers the time until then."
+    )
+
+
 def columns_of(scenario: Scenario, result: Mapping[str, Any]) -> list[Column]:
     """The figures that this scenario is about. JSON has them all."""
-    hidden = (
-        {"fair_mbit", "handovers_per_user", "violations"} if scenario.kind == "uplink" else set()
-    )
+    hidden = set(scenario.direction.hidden_figures)
+    if not service_ended(scenario, result):
+        hidden |= {"service_s"}
     if not scenario.users.required_rate_bps:
         hidden |= {"p5_rate_kbps"}
     if not scenario.uavs.battery_wh:
@@ -64,6 +80,8 @@ def remarks(flight: Flight) -> list[str]:
         )
     elif result.get("reason"):
         found.append(f"Left the service early: {result['reason']}.")
+    if ended := service_ended(flight.scenario, result):
+        found.append(ended)
     if measured := result.get("measured_users"):
         found.append(
             f"The rates of users {measured} come from measured power; all others are modelled."

@@ -96,7 +96,7 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
         if policy.decentralised and f"uav_{index}" not in plan.without:
             yield _node(
                 plan,
-                "sensing_policy" if plan.scenario.kind == "uplink" else "uav_policy",
+                "uav_policy" if plan.scenario.direction.uavs_see_users else "sensing_policy",
                 f"uav_{index}/policy",
                 policy=policy.name,
             )
@@ -117,7 +117,7 @@ def _ground(plan: RunPlan) -> Iterator[NodeSpec]:
             yield _node(plan, "terminal", f"user_{index}/terminal")
         if (
             policy.decentralised
-            and plan.scenario.kind == "downlink"
+            and index in plan.scenario.choosing_users
             and f"user_{index}" not in plan.without
         ):
             yield _node(plan, "user_policy", f"user_{index}/policy", policy=policy.name)

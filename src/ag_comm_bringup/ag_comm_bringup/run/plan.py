@@ -75,6 +75,10 @@ class RunPlan(Playback):
     def _fits_together(self) -> "RunPlan":
         if (self.gui or self.film) and self.backend != "gazebo":
             raise ValueError("gui and film show Gazebo; add --backend gazebo")
+        if self.scenario.uavs.climb_mps and self.backend != "kinematic":
+            raise ValueError(
+                f"{self.backend} holds each UAV at its altitude; leave uavs.climb_mps out"
+            )
         drones = self.fleet.drones if self.fleet else ()
         if (self.arm or self.stand_in or self.onboard or drones) and self.backend != "mavlink":
             raise ValueError("arm, onboard and a fleet's drones need --backend mavlink")

@@ -1,16 +1,20 @@
 """An episode's figures, summed slot by slot."""
 
+from collections import defaultdict
+
 import numpy as np
 
-from ag_comm_sim.arrays import Array, headcount, masked
-from ag_comm_sim.episodes import Slot
-from ag_comm_sim.flight.energy import EnergyMeter
+from ag_comm_sim.arrays import sum_over
+from ag_comm_sim.episodes.engine import rules_of
+from ag_comm_sim.episodes.state import Slot
+from ag_comm_sim.flight.energy import Consumption
 from ag_comm_sim.scenario import Scenario
 
 
-def sum_rate(scenario: Scenario, slot_bits: Array, users: Array | int) -> Array:
-    """The uplink's measure, in bit/s/Hz: the sum of each user's efficiency on its own channel."""
-    return slot_bits * users / (scenario.radio.bandwidth_hz * scenario.time.slot_s)
+def mean_rates(bits: np.ndarray, present_slots: np.ndarray, slot_s: float) -> np.ndarray:
+    """Users' rates in bit/s while present, from their sums over slots. Zero for one who never was."""
+    rates: np.ndarray = bits / np.maximum(present_slots, 1) / slot_s
+    return rates
 
 
 class Tally:
@@ -18,61 +22,71 @@ class Tally:
 
     def __init__(self, scenario: Scenario, episodes: int) -> None:
         self.slots = 0
-        self._scenario, self._energy = scenario, EnergyMeter(scenario.time.slot_s)
-        self._user_bits, self._present_slots, self._outages = np.zeros(
-            (3, scenario.users.count, episodes)
-        )
+        self._scenario = scenario
+        self._rules = rules_of(scenario)
+        self._consumption: Consumption | None = None
         self._access = np.full((scenario.users.count, episodes), -1)
-        self._fair_bits, self._jain, self._handovers, self._cancelled, self._sum_rate = np.zeros(
-            (5, episodes)
-        )
+        self._user_bits = np.zeros(self._access.shape)  # [K, E]
+        self._present_slots = np.zeros(self._access.shape)
+        self._outages = np.zeros(self._access.shape)
+        self._fair_bits = np.zeros(episodes)
+        self._jain = np.zeros(episodes)
+        self._handovers = np.zeros(episodes)
+        self._cancelled = np.zeros(episodes)
+        self._serving_slots = np.zeros(episodes)  # those in which anyone got anything
+        self._slots_with_a_uav = np.zeros(episodes)
+        self._own_figures: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(episodes))
 
     def add(self, slot: Slot) -> None:
-        service, present, scenario = slot.service, slot.positions.user_active, self._scenario
+        service, positions, slot_s = slot.service, slot.positions, self._scenario.time.slot_s
+        present = 1 if positions.user_active is None else positions.user_active
+        flying = 1 if positions.uav_active is None else positions.uav_active.any(axis=0)
         self.slots += 1
         self._user_bits += service.bits
-        self._present_slots += masked(1, present)
+        self._present_slots += present
         self._fair_bits += service.fair_bits
         self._jain += service.jain
-        self._handovers += (
-            (service.access != self._access) & (np.minimum(service.access, self._access) >= 0)
-        ).sum(axis=0)
-        self._access = service.access
+        self._serving_slots += service.total_bits > 0
+        self._slots_with_a_uav += flying
         self._cancelled += slot.cancelled.sum(axis=0)
-        self._energy.add(slot.positions)
-        if scenario.kind == "uplink":
-            self._sum_rate += sum_rate(
-                scenario, service.total_bits, headcount(present, scenario.users.count)
-            )
-        if required := scenario.users.required_rate_bps:
-            self._outages += masked(service.bits < required * scenario.time.slot_s, present)
 
-    def figures(self) -> dict[str, Array]:
+        access = np.asarray(service.access)
+        served_in_both = np.minimum(access, self._access) >= 0
+        self._handovers += ((access != self._access) & served_in_both).sum(axis=0)
+        self._access = access
+
+        used = self._consumption or Consumption.at_rest(positions.uav_xyz)
+        self._consumption = used.after_slot(positions.uav_xyz, positions.uav_active, slot_s)
+        for name, value in self._rules.slot_figures(slot).items():
+            self._own_figures[name] += value
+        if required := self._scenario.users.required_rate_bps:
+            self._outages += (service.bits < required * slot_s) * present
+
+    def figures(self) -> dict[str, np.ndarray]:
         """Each figure for each episode [E]. A user counts only while it is present."""
-        scenario, total_bits = self._scenario, self._user_bits.sum(axis=0)
+        assert self._consumption, "no slot has been added"
+        scenario = self._scenario
         seen = self._present_slots[:, 0] > 0  # events are the same in every episode
-        bits = self._user_bits[seen] if seen.any() else self._user_bits
-        mean_rates = (
-            bits
-            / np.maximum(self._present_slots[seen if seen.any() else ~seen], 1)
-            / scenario.time.slot_s
-        )
-        joules = np.sum(self._energy.joules, axis=0)
+        counted = seen if seen.any() else ~seen
+        bits = self._user_bits[counted]
+        rates = mean_rates(bits, self._present_slots[counted], scenario.time.slot_s)
+        total_bits = sum_over(self._user_bits, 0)
+        joules = sum_over(np.asarray(self._consumption.joules), 0)
         figures = {
             "total_mbit": total_bits / 1e6,
             "fair_mbit": self._fair_bits / 1e6,
-            "jain": self._jain / self.slots,
+            "jain": self._jain / np.maximum(self._serving_slots, 1),
             "min_user_mbit": bits.min(axis=0) / 1e6,
             "handovers_per_user": self._handovers / scenario.users.count,
             "violations": self._cancelled,
-            "p5_rate_kbps": np.percentile(mean_rates, 5, axis=0) / 1e3,
+            "p5_rate_kbps": np.percentile(rates, 5, axis=0) / 1e3,
             "energy_kj": joules / 1e3,
             "bits_per_joule": total_bits / np.maximum(joules, 1e-9),
+            # No UAV comes back, so this is also when the last one left.
+            "service_s": self._slots_with_a_uav * scenario.time.slot_s,
         }
-        if scenario.kind == "uplink":
-            figures["sum_rate"] = self._sum_rate / self.slots
+        figures |= {name: total / self.slots for name, total in self._own_figures.items()}
         if scenario.users.required_rate_bps:
-            figures["outage"] = self._outages.sum(axis=0) / np.maximum(
-                self._present_slots.sum(axis=0), 1
-            )
+            user_slots = np.maximum(self._present_slots.sum(axis=0), 1)
+            figures["outage"] = self._outages.sum(axis=0) / user_slots
         return figures

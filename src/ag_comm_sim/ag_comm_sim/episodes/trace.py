@@ -1,12 +1,12 @@
 """Everything that happened in some episodes, slot by slot, as a NumPy file."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.episodes import Slot
+from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
@@ -23,7 +23,9 @@ def require_traceable(scenario: Scenario, episodes: int) -> None:
         )
 
 
-def _layout(scenario: Scenario, episodes: int, slots: int) -> dict[str, tuple[Any, Any]]:
+def _layout(
+    scenario: Scenario, episodes: int, slots: int
+) -> dict[str, tuple[tuple[int, ...], DTypeLike]]:
     """Each array's shape and type."""
     uavs, users = ((episodes, slots, each.count) for each in (scenario.uavs, scenario.users))
     return {
@@ -37,7 +39,7 @@ def _layout(scenario: Scenario, episodes: int, slots: int) -> dict[str, tuple[An
     }
 
 
-def fits(arrays: dict[str, Array], scenario: Scenario, slots: int) -> bool:
+def fits(arrays: dict[str, np.ndarray], scenario: Scenario, slots: int) -> bool:
     """Whether `arrays` could be the trace of one episode of that many slots."""
     found = {name: (array.shape, array.dtype) for name, array in arrays.items()}
     return (
@@ -58,11 +60,11 @@ class Trace:
         self._arrays = {name: np.zeros(*kind) for name, kind in layout.items()}
 
     @property
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, np.ndarray]:
         return {name: array[:, : self._slots] for name, array in self._arrays.items()}
 
     def put(self, index: int, slot: Slot, episodes: slice = slice(None)) -> None:
-        values = {
+        values: dict[str, Array] = {
             "uav_xy": slot.positions.uav_xyz[:2],
             "uav_z": slot.positions.uav_xyz[2],
             "user_xy": slot.positions.user_xy,
@@ -79,6 +81,6 @@ class Trace:
         self._slots = index + 1
 
 
-def save_trace(path: Path, arrays: dict[str, Array]) -> None:
+def save_trace(path: Path, arrays: dict[str, np.ndarray]) -> None:
     with write_atomically(path) as file:
-        np.savez(file, **arrays)
+        np.savez(file, **arrays)  # type: ignore[arg-type]  # no array is named allow_pickle

@@ -1,12 +1,11 @@
-"""The joint motion rules: the speed limit, the field's edge and the safe distance."""
+"""The joint motion rules: the speed limits, the airspace and the safe distance."""
 
 from dataclasses import dataclass
 
-from ag_comm_sim.arrays import Array, compiling, like, limit_norm, masked, namespace, squared_norm
-from ag_comm_sim.noise import Noise
+from ag_comm_sim.arrays import A, Array, compiling, limit_norm, masked, namespace, squared_norm
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 
+LOWEST_M = 1.0
 _MOST_UNROLLED_UAVS = 8
 
 
@@ -14,46 +13,57 @@ _MOST_UNROLLED_UAVS = 8
 class Moves:
     """The UAVs' wishes after the rules. A cancelled move has zero velocity."""
 
-    velocity: Array  # [2, M, E], m/s
+    velocity: Array  # [3, M, E], m/s
     at_edge: Array  # [M, E], cancelled by the field's edge
     too_close: Array  # [M, E], cancelled by the safe distance
 
     @property
     def cancelled(self) -> Array:
-        return self.at_edge | self.too_close
+        return namespace(self.at_edge).logical_or(self.at_edge, self.too_close)
 
 
-def start_xyz(scenario: Scenario, noise: Noise) -> Array:
-    """Where UAVs start [3, M, E]: on their circle or, for an uplink, anywhere."""
-    x, y = (
-        (noise.uniform(name, shared=True) - 0.5) * scenario.area.size_m
-        for name in ("uav_x", "uav_y")
-    )
-    xp = namespace(x)
-    if scenario.kind == "uplink":
-        return xp.stack([x, y, xp.full_like(x, scenario.uavs.altitude_m)])
-    points = [(*xy, scenario.uavs.altitude_m) for xy in scenario.uavs.start_xy]
-    return like(points, x).T[:, :, None] + xp.zeros_like(x)
+def in_three_dimensions(velocity: A) -> A:
+    """Velocities [3, ...]. Two components mean level flight."""
+    xp = namespace(velocity)
+    return velocity if len(velocity) == 3 else xp.concat([velocity, xp.zeros_like(velocity[:1])])
 
 
-def apply_rules(scenario: Scenario, positions: Positions, wanted: Array) -> Moves:
-    """Judge simultaneous moves at the `wanted` velocities [2, M, E].
+def fly(xyz: A, velocity: A, seconds: float) -> A:
+    """Where flight at `velocity` [2 or 3, ...] leads from `xyz` [3, ...]."""
+    return xyz + in_three_dimensions(velocity) * seconds
+
+
+def within_limits(scenario: Scenario, xyz: Array, active: Array | None, wanted: Array) -> Array:
+    """The `wanted` velocities [2 or 3, M, E], cut to what each UAV can do alone [3, M, E]."""
+    uavs = scenario.uavs
+    velocity = limit_norm(wanted[:2], uavs.speed_mps)
+    if len(wanted) == 3 and uavs.climb_mps:
+        to_lowest = ((LOWEST_M - xyz[2:]) / scenario.time.slot_s).clip(max=0.0)
+        climb = wanted[2:].clip(min=to_lowest).clip(-uavs.climb_mps, uavs.climb_mps)
+        velocity = namespace(xyz).concat([velocity, climb])
+    return masked(in_three_dimensions(velocity), active)
+
+
+def cancel_breaches(scenario: Scenario, xyz: Array, active: Array | None, velocity: Array) -> Moves:
+    """Cancel those simultaneous moves that would leave the field or come within the safe distance.
 
     A move that mends a breach is always let through, since wind can push a real drone into one.
     """
-    xp = namespace(wanted)
-    xy, slot_s = positions.uav_xyz[:2], scenario.time.slot_s
-    velocity = masked(limit_norm(wanted, scenario.uavs.speed_mps), positions.uav_active)
-    if scenario.kind == "uplink":  # its one UAV slides along the edge
-        velocity = ((xy + velocity * slot_s).clip(-scenario.edge_m, scenario.edge_m) - xy) / slot_s
-        never = xp.zeros_like(xy[0]) > 0
-        return Moves(velocity, never, never)
-    outside = xp.abs(xy + velocity * slot_s) > xp.abs(xy).clip(min=scenario.edge_m)
+    xp, xy = namespace(xyz), xyz[:2]
+    step = velocity[:2] * scenario.time.slot_s
+    outside = xp.abs(xy + step) > xp.abs(xy).clip(min=scenario.edge_m)
     at_edge = outside[0] | outside[1]
-    velocity = velocity * xp.astype(~at_edge, xy.dtype)
+    inside = xp.astype(~at_edge, xy.dtype)
+    free = _free_to_move(xy, step * inside, active, scenario.uavs.safe_distance_m)
+    return Moves(velocity * (inside * free), at_edge, free < 1)
 
-    free = _free_to_move(xy, velocity * slot_s, positions.uav_active, scenario.uavs.safe_distance_m)
-    return Moves(velocity * free, at_edge, free == 0)
+
+def slide_along_edge(scenario: Scenario, xyz: Array, velocity: Array) -> Moves:
+    """Shorten the moves that would leave the field, and cancel none."""
+    xp, xy, slot_s = namespace(xyz), xyz[:2], scenario.time.slot_s
+    goal = (xy + velocity[:2] * slot_s).clip(-scenario.edge_m, scenario.edge_m)
+    never = xp.zeros_like(xy[0]) > 0
+    return Moves(xp.concat([(goal - xy) / slot_s, velocity[2:]]), never, never)
 
 
 def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:
@@ -83,8 +93,3 @@ def _conflicts(gap: Array, change: Array, safe_m: float) -> Array:
     closing = -(gap[0] * change[0] + gap[1] * change[1])
     nearest_at = (closing / (squared_norm(change) + 1e-30)).clip(0.0, 1.0)
     return (squared_norm(gap + nearest_at * change) < safe_m * safe_m) & (closing > 0)
-
-
-def fly(xyz: Array, velocity: Array, seconds: float) -> Array:
-    """Where level flight at `velocity` [2, ...] leads from `xyz` [3, ...]."""
-    return namespace(xyz).concat([xyz[:2] + velocity * seconds, xyz[2:]])

@@ -84,7 +84,7 @@ class SafetyStage:
         """The velocity [3] for the next `seconds`, given a command [2] that is `age_s` old."""
         usable = age_s <= self._timeout_s and np.isfinite(wanted).all()
         wanted = limit_norm(wanted, self._scenario.uavs.speed_mps) if usable else np.zeros(2)
-        if self._scenario.kind == "downlink":  # an uplink UAV must keep moving to sense its users
+        if self._scenario.direction.uavs_see_users:  # else it must keep moving to sense them
             wanted = self._steadier(wanted, seconds)
         allowed = _within(
             wanted * (not self.stopped), [*self._fence(own), *self._peers(own, peers)]

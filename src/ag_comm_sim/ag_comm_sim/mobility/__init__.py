@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Crowd(ABC):
         draws = [self.noise.uniform(f"{purpose}_{axis}", shared) for axis in "xy"]
         return (self.xp.stack(draws) - 0.5) * self.scenario.area.size_m
 
-    def at(self, places: Array) -> Array:
+    def at(self, places: Sequence[Sequence[float]]) -> Array:
         """Places [K, 2] as positions [2, K, E]."""
         return like(places, self.stride_m).T[:, :, None] + self.xp.zeros_like(self.stride_m)
 
@@ -135,7 +136,7 @@ class GaussMarkov(Crowd):
         self._stride = self.stride_m
         self._heading = self._mean_heading = self.noise.uniform("heading") * math.tau
 
-    def _wander(self, value: Array, mean: Array, spread: Array, purpose: str) -> Array:
+    def _wander(self, value: Array, mean: Array, spread: Array | float, purpose: str) -> Array:
         kick = spread * math.sqrt(1 - self._memory**2) * normal(self.noise, purpose)
         return self._memory * value + (1 - self._memory) * mean + kick
 

@@ -9,7 +9,6 @@ from ag_comm_msgs.msg import MeasuredPower, Tick
 from pydantic import Field
 from sensor_msgs.msg import NavSatFix
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.nodes.terminal import TerminalNode
 from ag_comm_sim.radio import dbm_to_watts
 from ag_comm_sim.ros import topics
@@ -64,7 +63,7 @@ class Receivers:
     def __init__(self, node: GraphNode, fleet: str) -> None:
         self._node = node
         self._users = [user for user in load_fleet(fleet, node.scenario).users if user.power_topic]
-        self._latest: dict[int, tuple[float, Array]] = {}
+        self._latest: dict[int, tuple[float, np.ndarray]] = {}
         for user in self._users:
             node.listen(
                 topics.Topic(user.power_topic, MeasuredPower),
@@ -82,7 +81,7 @@ class Receivers:
         else:
             self._node.rejected += 1
 
-    def overwrite(self, power: Array) -> list[int]:
+    def overwrite(self, power: np.ndarray) -> list[int]:
         """Put measurements into the model's power [K, M, 1]; return the users whose rows changed."""
         measured = []
         for user in self._users:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,21 +11,24 @@ from ag_comm_msgs import msg
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rosgraph_msgs.msg import Clock
 
+from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.presence import Presence
-from ag_comm_sim.flight.motion import apply_rules
 from ag_comm_sim.nodes.pace import PacedNode
 from ag_comm_sim.nodes.slot_barrier import SlotBarrier
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.messages import Xyz
-from ag_comm_sim.state import Positions
 
 
 class SlotCycle:
     """Calls `changed` whenever an answer arrives; the world then calls `advance`."""
 
     def __init__(self, node: PacedNode, changed: Callable[[], None]) -> None:
-        self._node, self._changed, self._scenario = node, changed, node.scenario
-        self._uavs, users = node.scenario.uavs.count, node.scenario.users.count
+        self._node = node
+        self._changed = changed
+        self._scenario = node.scenario
+        self._engine = Engine(node.scenario)
+        self._uavs = node.scenario.uavs.count
+        users = node.scenario.users.count
         self._slot_ns = messages.slot_ns(node.scenario)
         keep_pose_s = 0.0 if node.parameters.lockstep else math.inf
         self._poses: SlotBarrier[Xyz] = SlotBarrier(self._uavs + users, self._slot_ns, keep_pose_s)
@@ -132,13 +136,15 @@ class SlotCycle:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
         uavs, users = self._places[: self._uavs], self._places[self._uavs :]
-        present = self._presence.call(np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None])
+        present = self._presence.next_slot(
+            np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None]
+        )
         absent_uavs, absent_users = (
-            [] if mask is None else messages.indices(mask == 0)
+            [] if mask is None else messages.indices(mask < 1)
             for mask in (present.uav_active, present.user_active)
         )
         absent_uavs = sorted({*absent_uavs, *self.withdrawn_uavs})
-        self._fleet = Positions(present.uav_xyz, None, messages.presence(absent_uavs, self._uavs))
+        self._present = replace(present, uav_active=messages.presence(absent_uavs, self._uavs))
         self._positions = messages.positions_message(
             self.tick, uavs, users, absent_uavs, absent_users
         )
@@ -147,9 +153,11 @@ class SlotCycle:
 
     def _publish_setpoints(self) -> None:
         commands = self._commands.close()
-        wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:2, :, None]
-        moves = apply_rules(self._scenario, self._fleet, wanted)
-        for publisher, velocity in zip(self._setpoints, moves.velocity[..., 0].T, strict=True):
+        wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:, :, None]
+        moves = self._engine.judge(self._present, wanted)
+        for publisher, velocity in zip(
+            self._setpoints, moves.velocity[..., 0].T.tolist(), strict=True
+        ):
             messages.publish_twist(publisher, self.tick.header, velocity)
         self._rulings = msg.Rulings(
             header=self.tick.header,

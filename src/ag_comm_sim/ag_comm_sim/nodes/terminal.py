@@ -30,4 +30,4 @@ class TerminalNode(GraphNode):
         for _ in range(tick.slot - self._slot):
             self._crowd.advance()
         self._slot = tick.slot
-        return list(self._crowd.xy[:, 0, 0])
+        return self._crowd.xy[:, 0, 0].tolist()

@@ -1,19 +1,20 @@
 """Between messages and the arrays of one episode. A reader returns None for an invalid message."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Protocol, SupportsFloat
 
 import numpy as np
 from ag_comm_msgs import msg
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PoseStamped, TwistStamped
+from geometry_msgs.msg import Point, PoseStamped, TwistStamped, Vector3
+from numpy.typing import ArrayLike
 from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes.state import Positions, Reception, Strengths
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions, Reception
 
 FRAME = "map"
 _LARGEST = 1e9  # past any real position or speed, and far from overflowing a square
@@ -22,6 +23,17 @@ _LARGEST = 1e9  # past any real position or speed, and far from overflowing a sq
 _POSE, _TWIST, _REQUEST = PoseStamped(), TwistStamped(), msg.AccessRequest()
 
 Xyz = tuple[float, float, float]
+
+
+class Stamped(Protocol):
+    header: Header
+
+
+class SlotMessage(Stamped, Protocol):
+    """A message that opens a slot for those who hear it."""
+
+    episode: int
+    slot: int
 
 
 def slot_ns(scenario: Scenario) -> int:
@@ -33,39 +45,39 @@ def header(stamp_ns: int) -> Header:
     return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=FRAME)
 
 
-def stamp_of(message: Any) -> int:
+def stamp_of(message: Stamped) -> int:
     stamp = message.header.stamp
     return int(stamp.sec * 1_000_000_000 + stamp.nanosec)
 
 
-def read_xyz(vector: Any) -> Xyz | None:
+def read_xyz(vector: Point | Vector3) -> Xyz | None:
     sane = abs(vector.x) + abs(vector.y) + abs(vector.z) < _LARGEST
     return (vector.x, vector.y, vector.z) if sane else None
 
 
-def write_xyz(vector: Any, values: Sequence[float]) -> None:
+def write_xyz(vector: Point | Vector3, values: Iterable[SupportsFloat]) -> None:
     for axis, value in zip("xyz", values, strict=False):
         setattr(vector, axis, float(value))
 
 
-def publish_pose(publisher: Publisher, head: Header, position: Sequence[float]) -> None:
+def publish_pose(publisher: Publisher, head: Header, position: Iterable[SupportsFloat]) -> None:
     _POSE.header = head
     write_xyz(_POSE.pose.position, (*position, 0.0))
     publisher.publish(_POSE)
 
 
-def publish_twist(publisher: Publisher, head: Header, velocity: Sequence[float]) -> None:
+def publish_twist(publisher: Publisher, head: Header, velocity: Iterable[SupportsFloat]) -> None:
     _TWIST.header = head
     write_xyz(_TWIST.twist.linear, (*velocity, 0.0))
     publisher.publish(_TWIST)
 
 
-def publish_request(publisher: Publisher, head: Header, uav: int) -> None:
+def publish_request(publisher: Publisher, head: Header, uav: float) -> None:
     _REQUEST.header, _REQUEST.uav = head, int(uav)
     publisher.publish(_REQUEST)
 
 
-def indices(flags: Array) -> list[int]:
+def indices(flags: ArrayLike) -> list[int]:
     return [int(index) for index in np.flatnonzero(flags)]
 
 
@@ -136,6 +148,15 @@ def reception_messages(opening: msg.Positions, reception: Reception) -> list[msg
         )
         for power, last_power, uav, bits in rows
     ]
+
+
+def strengths_message(opening: msg.Positions, heard: Strengths) -> msg.Strengths:
+    return msg.Strengths(
+        header=opening.header,
+        episode=opening.episode,
+        slot=opening.slot,
+        strength_dbm=heard.strength_dbm[:, 0].tolist(),
+    )
 
 
 def read_reception(message: msg.ReceivedPower, scenario: Scenario, user: int) -> Reception | None:

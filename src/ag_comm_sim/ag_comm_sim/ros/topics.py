@@ -60,11 +60,13 @@ ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
 def all_topics(scenario: Scenario) -> dict[str, Topic]:
     """What a bag holds, by name."""
     shared = (CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS)
-    uavs, users, uplink = scenario.uavs.count, scenario.users.count, scenario.kind == "uplink"
-    per_uav = [UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT, *([STRENGTHS] if uplink else [])]
-    per_user = [USER_POSE] if uplink else [USER_POSE, LINK, RECEIVED_POWER, ACCESS_REQUEST]
-    return (
-        {topic.name(): topic for topic in shared}
-        | {topic.name(index): topic for topic in per_uav for index in range(uavs)}
-        | {topic.name(index): topic for topic in per_user for index in range(users)}
-    )
+    uavs, users = range(scenario.uavs.count), range(scenario.users.count)
+    owners = {
+        **dict.fromkeys((UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT), uavs),
+        STRENGTHS: range(0) if scenario.direction.uavs_see_users else uavs,
+        USER_POSE: users,
+        **dict.fromkeys((LINK, RECEIVED_POWER, ACCESS_REQUEST), scenario.choosing_users),
+    }
+    return {topic.name(): topic for topic in shared} | {
+        topic.name(index): topic for topic, indices in owners.items() for index in indices
+    }

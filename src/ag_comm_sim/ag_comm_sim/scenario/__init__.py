@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from ag_comm_sim.scenario.area import Area
+from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
 from ag_comm_sim.scenario.radio import Channel, Radio
 from ag_comm_sim.scenario.time import Time
@@ -21,13 +22,6 @@ FleetSize = tuple[
 ]
 
 
-_UPLINK_DEFAULTS: dict[str, Any] = {
-    "time": {"slot_s": 2},
-    "uavs": {"count": 1},
-    "users": {"count": 5, "mobility": {"model": "still"}},
-}
-
-
 class Scenario(Settings):
     kind: Literal["downlink", "uplink"] = "downlink"
     origin: Origin | None = None
@@ -42,9 +36,18 @@ class Scenario(Settings):
     policy: str = Field("pmaddpg", pattern=r"^[a-z][a-z0-9-]*$")
 
     @property
+    def direction(self) -> Direction:
+        return DIRECTIONS[self.kind]
+
+    @property
+    def choosing_users(self) -> range:
+        """The users who are agents, and so pick a UAV in each slot."""
+        return range(self.users.count if self.direction.users_choose else 0)
+
+    @property
     def headline(self) -> str:
         """The figure that policies are ranked by."""
-        return "sum_rate" if self.kind == "uplink" else "fair_mbit"
+        return self.direction.headline
 
     @property
     def size(self) -> str:
@@ -77,27 +80,17 @@ class Scenario(Settings):
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_its_kind(cls, data: Any) -> Any:
-        if not (isinstance(data, dict) and data.get("kind") == "uplink"):
+        if not (isinstance(data, dict) and (direction := DIRECTIONS.get(str(data.get("kind"))))):
             return data
-        filled = {"policy": "dpg", **data}
-        for name, defaults in _UPLINK_DEFAULTS.items():
+        filled = {"policy": direction.policy, **data}
+        for name, defaults in direction.defaults.items():
             if isinstance(section := data.get(name) or {}, dict) and not section.get("positions"):
-                filled[name] = defaults | section
+                filled[name] = {**defaults, **section}
         return filled
 
     @model_validator(mode="after")
     def _fits_together(self) -> "Scenario":
-        if self.kind == "uplink" and (self.uavs.count != 1 or self.radio.band != "split"):
-            raise ValueError(
-                "an uplink has one UAV and a channel for each user; leave uavs.count and radio.band out"
-            )
-        if self.kind == "downlink" and self.uplink != Uplink():
-            raise ValueError("the uplink section needs 'kind: uplink'")
-        if self.kind == "downlink" and self.uavs.start_radius_m > self.edge_m:
-            raise ValueError(
-                f"uavs.start_radius_m {self.uavs.start_radius_m:g} is outside the field; "
-                f"use {self.edge_m:g} or less, or raise area.size_m"
-            )
+        self.direction.check(self.area, self.uavs, self.radio, self.uplink)
         for index, (x, y) in enumerate(self.user_start_xy):
             if max(abs(x), abs(y)) > self.edge_m:
                 raise ValueError(

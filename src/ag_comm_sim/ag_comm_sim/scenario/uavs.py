@@ -13,6 +13,7 @@ class Uavs(Settings):
     count: int = Field(2, ge=1, le=MAX_UAVS)
     altitude_m: float = Field(100.0, ge=1, le=1e5)
     speed_mps: float = Field(10.0, gt=0, le=1_000)
+    climb_mps: float = Field(0.0, ge=0, le=1_000)  # up or down; 0 is level flight
     safe_distance_m: float = Field(5.0, ge=0, le=1e6)
     start_radius_m: float = Field(500.0, ge=0)
     battery_wh: float | None = Field(None, gt=0)

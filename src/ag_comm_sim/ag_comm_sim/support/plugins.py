@@ -6,15 +6,16 @@ Scenarios hold only names, so opening a scenario, a policy or a bag never choose
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import ModuleType
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from ag_comm_sim.support.errors import InputError, suggest
 
 PLUGINS_VARIABLE = "AG_COMM_PLUGINS"
 
 T = TypeVar("T")
+Model = TypeVar("Model")
 
 
 def plugin_modules() -> list[str]:
@@ -36,11 +37,11 @@ class Registry(Generic[T]):
         self._key = key
         self._models: dict[str, T] = {}
 
-    def register(self, name: str) -> Callable[[T], T]:
+    def register(self, name: str) -> Callable[[Model], Model]:
         """A decorator that makes `name` a value for this key of a scenario."""
 
-        def add(model: T) -> T:
-            self._models[name] = model
+        def add(model: Model) -> Model:
+            self._models[name] = cast(T, model)
             return model
 
         return add
@@ -55,3 +56,12 @@ class Registry(Generic[T]):
                 f"(a module that adds your own goes in {PLUGINS_VARIABLE})"
             )
         return self._models[name]
+
+    def require_use_for(self, name: str, options: Mapping[str, float]) -> None:
+        """Refuse `options` for one of our own models, since none of those reads them."""
+        if options and self.find(name).__module__.startswith("ag_comm_sim."):
+            section = self._key.removesuffix(".model")
+            raise InputError(
+                f"{section}.options ({', '.join(options)}) would have no effect on the built-in model "
+                f"'{name}', whose keys go right under {section}; options are for a model of your own"
+            )

@@ -1,23 +1,28 @@
 """The vehicle interface: setpoints in, poses out."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import numpy as np
 from ag_comm_msgs.msg import Tick
 from geometry_msgs.msg import TwistStamped
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.flight.motion import start_xyz
+from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.support.errors import InputError
 
 
 class VehicleNode(GraphNode, ABC):
     node_name = "vehicle"
     agent = "uav"
+    climbs: ClassVar[bool] = False  # whether it follows a setpoint's vertical part
 
     def configure(self) -> None:
+        if self.scenario.uavs.climb_mps and not self.climbs:
+            raise InputError("this vehicle holds its altitude; leave uavs.climb_mps out")
         self._pose = self.advertise(topics.UAV_POSE)
         self.listen(topics.TICK, self._on_tick)
         self.listen(topics.SETPOINT, self._on_setpoint)
@@ -27,13 +32,12 @@ class VehicleNode(GraphNode, ABC):
         """A slot has opened; answer with `report`."""
 
     @abstractmethod
-    def on_setpoint(self, stamp: int, velocity: Array) -> None:
-        """Fly at `velocity` [2], in m/s. An invalid setpoint arrives as zero."""
+    def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
+        """Fly at `velocity` in m/s: [3] if it `climbs`, else [2]. An invalid setpoint arrives as zero."""
 
-    def start_xyz(self, episode: int = 0) -> Array:
-        return start_xyz(self.scenario, NamedNoise(self.parameters.seed, [episode], []))[
-            :, self.index, 0
-        ]
+    def start_xyz(self, episode: int = 0) -> np.ndarray:
+        noise = NamedNoise(self.parameters.seed, [episode], [])
+        return np.asarray(rules_of(self.scenario).start_xyz(noise))[:, self.index, 0]
 
     def report(self, tick: Tick, position: Array) -> None:
         messages.publish_pose(self._pose, tick.header, position)
@@ -45,7 +49,8 @@ class VehicleNode(GraphNode, ABC):
     def _on_setpoint(self, setpoint: TwistStamped) -> None:
         velocity = messages.read_xyz(setpoint.twist.linear)
         self.rejected += velocity is None
-        self.on_setpoint(messages.stamp_of(setpoint), np.array(velocity or (0.0, 0.0))[:2])
+        followed = (velocity or (0.0, 0.0, 0.0))[: 3 if self.climbs else 2]
+        self.on_setpoint(messages.stamp_of(setpoint), np.array(followed))
 
 
 class LockstepVehicle(VehicleNode):
@@ -55,21 +60,21 @@ class LockstepVehicle(VehicleNode):
         super().configure()
         self._slot_ns = messages.slot_ns(self.scenario)
         self._tick: Tick | None = None
-        self._setpoints: dict[int, Array] = {}
+        self._setpoints: dict[int, np.ndarray] = {}
 
     @abstractmethod
     def start(self, tick: Tick) -> None:
         """Be at the start point, and report."""
 
     @abstractmethod
-    def fly(self, tick: Tick, velocity: Array) -> None:
+    def fly(self, tick: Tick, velocity: np.ndarray) -> None:
         """Fly for one slot, and report."""
 
     def on_tick(self, tick: Tick) -> None:
         self._tick = tick
         self._proceed()
 
-    def on_setpoint(self, stamp: int, velocity: Array) -> None:
+    def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
         self._setpoints[stamp] = velocity
         if len(self._setpoints) > 100:
             del self._setpoints[next(iter(self._setpoints))]

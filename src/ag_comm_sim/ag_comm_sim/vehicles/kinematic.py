@@ -1,17 +1,19 @@
 """A point that takes its setpoint at once, as in the paper."""
 
+import numpy as np
 from ag_comm_msgs.msg import Tick
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.vehicles.base import LockstepVehicle
 
 
 class KinematicVehicle(LockstepVehicle):
+    climbs = True
+
     def start(self, tick: Tick) -> None:
         self._xyz = self.start_xyz(tick.episode)
         self.report(tick, self._xyz)
 
-    def fly(self, tick: Tick, velocity: Array) -> None:
+    def fly(self, tick: Tick, velocity: np.ndarray) -> None:
         self._xyz = fly(self._xyz, velocity, self.scenario.time.slot_s)
         self.report(tick, self._xyz)

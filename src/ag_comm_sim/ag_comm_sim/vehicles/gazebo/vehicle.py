@@ -4,7 +4,6 @@ import numpy as np
 from ag_comm_msgs.msg import Tick, VehicleState
 from geometry_msgs.msg import PoseStamped
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.vehicles.base import LockstepVehicle
@@ -24,12 +23,12 @@ class GazeboVehicle(LockstepVehicle):
         self._stamp = self._commanded = self._periods_left = 0
 
     def start(self, tick: Tick) -> None:
-        # Proves the topic connected.
+        # The simulator waits for one command from each drone, to know that its topic is connected.
         messages.publish_twist(self._velocity, messages.header(0), (0, 0))
         if self._body is not None and self._peers_are_current():
             self.report(tick, self._body.xyz)
 
-    def fly(self, tick: Tick, velocity: Array) -> None:
+    def fly(self, tick: Tick, velocity: np.ndarray) -> None:
         self._goal, self._wanted, self._periods_left = tick, velocity, self._timing.periods
         self._command_when_ready()
 

@@ -1,16 +1,16 @@
 """Filling the world's templates in from a scenario."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import ag_comm_sim
-from ag_comm_sim.arrays import Array
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.state import Positions
 from ag_comm_sim.support.colours import uav_rgb
 from ag_comm_sim.support.errors import InputError
 
@@ -47,7 +47,7 @@ def require_flyable(scenario: Scenario) -> None:
         )
 
 
-def chase_pose(scenario: Scenario, uav_xyz: Array) -> tuple[float, ...]:
+def chase_pose(scenario: Scenario, uav_xyz: Sequence[float]) -> tuple[float, ...]:
     """x, y, z and pitch of a camera that looks north, from behind and above a UAV."""
     size = scenario.area.size_m
     return uav_xyz[0], uav_xyz[1] - 0.16 * size, uav_xyz[2] + 0.07 * size, 0.42
@@ -65,7 +65,7 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
     )
     size, uav_xyz = scenario.area.size_m, start.uav_xyz[..., 0].T.tolist()
     colours = [" ".join(map(str, glow(uav))) for uav in range(len(uav_xyz))]
-    strongest = RadioModel(scenario).received_power(start)[..., 0].argmax(axis=1)
+    strongest = RadioModel(scenario).mean_power(start.links())[..., 0].argmax(axis=1).tolist()
     values = {
         "size": size,
         "timing": Timing.of(scenario),

@@ -83,7 +83,7 @@ class Manoeuvres:
             return math.dist(self.xyz, (*target, stage.altitude_m)) < _ARRIVED_M
 
         level_s = math.dist(self.xyz[:2], target) / self._speed_mps
-        climb_s = abs(stage.altitude_m - self.xyz[2]) / stage.limits.climb_mps
+        climb_s = abs(stage.altitude_m - float(self.xyz[2])) / stage.limits.climb_mps
         self.velocity = lambda body: stage.travel(target, body, self._peers())
         failure = f"it could not finish the step '{self.phase}' in time"
         yield from wait(self._link, arrived, 60 + 3 * (level_s + climb_s), failure)

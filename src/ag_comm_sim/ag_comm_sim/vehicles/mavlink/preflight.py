@@ -83,7 +83,7 @@ def check(
             f"its clock runs {pace:.2g} times as fast as the run's; a real drone needs rate 1"
         )
     if not problems:
-        height_m = fleet.altitude_m(scenario, link.drone.uav) - body.xyz[2]
+        height_m = fleet.altitude_m(scenario, link.drone.uav) - float(body.xyz[2])
         radius_m = math.hypot(*(np.abs(body.xyz[:2]) + scenario.edge_m))
         problems = list(profile.problems(values, Needs(height_m, radius_m, fleet.our_system_id)))
     if problems:

@@ -1,0 +1,83 @@
+"""The downlink of Ding et al.: UAVs know where everyone is, and users choose their UAV."""
+
+import math
+
+from ag_comm_sim.arrays import Array, like, masked, namespace
+from ag_comm_sim.episodes.rules import Bounds, PaperTask, Rules
+from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot
+from ag_comm_sim.flight.motion import Moves, cancel_breaches
+from ag_comm_sim.noise import Noise
+from ag_comm_sim.radio import RadioModel, Service
+from ag_comm_sim.scenario import Scenario
+
+EDGE_PENALTY, DISTANCE_PENALTY = 50.0, 100.0
+
+
+class DownlinkRules(Rules):
+    def start_xyz(self, noise: Noise) -> Array:
+        """On their circle."""
+        # The draws give the library and the number of episodes. Seeded training counts on both.
+        model, _ = (noise.uniform(purpose, shared=True) for purpose in ("uav_x", "uav_y"))
+        uavs = self.scenario.uavs
+        points = like([(*xy, uavs.altitude_m) for xy in uavs.start_xy], model)
+        return points.T[:, :, None] + namespace(model).zeros_like(model)
+
+    def transmitted(self, power: Array, positions: Positions) -> Array:
+        return masked(power, positions.uav_active)
+
+    def uav_observations(self, positions: Positions, reception: Reception) -> tuple[Positions, ...]:
+        return tuple(self.uav_view(uav, positions) for uav in range(self.scenario.uavs.count))
+
+    def uav_view(self, uav: int, positions: Positions) -> Positions:
+        """What one UAV knows of everyone's positions: in the paper, all of them, exactly."""
+        return positions
+
+    def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
+        return cancel_breaches(self.scenario, xyz, active, velocity)
+
+    def paper_task(self) -> PaperTask:
+        return DownlinkTask(self.scenario)
+
+
+class DownlinkTask(PaperTask):
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario)
+        self._radio = RadioModel(scenario)
+
+    def bounds(self) -> list[Bounds]:
+        uavs, users = self.scenario.uavs.count, self.scenario.users.count
+        uav, user = Bounds(0, 1, 2 * (uavs + users)), Bounds(0, math.inf, 4 * uavs + 1)
+        return [uav] * uavs + [user] * users
+
+    def vectors(self, observations: Observations) -> list[Array]:
+        views = [view for view in observations.uavs if isinstance(view, Positions)]
+        users = user_vectors(self.scenario, self._radio, observations.users)
+        return [*(uav_vector(self.scenario, view) for view in views), *users]
+
+    def rewards(self, slot: Slot, moves: Moves) -> Array:
+        return rewards(slot.service, moves)
+
+
+def uav_vector(scenario: Scenario, positions: Positions) -> Array:
+    """Everyone's position in [0, 1]: [2(M + K), E]. All x come before all y."""
+    xy = namespace(positions.user_xy).concat([positions.uav_xyz[:2], positions.user_xy], axis=1)
+    return xy.reshape(-1, xy.shape[-1]) / scenario.area.size_m + 0.5
+
+
+def user_vectors(scenario: Scenario, radio: RadioModel, reception: Reception) -> Array:
+    """[K, 4M + 1, E]. Power and bits are shares of their mean values right under a UAV."""
+    xp, uavs = namespace(reception.power), scenario.uavs.count
+    parts = [
+        reception.power / radio.overhead_power,
+        reception.last_power / radio.overhead_power,
+        reception.last_choice,
+        xp.broadcast_to(reception.last_load / scenario.users.count, reception.power.shape),
+        reception.last_bits[:, None] * (uavs / radio.best_slot_bits(uavs)),
+    ]
+    return xp.concat(parts, axis=1)
+
+
+def rewards(service: Service, moves: Moves) -> Array:
+    """The UAVs' rewards and then the users' [M + K, E]."""
+    penalty = EDGE_PENALTY * moves.at_edge + DISTANCE_PENALTY * moves.too_close
+    return namespace(penalty).concat([1e-6 * service.fair_bits - penalty, 1e-6 * service.bits])
