@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_sim.scenario import Scenario
 
@@ -39,7 +41,8 @@ COLUMNS = (
 def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
     """A remark if every UAV had left before the last slot, in one episode or in any of several."""
     played_s = result.get("slots", scenario.time.slots) * scenario.time.slot_s
-    lasted_s = result.get("service_s", played_s)  # older run folders lack it
+    # Older run folders lack the figure, and a study has one for each episode.
+    lasted_s = float(np.mean(result.get("service_s", played_s)))
     if math.isclose(lasted_s, played_s, rel_tol=1e-12):
         return ""
     average = " on average" if result.get("episodes", 1) > 1 else ""
