@@ -35,9 +35,11 @@ class BagWriter:
 
     def __init__(self, folder: Path, topics: Mapping[str, Topic]) -> None:
         require_unused(folder, folder=True)
-        self._folder, self._path = folder, folder / f"{folder.name}_0.mcap"
+        self._folder = folder
+        self._path = folder / f"{folder.name}_0.mcap"
         self._counts: Counter[str] = Counter()
-        self._first_ns = self._last_ns = 0
+        self._first_ns = 0
+        self._last_ns = 0
         kinds = {
             topic: {
                 "type": type_name(topic.message),
@@ -77,9 +79,11 @@ class BagWriter:
         self._pending.append((topic, time_ns, data))
 
     def flush(self) -> None:
-        pending, self._pending = self._pending, []
+        pending = self._pending
+        self._pending = []
         if pending:
-            self._first_ns, self._last_ns = self._first_ns or pending[0][1], pending[-1][1]
+            self._first_ns = self._first_ns or pending[0][1]
+            self._last_ns = pending[-1][1]
             self._counts.update(topic for topic, _, _ in pending)
             with self._writing():
                 for topic, time_ns, data in pending:
