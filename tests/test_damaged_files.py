@@ -107,7 +107,7 @@ def assert_presentable(flight):
         for column in columns_of(flight.scenario, flight.result)
     )
     assert all(remarks(flight))
-    assert len(charts.over_time(flight)["fair"]) == flight.result["slots"]
+    assert len(charts.over_time(flight)["fair"]) == flight.trace["bits"].shape[1]
     assert flight.flown_by("circle-strongest").result["slots"] == flight.result["slots"]
 
 

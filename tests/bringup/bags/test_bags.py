@@ -18,6 +18,7 @@ from rosgraph_msgs.msg import Clock
 
 from ag_comm_bringup.bags.cdr import stamp_in
 from ag_comm_bringup.bags.recording import Recording
+from ag_comm_bringup.results.flight import Flight
 from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.support.errors import InputError
 from support import ROOT, SMALL, ag_comm, assert_same_trace, figures, result_of, sets
@@ -131,9 +132,35 @@ def test_a_bag_of_recorded_tracks_plays_without_their_file():
     assert figures(result_of("replay", "bag", "--rate=max")) == figures(flown)
 
 
-def test_a_recording_that_began_late_says_so(recorded):
-    result = Recording(rewrite(recorded[0] / "bag", lost_s=(0, 10))).flight().result
-    assert (result["status"], result["slots"]) == ("partial", 51)
+def test_a_recording_that_began_late_says_so_and_keeps_the_clock(recorded):
+    flight = Recording(rewrite(recorded[0] / "bag", lost_s=(0, 10))).flight()
+    assert (flight.result["status"], flight.result["slots"]) == ("partial", 51)
+    assert flight.result["gaps_s"] == [[0, 9.8]]
+    whole, other = np.load(recorded[0] / "run/trace.npz"), flight.flown_by("circle").trace
+    assert np.array_equal(other["user_xy"][0, 49:], whole["user_xy"][0, 49:])
+    assert np.array_equal(other["uav_xy"][0, 49], whole["uav_xy"][0, 49])
+
+
+def test_a_gap_in_the_middle_keeps_its_time_and_is_named(recorded):
+    copy = rewrite(recorded[0] / "bag", lost_s=(7, 13))
+    whole, gap = np.load(recorded[0] / "run/trace.npz"), range(34, 64)
+    flight = Recording(copy).flight()
+    kept = np.delete(np.arange(100), gap)
+    for name in ("uav_xy", "user_xy", "bits"):
+        assert np.array_equal(flight.trace[name][0, kept], whole[name][0, kept])
+    assert flight.result["total_mbit"] == pytest.approx(whole["bits"][0, kept].sum() / 1e6)
+    assert flight.result["energy_kj"] == pytest.approx(0.7 * recorded[1]["energy_kj"], rel=0.05)
+
+    done = ag_comm("replay", copy, "--policy=circle", "--no-publish", "--trace=t.npz")
+    assert "a gap from 6.8 s to 12.8 s" in done.stdout + done.stderr
+    assert "Service ended" not in done.stdout + done.stderr
+    other, unbroken = np.load("t.npz"), Recording(recorded[0] / "bag").flight().flown_by("circle")
+    assert np.array_equal(other["uav_xy"][0, kept], unbroken.trace["uav_xy"][0, kept])
+    assert np.linalg.norm(np.diff(other["user_xy"][0], axis=0), axis=-1).max() <= 5 * 0.2
+    assert not other["bits"][0, gap].any()
+
+    flight.save(Path("run"))
+    assert Flight.load(Path("run")).result == flight.result
 
 
 def test_another_policy_flies_against_the_recorded_users(recorded):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
+from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from rclpy.serialization import deserialize_message
 
 from ag_comm_bringup.bags.storage import Storage
@@ -17,6 +18,8 @@ from ag_comm_sim.support.errors import InputError
 
 _NEEDED = (topics.STATUS, topics.POSITIONS, topics.RULINGS)
 
+Message = TypeVar("Message")
+
 
 class Recording:
     """It finds the run under whatever namespace it was recorded in."""
@@ -29,7 +32,7 @@ class Recording:
         if found is None:
             raise self._lacks(topics.STATUS)
         self._prefix = found[0].removesuffix(topics.STATUS.name())
-        status = self._decode(topics.STATUS, found[1])
+        status = self._decode(found[1], RunStatus)
         if status.format_version > topics.FORMAT_VERSION:
             raise InputError(f"{path}: recorded by a newer ag-comm; upgrade to open it")
         source = f"{path}: the recorded scenario"
@@ -51,25 +54,22 @@ class Recording:
     def flight(self) -> Flight:
         """The last episode, through the radio model again. The channel's topics are not read."""
         rebuilder = EpisodeRebuilder(self.scenario, self._seed)
-        hearers = dict(
-            zip(
-                _NEEDED,
-                (rebuilder.on_status, rebuilder.on_positions, rebuilder.on_rulings),
-                strict=True,
-            )
-        )
-        heard, latest = set(), -1
+        heard = set()
+        latest = -1
         for _, topic, data in self.messages():
-            if topic in hearers:
-                message = self._decode(topic, data)
-                if topic is topics.RULINGS:
-                    if stamp_of(message) < latest:
-                        raise InputError(
-                            f"{self._path}: holds several runs, one after the other; record each apart"
-                        )
-                    latest = stamp_of(message)
-                hearers[topic](message)
-                heard.add(topic)
+            heard.add(topic)
+            if topic is topics.STATUS:
+                rebuilder.on_status(self._decode(data, RunStatus))
+            elif topic is topics.POSITIONS:
+                rebuilder.on_positions(self._decode(data, Positions))
+            elif topic is topics.RULINGS:
+                rulings = self._decode(data, Rulings)
+                if stamp_of(rulings) < latest:
+                    raise InputError(
+                        f"{self._path}: holds several runs, one after the other; record each apart"
+                    )
+                latest = stamp_of(rulings)
+                rebuilder.on_rulings(rulings)
         for topic in _NEEDED:
             if topic not in heard:
                 raise self._lacks(topic)
@@ -77,12 +77,12 @@ class Recording:
             raise InputError(f"{self._path}: damaged; its slots do not fit its scenario")
         return rebuilder.flight()
 
-    def _decode(self, topic: topics.Topic, data: bytes) -> Any:
+    def _decode(self, data: bytes, kind: type[Message]) -> Message:
         try:
-            return deserialize_message(data, topic.message)
+            return deserialize_message(data, kind)
         except (RuntimeError, ValueError, TypeError, MemoryError):
             raise InputError(
-                f"{self._path}: damaged; a message on {topic.name()} cannot be decoded"
+                f"{self._path}: damaged; a {kind.__name__} message cannot be decoded"
             ) from None
 
     def _lacks(self, topic: topics.Topic) -> InputError:

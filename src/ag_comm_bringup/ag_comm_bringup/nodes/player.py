@@ -50,8 +50,12 @@ class PlayerNode(GraphNode):
         for name, topic, data in self._messages:
             if topic in (topics.TICK, topics.POSITIONS) and (stamp := stamp_in(data)) > self._stamp:
                 if self._held and self.parameters.rate:
-                    self._due += self.scenario.time.slot_s / self.parameters.rate
-                self._held, self._stamp, self.alarm = [name, data], stamp, self._due
+                    # By the stamps, so that a gap in the bag takes its time.
+                    waited_s = min((stamp - self._stamp) / 1e9, self.scenario.time.duration_s)
+                    self._due += waited_s / self.parameters.rate
+                self._held = [name, data]
+                self._stamp = stamp
+                self.alarm = self._due
                 self.slots += 1
                 return
             if topic not in (topics.CLOCK, topics.DIAGNOSTICS):

@@ -52,7 +52,7 @@ def save_png(figure: Figure, path: Path) -> None:
 def over_time(flight: Flight) -> dict[str, np.ndarray]:
     """Total and fair rate in Mbit/s, and Jain's index, for each slot. Without service it is NaN."""
     rate = flight.trace["bits"][0] / flight.scenario.time.slot_s / 1e6
-    total = rate.sum(axis=1)
+    total = np.where(flight.recorded, rate.sum(axis=1), np.nan)
     jain = jain_index(total, (rate**2).sum(axis=1), flight.trace["user_present"][0].sum(axis=1))
     return {"total": total, "jain": np.where(total > 0, jain, np.nan), "fair": total * jain}
 

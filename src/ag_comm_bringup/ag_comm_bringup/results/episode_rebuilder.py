@@ -63,7 +63,8 @@ class EpisodeRebuilder:
         if opening.episode != self._episode:
             self._begin(opening.episode)
         positions = messages.read_positions(opening, self._scenario)
-        if positions is None or not self._fits(rulings) or self.slots == self._scenario.time.slots:
+        in_turn = self._log.next_slot <= opening.slot < self._scenario.time.slots
+        if positions is None or not (in_turn and self._fits(rulings)):
             self.invalid += 1
             return
         power = np.asarray(self._engine.received_power(positions))
@@ -75,7 +76,7 @@ class EpisodeRebuilder:
         self._state, service = self._engine.serve(state, np.array(rulings.access)[:, None])
         cancelled = np.zeros((self._scenario.uavs.count, 1), dtype=bool)
         cancelled[list(rulings.cancelled_uavs)] = True
-        self._log.add(Slot(positions, service, cancelled))
+        self._log.add(opening.slot, Slot(positions, service, cancelled))
         self._held += len(rulings.held_uavs) + len(rulings.held_users)
         self._measured.update(rulings.measured_users)
 

@@ -4,13 +4,14 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import play
+from ag_comm_bringup.results.gaps import Gaps, bridge, gap_slots, recorded_slots, spanned_slots
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.state import Slot
@@ -24,6 +25,8 @@ from ag_comm_sim.support.files import write_atomically
 
 RESULT_NAME = "result.json"
 TRACE_NAME = "trace.npz"
+
+_Seconds = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class _StoredResult(BaseModel):
@@ -42,6 +45,7 @@ class _StoredResult(BaseModel):
     realtime_factor: float | None
     measured_users: list[int]
     slots: int = Field(ge=1)
+    gaps_s: list[tuple[_Seconds, _Seconds]] = []
     scenario: Scenario
 
 
@@ -50,6 +54,13 @@ class Flight:
     scenario: Scenario
     result: dict[str, Any]  # the figures, and how the run went
     trace: dict[str, np.ndarray]  # one episode: [1, T, ...]
+
+    @property
+    def recorded(self) -> np.ndarray:
+        """For each slot of the trace, whether it is known and not in a gap of the recording."""
+        return recorded_slots(
+            self.result["slots"], self.result["gaps_s"], self.scenario.time.slot_s
+        )
 
     def save(self, folder: Path) -> None:
         save_trace(folder / TRACE_NAME, self.trace)
@@ -66,9 +77,11 @@ class Flight:
         except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{folder}: not a whole run folder ({error})") from None
         stored = validate(_StoredResult, result, str(folder / RESULT_NAME))
-        if not fits(trace, stored.scenario, stored.slots):
+        slots = spanned_slots(stored.slots, stored.gaps_s, stored.scenario.time.slot_s)
+        in_order = np.diff([*np.ravel(stored.gaps_s), slots * stored.scenario.time.slot_s]) > 0
+        if not (in_order.all() and fits(trace, stored.scenario, slots)):
             raise InputError(f"{folder}: its {TRACE_NAME} does not belong to its {RESULT_NAME}")
-        return cls(stored.scenario, stored.model_dump(exclude={"scenario"}), trace)
+        return cls(stored.scenario, stored.model_dump(mode="json", exclude={"scenario"}), trace)
 
     def flown_by(self, policy: str) -> "Flight":
         """What `policy` would have done from the same start, over the same users."""
@@ -77,8 +90,10 @@ class Flight:
             [self.trace["uav_xy"][:, 0].T, self.trace["uav_z"][None, :, 0].transpose(0, 2, 1)]
         )
         crowd = RecordedCrowd(self.trace["user_xy"].transpose(1, 3, 2, 0))
+        slots = len(self.recorded)
+        gaps_s = self.result["gaps_s"]
         return simulate(
-            self.scenario, policy, seed, episode, self.result["slots"], crowd=crowd, uav_xyz=start
+            self.scenario, policy, seed, episode, slots, gaps_s, crowd=crowd, uav_xyz=start
         )
 
 
@@ -88,18 +103,28 @@ class FlightLog:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self._tally, self._trace = Tally(scenario, 1), Trace(scenario)
+        self._gaps_s: list[list[float]] = []
+        self.next_slot = 0
 
     @property
     def slots(self) -> int:
         return self._tally.slots
 
-    def add(self, slot: Slot) -> None:
-        self._trace.put(self._tally.slots, slot)
+    def add(self, index: int, slot: Slot) -> None:
+        """Any slots since the last one that was added are a gap."""
+        self._trace.put(index, slot)
+        if gap := range(self.next_slot, index):
+            slot_s = self._scenario.time.slot_s
+            self._gaps_s.append([round(gap.start * slot_s, 6), round(gap.stop * slot_s, 6)])
+            bridge(self._trace.arrays, gap)
+            self._tally.skip(len(gap), slot.positions)
         self._tally.add(slot)
+        self.next_slot = index + 1
 
     def flight(self, **about: Any) -> Flight:
         figures = {name: values.item() for name, values in self._tally.figures().items()}
-        return Flight(self._scenario, {**about, **figures, "slots": self.slots}, self._trace.arrays)
+        result = {**about, **figures, "slots": self.slots, "gaps_s": self._gaps_s}
+        return Flight(self._scenario, result, self._trace.arrays)
 
 
 def simulate(
@@ -108,13 +133,21 @@ def simulate(
     seed: int = 0,
     episode: int = 0,
     slots: int | None = None,
+    gaps_s: Gaps = (),
     **start: Any,
 ) -> Flight:
-    """Play one episode without ROS."""
+    """Play one episode without ROS. It flies on through `gaps_s`, but does not count them."""
     episodes = Episodes(scenario, NamedNoise(seed, [episode], range(scenario.users.count)), **start)
     log, source = FlightLog(scenario), find_policy(policy)
-    for slot in play(episodes, source.make(scenario), slots):
-        log.add(slot)
+    slots = slots or scenario.time.slots
+    uncounted = {index for gap in gap_slots(gaps_s, scenario.time.slot_s) for index in gap}
+    first = 0
+    while first in uncounted:  # the UAVs wait for a recording that began late
+        episodes.move(np.zeros((2, scenario.uavs.count, 1)))
+        first += 1
+    for index, slot in enumerate(play(episodes, source.make(scenario), slots - first), first):
+        if index not in uncounted:
+            log.add(index, slot)
     return log.flight(
         policy=policy,
         caveats=source.caveats(scenario),

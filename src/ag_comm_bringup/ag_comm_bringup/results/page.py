@@ -34,6 +34,7 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
     html = environment.get_template("report.html.jinja").render(
         result=flight.result,
         scenario=flight.scenario,
+        spanned_slots=len(flight.recorded),
         scenario_yaml=yaml.safe_dump(
             flight.scenario.model_dump(mode="json", exclude_none=True),
             sort_keys=False,
@@ -53,7 +54,7 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
 
 
 def _animation(flight: Flight) -> dict[str, Any]:
-    scenario, slots = flight.scenario, flight.result["slots"]
+    scenario, slots = flight.scenario, len(flight.recorded)
     count = min(slots, _MOST_FRAMES, _MOST_POINTS // (scenario.uavs.count + scenario.users.count))
     frames = np.linspace(0, slots - 1, count).round().astype(int)
     return {
@@ -63,6 +64,7 @@ def _animation(flight: Flight) -> dict[str, Any]:
         "seconds": (frames * scenario.time.slot_s).round(3).tolist(),
         "uavs": flight.trace["uav_xy"][0, frames].round(1).tolist(),
         "users": flight.trace["user_xy"][0, frames].round(1).tolist(),
+        "recorded": flight.recorded[frames].astype(int).tolist(),
         "flying": flight.trace["uav_present"][0, frames].astype(int).tolist(),
         "access": flight.trace["access"][0, frames].tolist(),
     } | {

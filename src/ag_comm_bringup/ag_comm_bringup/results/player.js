@@ -48,7 +48,8 @@ function draw(frame) {
   scrubber.value = frame;
   const service = `${flight.total[frame].toFixed(2)} Mbit/s in all, ` +
     `Jain ${flight.jain[frame].toFixed(3)}, ${flight.fair[frame].toFixed(2)} Mbit/s fair`;
-  readout.value = `${flight.seconds[frame].toFixed(1)} s: ${flight.jain[frame] ? service : "no service"}`;
+  const nothing = flight.recorded[frame] ? "no service" : "not recorded";
+  readout.value = `${flight.seconds[frame].toFixed(1)} s: ${flight.jain[frame] ? service : nothing}`;
 }
 
 function pause() {

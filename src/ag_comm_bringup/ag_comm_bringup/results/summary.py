@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ag_comm_bringup.results.flight import Flight
+from ag_comm_bringup.results.gaps import describe_gaps, spanned_slots
 from ag_comm_sim.scenario import Scenario
 
 
@@ -40,7 +41,9 @@ COLUMNS = (
 
 def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
     """A remark if every UAV had left before the last slot, in one episode or in any of several."""
-    played_s = result.get("slots", scenario.time.slots) * scenario.time.slot_s
+    slots = result.get("slots", scenario.time.slots)
+    slot_s = scenario.time.slot_s
+    played_s = spanned_slots(slots, result.get("gaps_s", ()), slot_s) * slot_s
     # Older run folders lack the figure, and a study has one for each episode.
     lasted_s = float(np.mean(result.get("service_s", played_s)))
     if math.isclose(lasted_s, played_s, rel_tol=1e-12):
@@ -83,6 +86,8 @@ def remarks(flight: Flight) -> list[str]:
         )
     elif result.get("reason"):
         found.append(f"Left the service early: {result['reason']}.")
+    if result["gaps_s"]:
+        found.append(describe_gaps(result["gaps_s"]))
     if ended := service_ended(flight.scenario, result):
         found.append(ended)
     if measured := result.get("measured_users"):

@@ -1,12 +1,13 @@
 """An episode's figures, summed slot by slot."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from ag_comm_sim.arrays import sum_over
 from ag_comm_sim.episodes.engine import rules_of
-from ag_comm_sim.episodes.state import Slot
+from ag_comm_sim.episodes.state import Positions, Slot
 from ag_comm_sim.flight.energy import Consumption
 from ag_comm_sim.scenario import Scenario
 
@@ -61,6 +62,13 @@ class Tally:
             self._own_figures[name] += value
         if required := self._scenario.users.required_rate_bps:
             self._outages += (service.bits < required * slot_s) * present
+
+    def skip(self, slots: int, resumed: Positions) -> None:
+        """Pass over slots that a recording lacks. The way flown in them is not charged for."""
+        flying = 1 if resumed.uav_active is None else resumed.uav_active.any(axis=0)
+        self._slots_with_a_uav += slots * flying
+        if self._consumption:
+            self._consumption = replace(self._consumption, xyz=resumed.uav_xyz)
 
     def figures(self) -> dict[str, np.ndarray]:
         """Each figure for each episode [E]. A user counts only while it is present."""
