@@ -7,7 +7,7 @@ from ag_comm_bringup.run import launching
 ARGUMENTS = {
     **launching.RUN_ARGUMENTS,
     **launching.HARDWARE_ARGUMENTS,
-    "onboard": ("", "UAVs that run onboard.launch.py themselves, as 'uav_0 uav_1'"),
+    **launching.run_arguments("onboard"),
 }
 
 

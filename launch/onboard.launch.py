@@ -9,7 +9,7 @@ ARGUMENTS = {
     "uav": ("0", "This drone's number"),
     **launching.SCENARIO_ARGUMENTS,
     **launching.HARDWARE_ARGUMENTS,
-    **{name: launching.RUN_ARGUMENTS[name] for name in ("policy", "namespace", "rate")},
+    **launching.run_arguments("policy", "namespace", "rate"),
 }
 
 

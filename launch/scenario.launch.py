@@ -6,10 +6,7 @@ from ag_comm_bringup.run import launching
 
 ARGUMENTS = {
     **launching.RUN_ARGUMENTS,
-    "backend": ("kinematic", "What flies the UAVs: kinematic or gazebo"),
-    "fleet": ("", "A fleet file that lists real users"),
-    "gui": ("false", "Open Gazebo's window"),
-    "film": ("", "A GIF file to render Gazebo's cameras into"),
+    **launching.run_arguments("backend", "fleet", "gui", "film"),
 }
 
 

@@ -125,7 +125,7 @@ def test_a_checkpoint(parts):
     shutil.rmtree("training", ignore_errors=True)
     write_tensors(Path("training/checkpoint.safetensors"), "checkpoint", *parts)
     with suppress(InputError, RunError):
-        job = read_record(Path("training")).job
+        job = read_record(Path("training")).spec
         training = Training(job.model_copy(update={"limit": Limit(updates=12)}), Path("training"))
         training.run()
         assert training.updates >= 12

@@ -99,7 +99,7 @@ def test_fine_tuning_starts_from_the_given_actors():
     ag_comm("train", "--from=pmaddpg", "--updates=3", "--out=out")
     tuned, shipped = (read_policy(find_policy(name).file)[0] for name in ("out", "pmaddpg"))
     assert all(np.allclose(tuned[name], shipped[name], atol=0.02) for name in shipped)
-    assert read_record(Path("out")).job.start_from == "pmaddpg"
+    assert read_record(Path("out")).spec.start_from == "pmaddpg"
 
 
 def test_a_policy_far_from_its_training_says_so():
@@ -161,7 +161,7 @@ def test_files_of_format_1_still_open():
         4.463140033698295, rel=1e-9
     )
     shutil.copytree(stored / "training", "training")
-    job = read_record(Path("training")).job
+    job = read_record(Path("training")).spec
     assert evaluate(job.scenario, find_policy("training").make, 1)["fair_mbit"][0] == pytest.approx(
         3.5931890942851217, rel=1e-4
     )

@@ -13,10 +13,10 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "uav_policy = ag_comm_agents.nodes.uav_policy:UavPolicyNode.main",
-            "user_policy = ag_comm_agents.nodes.user_policy:UserPolicyNode.main",
-            "sensing_policy = ag_comm_agents.nodes.sensing_policy:SensingPolicyNode.main",
-            "coordinator = ag_comm_agents.nodes.coordinator:CoordinatorNode.main",
+            "uav_policy = ag_comm_agents.nodes.programs:uav_policy",
+            "user_policy = ag_comm_agents.nodes.programs:user_policy",
+            "sensing_policy = ag_comm_agents.nodes.programs:sensing_policy",
+            "coordinator = ag_comm_agents.nodes.programs:coordinator",
         ]
     },
 )

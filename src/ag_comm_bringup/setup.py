@@ -23,9 +23,9 @@ setup(
         "console_scripts": [
             "ag-comm = ag_comm_bringup.cli:main",
             "group = ag_comm_bringup.run.compose:main",
-            "results = ag_comm_bringup.nodes.results:ResultsNode.main",
-            "recorder = ag_comm_bringup.nodes.recorder:RecorderNode.main",
-            "markers = ag_comm_bringup.nodes.markers:MarkersNode.main",
+            "results = ag_comm_bringup.nodes.programs:results",
+            "recorder = ag_comm_bringup.nodes.programs:recorder",
+            "markers = ag_comm_bringup.nodes.programs:markers",
         ]
     },
 )

@@ -13,14 +13,14 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "world = ag_comm_sim.nodes.world:WorldNode.main",
-            "channel = ag_comm_sim.nodes.channel:ChannelNode.main",
-            "terminal = ag_comm_sim.nodes.terminal:TerminalNode.main",
-            "kinematic_vehicle = ag_comm_sim.vehicles.kinematic:KinematicVehicle.main",
-            "gazebo = ag_comm_sim.vehicles.gazebo.simulator:SimulatorNode.main",
-            "gazebo_vehicle = ag_comm_sim.vehicles.gazebo.vehicle:GazeboVehicle.main",
-            "mavlink_vehicle = ag_comm_sim.vehicles.mavlink.vehicle:MavlinkVehicle.main",
-            "fix_terminal = ag_comm_sim.nodes.real_users:FixTerminalNode.main",
+            "world = ag_comm_sim.nodes.programs:world",
+            "channel = ag_comm_sim.nodes.programs:channel",
+            "terminal = ag_comm_sim.nodes.programs:terminal",
+            "kinematic_vehicle = ag_comm_sim.nodes.programs:kinematic_vehicle",
+            "gazebo = ag_comm_sim.nodes.programs:gazebo",
+            "gazebo_vehicle = ag_comm_sim.nodes.programs:gazebo_vehicle",
+            "mavlink_vehicle = ag_comm_sim.nodes.programs:mavlink_vehicle",
+            "fix_terminal = ag_comm_sim.nodes.programs:fix_terminal",
         ]
     },
 )

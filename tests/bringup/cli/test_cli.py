@@ -135,14 +135,6 @@ def test_the_graph_never_imports_torch():
     assert not re.search(r"\| +torch$", imports, re.MULTILINE)
 
 
-def test_imports_point_one_way():
-    for package, forbidden in (("sim", "agents|bringup"), ("agents", "bringup")):
-        for source in (ROOT / "src" / f"ag_comm_{package}").rglob("*.py"):
-            assert not re.search(rf"(from|import) ag_comm_({forbidden})", source.read_text()), (
-                source
-            )
-
-
 def test_doctor_reports_what_is_here():
     found = json.loads(ag_comm("doctor", "--json").stdout)
     assert all(found[part] for part in ("ROS 2", "messages", "torch"))

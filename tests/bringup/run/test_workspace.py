@@ -60,7 +60,8 @@ def test_colcon_installs_a_whole_product(install, sourced, recorded):
     for executable, target in EXECUTABLES.items():
         package = target.partition(".")[0]
         assert (install / package / "lib" / package / executable).exists()
-        assert resolve_name(target).main
+        assert resolve_name(f"{package}.nodes.programs:{executable}")
+        assert resolve_name(target)
     for name in ("launch/scenario.launch.py", "config/ag_comm.rviz", "worlds/field.sdf.jinja"):
         assert (install / "ag_comm_bringup/share/ag_comm_bringup" / name).exists()
     where = (

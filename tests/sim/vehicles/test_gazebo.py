@@ -109,6 +109,19 @@ def test_hostile_policies_cause_no_breach(policy, uavs):
     assert result["interventions"] > 0
 
 
+def test_a_fleet_files_safety_margin_keeps_drones_that_far_apart():
+    Path("fleet.yaml").write_text(
+        "origin: {latitude_deg: 47, longitude_deg: 8, altitude_m: 400}\nsafety: {margin_m: 25}"
+    )
+    options = (*GAZEBO, *SMALL_FIELD, "--rate=max", "--fleet=fleet.yaml")
+    hostile = os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])
+    ag_comm(
+        "run", *options, "--policy=hostile:ToOnePoint", env=os.environ | {"PYTHONPATH": hostile}
+    )
+    one, other = np.load("out/trace.npz")["uav_xy"][0].transpose(1, 0, 2)
+    assert 5 + 25 <= np.linalg.norm(one - other, axis=1).min() < 35
+
+
 def test_silence_at_speed_and_the_stop_service_both_stop_a_drone(start, probe):
     commands = [
         probe.node.create_publisher(TwistStamped, f"/uav_{uav}/cmd_vel", 10) for uav in range(2)

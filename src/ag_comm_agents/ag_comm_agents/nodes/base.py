@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros.messages import SlotMessage
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.run_options import shared
 from ag_comm_sim.support.errors import InputError
 
 
 class PolicyParameters(NodeParameters):
-    policy: str = Field(
-        "",
-        description="A shipped name, a baseline, a policy file or module:Class; empty suits the scenario",
-    )
+    policy: str = shared("policy")
 
 
 class PolicyNode(GraphNode):

@@ -1,18 +1,16 @@
 """One node that answers for all agents, for policies that need to know everything."""
 
 from ag_comm_msgs.msg import Positions
-from pydantic import Field
 
 from ag_comm_agents.nodes.base import PolicyNode, PolicyParameters
 from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.state import State
 from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.run_options import shared
 
 
 class CoordinatorParameters(PolicyParameters):
-    without: tuple[str, ...] = Field(
-        (), description="Agents that other nodes answer for, such as uav_1"
-    )
+    without: tuple[str, ...] = shared("without")
 
 
 class CoordinatorNode(PolicyNode):

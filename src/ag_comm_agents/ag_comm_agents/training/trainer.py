@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch.utils.tensorboard import SummaryWriter
@@ -19,12 +18,13 @@ from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_pol
 from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
 from ag_comm_agents.training.training_spec import (
     CHECKPOINT_NAME,
+    Counts,
     CurvePoint,
     Record,
     TrainingSpec,
     write_curve,
 )
-from ag_comm_sim.settings import validate
+from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError, RunError, suggest
 from ag_comm_sim.support.files import exclusive
 
@@ -33,13 +33,13 @@ _CRITIC_HEAD_START = 600  # updates
 _SAVE_EVERY_S = 15.0
 
 
-def resolve(job: TrainingSpec) -> tuple[type[Learner], Any]:
-    """The job's learner, and its checked settings."""
-    if job.algo not in LEARNERS and not is_class_name(job.algo):
-        raise InputError(f"{job.algo}: no such algorithm; {suggest(job.algo, LEARNERS)}")
-    kind = import_class(LEARNERS.get(job.algo, job.algo), Learner)  # type: ignore[type-abstract]
-    require_kind(job.algo, kind.kind, job.scenario)
-    return kind, validate(kind.settings_model, job.settings, f"algo settings of {job.algo}")
+def resolve(spec: TrainingSpec) -> tuple[type[Learner], Settings]:
+    """The spec's learner, and its checked settings."""
+    if spec.algo not in LEARNERS and not is_class_name(spec.algo):
+        raise InputError(f"{spec.algo}: no such algorithm; {suggest(spec.algo, LEARNERS)}")
+    kind = import_class(LEARNERS.get(spec.algo, spec.algo), Learner)  # type: ignore[type-abstract]
+    require_kind(spec.algo, kind.kind, spec.scenario)
+    return kind, validate(kind.settings_model, spec.settings, f"algo settings of {spec.algo}")
 
 
 def _generator(device: str, seed: int) -> torch.Generator:
@@ -68,34 +68,31 @@ def _lean_arithmetic() -> Iterator[None]:
 
 
 class Training:
-    """A training run in `folder`. If that holds a checkpoint of the same job, it goes on from it."""
+    """A training run in `folder`. If that holds a checkpoint of the same spec, it goes on from it."""
 
-    def __init__(self, job: TrainingSpec, folder: Path, device: str = "cpu") -> None:
-        kind, settings = resolve(job)
-        self.job = job.model_copy(update={"settings": settings.model_dump(mode="json")})
+    def __init__(self, spec: TrainingSpec, folder: Path, device: str = "cpu") -> None:
+        kind, settings = resolve(spec)
+        self.spec = spec.model_copy(update={"settings": settings.model_dump(mode="json")})
         self.folder = folder
-        self.learner = kind(job.scenario, settings, _generator(device, job.seed))
-        self.updates, self.seconds = 0, 0.0
+        self.learner = kind(spec.scenario, settings, _generator(device, spec.seed))
+        self.updates = 0
+        self.seconds = 0.0
         self.curve: list[CurvePoint] = []
         self.latest: dict[str, float] = {}
         if (folder / CHECKPOINT_NAME).exists():
             self._restore()
-        elif job.start_from:
-            self._adopt(job.start_from)
-        if job.start_from:
+        elif spec.start_from:
+            self._adopt(spec.start_from)
+        if spec.start_from:
             self.learner.actors_wait = _CRITIC_HEAD_START
 
     @property
-    def counts(self) -> dict[str, Any]:
-        return {
-            "updates": self.updates,
-            "seconds": self.seconds,
-            "env_steps": self.learner.env_steps,
-        }
+    def counts(self) -> Counts:
+        return Counts(self.updates, self.seconds, self.learner.env_steps)
 
     @property
     def progress(self) -> float:
-        return self.job.limit.progress(**self.counts)
+        return self.spec.limit.progress(**self.counts._asdict())
 
     def run(
         self,
@@ -110,13 +107,15 @@ class Training:
             SummaryWriter(self.folder / "tensorboard", purge_step=self.updates) as board,
         ):
             self._save()
-            origin, saved_at = clock() - self.seconds, self.seconds
+            origin = clock() - self.seconds
+            saved_at = self.seconds
             while self.progress < 1 and not stop(self):
                 figures = self.learner.update(self.updates, self.progress)
                 if not all(map(math.isfinite, figures.values())):
                     raise self._diverged()
                 self._log(figures, board)
-                self.updates, self.seconds = self.updates + 1, clock() - origin
+                self.updates += 1
+                self.seconds = clock() - origin
                 if self.seconds - saved_at > _SAVE_EVERY_S:
                     self._save()
                     saved_at = self.seconds
@@ -147,9 +146,9 @@ class Training:
         }
         if not all(each.isfinite().all() for each in learner.actor_weights().values()):
             raise self._diverged()
-        counts = self.counts
+        counts = self.counts._asdict()
         record = Record(
-            job=self.job, device=learner.generator.device.type, curve=tuple(self.curve), **counts
+            spec=self.spec, device=learner.generator.device.type, curve=tuple(self.curve), **counts
         )
         arrays = {"generator": learner.generator.get_state().numpy()}
         for name, part in learner.parts().items():
@@ -157,11 +156,14 @@ class Training:
                 f"{name}/{key}": each.detach().cpu().numpy() for key, each in part.state().items()
             }
         write_tensors(
-            self.folder / CHECKPOINT_NAME, "checkpoint", arrays, record.model_dump(mode="json")
+            self.folder / CHECKPOINT_NAME,
+            "checkpoint",
+            arrays,
+            record.model_dump(mode="json", by_alias=True),
         )
-        how = self.job.model_dump(mode="json", exclude={"scenario"}, exclude_none=True) | counts
+        how = self.spec.model_dump(mode="json", exclude={"scenario"}, exclude_none=True) | counts
         info = PolicyInfo(
-            architecture=learner.architecture, scenario=self.job.scenario, training=how
+            architecture=learner.architecture, scenario=self.spec.scenario, training=how
         )
         save_policy(self.folder / POLICY_NAME, weights, info)
         write_curve(self.folder, self.curve)
@@ -175,7 +177,7 @@ class Training:
             key not in weights or weights[key].shape != each.shape for key, each in ours.items()
         ):
             raise InputError(
-                f"--from {name}: its networks are not those of {self.job.algo} with these settings"
+                f"--from {name}: its networks are not those of {self.spec.algo} with these settings"
             )
         for key, each in ours.items():
             each.copy_(torch.from_numpy(weights[key]))
@@ -188,7 +190,7 @@ class Training:
         arrays, about = read_tensors(path, "checkpoint")
         record = validate(Record, about, str(path))
         for key in ("scenario", "algo", "settings", "seed", "start_from"):
-            if getattr(record.job, key) != getattr(self.job, key):
+            if getattr(record.spec, key) != getattr(self.spec, key):
                 raise InputError(
                     f"{self.folder} was trained with other {key}; leave that out to resume it"
                 )
@@ -204,6 +206,8 @@ class Training:
                 own = (key for key in tensors if key.startswith(f"{name}/"))
                 part.restore({key.removeprefix(f"{name}/"): tensors[key].to(device) for key in own})
         except (KeyError, RuntimeError, TypeError, ValueError) as error:
-            raise InputError(f"{path}: does not fit {self.job.algo} ({error})") from None
-        self.updates, self.seconds, self.curve = record.updates, record.seconds, list(record.curve)
+            raise InputError(f"{path}: does not fit {self.spec.algo} ({error})") from None
+        self.updates = record.updates
+        self.seconds = record.seconds
+        self.curve = list(record.curve)
         learner.env_steps = record.env_steps

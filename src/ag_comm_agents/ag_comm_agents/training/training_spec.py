@@ -3,9 +3,9 @@
 import csv
 import io
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from ag_comm_agents.storage.tensor_files import read_tensors
 from ag_comm_sim.scenario import Scenario
@@ -42,7 +42,7 @@ class Limit(Settings):
 class TrainingSpec(Settings):
     scenario: Scenario = Scenario()
     algo: str = "pmaddpg"
-    settings: dict[str, Any] = Field(default_factory=dict)  # the learner's own
+    settings: dict[str, object] = Field(default_factory=dict)  # the learner's own
     seed: int = Field(0, ge=0, lt=2**63)
     limit: Limit = Limit()
     start_from: str | None = None  # a trained policy to fine-tune
@@ -56,10 +56,20 @@ class CurvePoint(NamedTuple):
     value: float
 
 
+class Counts(NamedTuple):
+    """How much training there has been."""
+
+    updates: int
+    seconds: float
+    env_steps: int
+
+
 class Record(Settings):
     """The part of a checkpoint that is not arrays."""
 
-    job: TrainingSpec
+    model_config = ConfigDict(populate_by_name=True)
+
+    spec: TrainingSpec = Field(alias="job")  # the name that checkpoints store
     device: str
     updates: int = Field(ge=0, lt=2**63)
     seconds: float = Field(ge=0)

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, stand_in, sweep, train
+from ag_comm_bringup.cli.options import with_run_options
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.support.errors import InputError, RunError
 
@@ -17,10 +18,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(run.run)
+app.command("run")(with_run_options(run.run, "RunOptions", wanted="run" in sys.argv))
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
-app.command("replay")(replay.replay)
+app.command("replay")(with_run_options(replay.replay, "Playback", wanted="replay" in sys.argv))
 app.command("report")(report.report)
 app.command("sweep")(sweep.sweep)
 app.command("node", context_settings={"ignore_unknown_options": True})(node.node)

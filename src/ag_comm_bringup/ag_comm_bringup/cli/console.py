@@ -4,9 +4,8 @@ import json
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from rich import box
@@ -15,10 +14,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+import ag_comm
+from ag_comm.progress import Show
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import COLUMNS, columns_of, remarks
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.files import require_unused
 
 _PLAIN_EVERY_S = 10.0
 
@@ -27,9 +27,20 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+class Terminal(ag_comm.Progress):
+    def say(self, message: str) -> None:
+        say(message)
+
+    def task(self, title: str) -> AbstractContextManager[Show]:
+        return _progress_bar(title)
+
+
+TERMINAL = Terminal()
+
+
 @contextmanager
-def progress(title: str) -> Iterator[Callable[..., None]]:
-    """Yields `show(fraction, detail)`. Off a terminal it prints a line now and then."""
+def _progress_bar(title: str) -> Iterator[Show]:
+    """Off a terminal it prints a line now and then."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
     live = sys.stderr.isatty()
     bar = Progress(
@@ -92,8 +103,3 @@ def print_flights(flights: Sequence[Flight], as_json: bool, **extra: str) -> Non
     print_results(flights[0].scenario, [flight.result | extra for flight in flights], as_json)
     for remark in dict.fromkeys(each for flight in flights for each in remarks(flight)):
         say(remark)
-
-
-def require_writable(path: Path | None, force: bool) -> None:
-    if path is not None and not (force and path.is_file()):
-        require_unused(path, "choose another name, or add --force")

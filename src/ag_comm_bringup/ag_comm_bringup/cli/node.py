@@ -13,12 +13,11 @@ def node(
     ] = None,
 ) -> None:
     """Start one node, as `ros2 run` does in a colcon workspace."""
-    from pkgutil import resolve_name
-
     from ag_comm_bringup.run.graph import EXECUTABLES
+    from ag_comm_sim.nodes.programs import program
     from ag_comm_sim.support.errors import InputError, suggest
 
     if executable not in EXECUTABLES:
         raise InputError(f"{executable}: no such node; {suggest(executable, EXECUTABLES)}")
     sys.argv = [executable, *(ros_args or ())]
-    resolve_name(EXECUTABLES[executable]).main()
+    program(EXECUTABLES[executable])()

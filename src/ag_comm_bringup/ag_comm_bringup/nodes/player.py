@@ -24,6 +24,7 @@ class PlayerNode(GraphNode):
 
     node_name = "world"
     parameters_model = PlayerParameters
+    parameters: PlayerParameters
     finishes = True
 
     def configure(self) -> None:

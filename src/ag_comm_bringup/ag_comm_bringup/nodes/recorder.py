@@ -34,6 +34,7 @@ class RecorderNode(GraphNode):
 
     node_name = "recorder"
     parameters_model = RecorderParameters
+    parameters: RecorderParameters
     finishes = True
 
     def configure(self) -> None:

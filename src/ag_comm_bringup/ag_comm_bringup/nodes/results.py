@@ -22,6 +22,7 @@ class ResultsParameters(NodeParameters):
 class ResultsNode(GraphNode):
     node_name = "results"
     parameters_model = ResultsParameters
+    parameters: ResultsParameters
     finishes = True
 
     def configure(self) -> None:

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 from ag_comm_bringup.run.graph import EXECUTABLES, NodeSpec, by_process, describe
 from ag_comm_bringup.run.plan import RunPlan
-from ag_comm_sim.ros.host import run_process
+from ag_comm_sim.nodes.programs import run_process
 from ag_comm_sim.ros.node import GraphNode
 
 

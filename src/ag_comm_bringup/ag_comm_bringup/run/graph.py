@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_bringup.run.plan import RunPlan
@@ -34,7 +33,7 @@ class NodeSpec:
     executable: str
     label: str  # the node's name, relative to the run's namespace
     namespace: str
-    parameters: dict[str, Any]
+    parameters: dict[str, object]
     process: str  # nodes with the same value share one
 
     @property
@@ -87,7 +86,9 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
             plan, "gazebo", "gazebo", gui=plan.gui, film=plan.film and str(plan.film.absolute())
         )
     for index in range(plan.scenario.uavs.count):
-        own: dict[str, Any] = {}
+        own: dict[str, object] = {}
+        if plan.backend == "gazebo":
+            own = {"safety": plan.safety.model_dump_json()}
         if plan.backend == "mavlink":  # a UAV that the fleet does not list is simulated
             real = plan.fleet and plan.fleet.drone(index)
             stand_in = plan.stand_in or (None if real else "px4")
@@ -130,7 +131,7 @@ def _witnesses(plan: RunPlan) -> Iterator[NodeSpec]:
     yield _node(plan, "markers", "markers")
 
 
-def _pace(plan: RunPlan) -> dict[str, Any]:
+def _pace(plan: RunPlan) -> dict[str, object]:
     return {"rate": plan.rate, "deadline_s": plan.deadline_s, "lockstep": plan.backend != "mavlink"}
 
 
@@ -138,9 +139,9 @@ def _fleet(plan: RunPlan) -> str | None:
     return plan.fleet.model_dump_json() if plan.fleet else None
 
 
-def _node(plan: RunPlan, executable: str, label: str, **own: Any) -> NodeSpec:
+def _node(plan: RunPlan, executable: str, label: str, **own: object) -> NodeSpec:
     namespace = f"{plan.namespace}/{label}".rpartition("/")[0] or "/"
-    parameters = {"scenario": plan.scenario.model_dump_json(), "seed": plan.seed}
+    parameters: dict[str, object] = {"scenario": plan.scenario.model_dump_json(), "seed": plan.seed}
     parameters |= {name: value for name, value in own.items() if value not in (None, [])}
     return NodeSpec(executable, label, namespace, parameters, _process(plan, executable, label))
 
@@ -150,7 +151,7 @@ def _process(plan: RunPlan, executable: str, label: str) -> str:
         return (
             f"users_{int(label.partition('/')[0].removeprefix('user_')) // plan.users_per_process}"
         )
-    if not plan.compact or executable == "mavlink_vehicle":
+    if plan.processes or executable == "mavlink_vehicle":
         return label
     # With real drones, a slow or broken policy must hold up neither the setpoints nor the world.
     return "policies" if plan.backend == "mavlink" and executable in _POLICIES else "ground"

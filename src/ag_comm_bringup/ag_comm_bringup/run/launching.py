@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
-from launch import LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -17,53 +17,48 @@ from ag_comm_bringup.run.exit_tracker import ExitTracker
 from ag_comm_bringup.run.graph import NodeSpec, by_process, describe
 from ag_comm_bringup.run.plan import RunPlan, make_plan
 from ag_comm_sim.nodes.network import confine_discovery
+from ag_comm_sim.run_options import RunOptions, default_text
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.support.children import describe_exit
 from ag_comm_sim.support.errors import RunError
 
 Arguments = Mapping[str, tuple[str, str]]  # name: (default, description)
+OnExit = Callable[[ProcessExited, LaunchContext], list[Action]]
+
+
+def run_arguments(*names: str) -> Arguments:
+    """The launch arguments for some run options. A list is written as words with spaces between."""
+    fields = {name: RunOptions.model_fields[name] for name in names}
+    return {name: (default_text(field), field.description or "") for name, field in fields.items()}
+
 
 SCENARIO_ARGUMENTS: Arguments = {
-    "scenario": ("paper", "A shipped name or a YAML file"),
-    "uavs": ("", "Number of UAVs; empty keeps the scenario's"),
-    "users": ("", "Number of users; empty keeps the scenario's"),
-    "set": ("", "Other keys to change, as 'time.duration_s=60 uavs.speed_mps=15'"),
-    "seed": ("0", "Seeds the users' places, paths and choices"),
+    "scenario": ("paper", "A shipped name or a YAML file."),
+    "uavs": ("", "The number of UAVs; empty keeps the scenario's."),
+    "users": ("", "The number of users; empty keeps the scenario's."),
+    "set": ("", "Other keys to change, as 'time.duration_s=60 uavs.speed_mps=15'."),
+    **run_arguments("seed"),
 }
 VIEW_ARGUMENTS: Arguments = {
-    "rate": ("1", "Simulated seconds per second, or max"),
-    "namespace": ("", "The ROS namespace, so that runs can share a network"),
-    "rviz": ("false", "Open RViz on the run's markers"),
+    **run_arguments("rate", "namespace"),
+    "rviz": ("false", "Open RViz on the run's markers."),
 }
 RUN_ARGUMENTS: Arguments = {
     **SCENARIO_ARGUMENTS,
     **VIEW_ARGUMENTS,
-    "policy": (
-        "",
-        "A shipped name, a baseline, a file, a training folder or module:Class; empty suits the scenario",
-    ),
-    "record": ("", "A new folder to record every topic to; empty records nothing"),
-    "out": ("", "The results' folder; empty makes a new one in runs/"),
-    "users_per_process": ("0", "Group this many users in each process; 0 gives each node its own"),
-    "without": ("", "Agents whose policy nodes you run yourself, as 'uav_1 user_3'"),
-    "paused": ("false", "Pause after the first slot"),
-    "deadline_s": ("2", "How long to wait for a silent agent"),
-    "start_timeout_s": ("30", "How long to wait for a node to appear"),
+    **run_arguments("policy", "record", "out", "users_per_process", "without"),
+    **run_arguments("paused", "deadline_s", "start_timeout_s"),
 }
-HARDWARE_ARGUMENTS: Arguments = {
-    "fleet": ("", "The fleet file"),
-    "arm": ("false", "Let drones arm and fly; without it they are only checked"),
-    "stand_in": ("", "px4 or ardupilot: rehearse against simulated autopilots"),
-}
+HARDWARE_ARGUMENTS = run_arguments("fleet", "arm", "stand_in")
 
 
 def description(
-    arguments: Arguments, build: Callable[[dict[str, str]], list[Any]]
+    arguments: Arguments, build: Callable[[dict[str, str]], list[Action]]
 ) -> LaunchDescription:
     """Declare `arguments`, and give `build` those that are not empty."""
 
-    def with_values(context: LaunchContext) -> list[Any]:
+    def with_values(context: LaunchContext) -> list[Action]:
         confine_discovery()  # for RViz too
         return build(
             {name: value for name in arguments if (value := context.launch_configurations[name])}
@@ -89,24 +84,25 @@ def scenario_from(values: Mapping[str, str]) -> Scenario:
     return load_scenario(values.get("scenario", "paper"), overrides_from(values))
 
 
-def choices_from(values: Mapping[str, str]) -> dict[str, Any]:
-    choices: dict[str, Any] = {
-        name: value for name, value in values.items() if name in RunPlan.model_fields
+def choices_from(values: Mapping[str, str]) -> dict[str, object]:
+    choices = {
+        name: value.replace(",", " ").split()
+        if RunOptions.model_fields[name].default == ()
+        else value
+        for name, value in values.items()
+        if name in RunOptions.model_fields
     }
-    lists = {
-        name: values.get(name, "").replace(",", " ").split() for name in ("without", "onboard")
-    }
-    return choices | lists | {"scenario": scenario_from(values)}
+    return {**choices, "scenario": scenario_from(values), "processes": True}
 
 
-def plan_from(values: Mapping[str, str], **fixed: Any) -> RunPlan:
+def plan_from(values: Mapping[str, str], **fixed: object) -> RunPlan:
     return make_plan(**choices_from(values) | fixed)
 
 
 def command(*arguments: str) -> ExecuteProcess:
     """`ag-comm ARGUMENTS`. The launch ends when it does, and fails if it does."""
 
-    def on_exit(event: Any, context: LaunchContext) -> list[Any]:
+    def on_exit(event: ProcessExited, context: LaunchContext) -> list[Action]:
         if event.returncode and not context.is_shutdown:
             return _fail(f"ag-comm {arguments[0]} {describe_exit(event.returncode)}")
         return [Shutdown(reason=f"ag-comm {arguments[0]} finished")]
@@ -137,7 +133,7 @@ def graph(plan: RunPlan) -> list[Node]:
     processes = by_process(describe(plan))
     exits = ExitTracker(processes)
 
-    def on_exit(name: str, event: Any, context: LaunchContext) -> list[Any]:
+    def on_exit(name: str, event: ProcessExited, context: LaunchContext) -> list[Action]:
         already_over = context.is_shutdown or exits.decided
         exits.note_exit(name, event.returncode)
         if already_over or not exits.decided:
@@ -155,7 +151,7 @@ def graph(plan: RunPlan) -> list[Node]:
     ]
 
 
-def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: Any) -> Node:
+def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: OnExit) -> Node:
     options = {
         "output": "screen",
         "on_exit": on_exit,
@@ -181,7 +177,7 @@ def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: Any) 
     )
 
 
-def _literal(value: Any) -> Any:
+def _literal(value: object) -> object:
     """Keeps launch from reading text as YAML."""
     return (
         ParameterValue(TextSubstitution(text=value), value_type=str)
@@ -190,7 +186,7 @@ def _literal(value: Any) -> Any:
     )
 
 
-def _fail(reason: str) -> list[Any]:
+def _fail(reason: str) -> list[Action]:
     """An exception is the one way to give `ros2 launch` a failing exit code; it also shuts it down."""
 
     def fail(_: LaunchContext) -> None:

@@ -1,75 +1,40 @@
-"""Everything that a user chooses about a run, checked before any node starts."""
+"""A run's options, checked together before any node starts."""
 
 import os
 import re
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import model_validator
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes.trace import require_traceable
+from ag_comm_sim.flight.safety import SafetyLimits
 from ag_comm_sim.nodes.network import OPEN_VARIABLE, claim
+from ag_comm_sim.run_options import RunOptions
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.scenario.fleet import Autopilot, Fleet, load_fleet
+from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import at_origin
-from ag_comm_sim.settings import Settings, validate
+from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import require_unused
 
 _FASTEST_REHEARSAL = 20.0
 
 
-class Playback(Settings):
-    """Where and how fast a graph plays."""
+class RunPlan(RunOptions):
+    """The options, with their scenario and all that follows from them."""
 
-    rate: float = Field(1.0, ge=0)  # 0 is as fast as possible
-    namespace: str = ""
-
-    @field_validator("rate", mode="before")
-    @classmethod
-    def _factor_or_max(cls, value: Any) -> Any:
-        # A typed zero may mean a pause.
-        if isinstance(value, str) and re.fullmatch(r"[0.]+", value):
-            raise ValueError("should be above zero, or 'max'")
-        return 0.0 if value == "max" else value
-
-    @field_validator("namespace")
-    @classmethod
-    def _absolute(cls, value: str) -> str:
-        parts = [part for part in value.split("/") if part]
-        if len(parts) > 3 or not all(
-            re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", part) for part in parts
-        ):
-            raise ValueError(
-                f"'{value}' should be letters, digits and underscores, not starting with a digit"
-            )
-        return "".join(f"/{part}" for part in parts)
-
-
-class RunPlan(Playback):
     scenario: Scenario = Scenario()
-    policy: str
-    seed: int = Field(0, ge=0, lt=2**63)
     out: Path = Path("runs")
-    record: Path | None = None
-    without: tuple[str, ...] = ()  # agents whose policy nodes the user runs
-    paused: bool = False
-    deadline_s: float = Field(2.0, gt=0)
-    start_timeout_s: float = Field(30.0, gt=0)
-
-    compact: bool = False  # as few processes as is safe; else each node has its own
-    users_per_process: int = Field(0, ge=0)
-
-    backend: Literal["kinematic", "gazebo", "mavlink"] = "kinematic"
-    gui: bool = False
-    film: Path | None = None
-    fleet: Fleet | None = None
-    arm: bool = False
-    stand_in: Autopilot | None = None
-    onboard: tuple[str, ...] = ()  # UAVs whose nodes run on their own computers
+    safety: SafetyLimits = SafetyLimits()  # Gazebo's; real drones take theirs from `fleet`
     aboard: str = ""  # set on such a computer: the UAV that it is
+
+    @property
+    def only_checks(self) -> bool:
+        """Whether it checks real drones, and arms none."""
+        return self.backend == "mavlink" and not self.arm
 
     @model_validator(mode="after")
     def _fits_together(self) -> "RunPlan":
@@ -101,6 +66,18 @@ class RunPlan(Playback):
         return self
 
 
+def _simulated_limits(plan: RunPlan, source: str) -> SafetyLimits:
+    """The limits that a fleet file sets for simulated UAVs. Any that would be ignored are refused."""
+    given = plan.fleet.safety.model_dump(exclude_unset=True) if plan.fleet else {}
+    usable = SafetyLimits.model_fields if plan.backend == "gazebo" else ()
+    if unusable := [f"safety.{key}" for key in given if key not in usable]:
+        others = f"; it takes {', '.join(usable)}" if usable else ", which has no safety stage"
+        raise InputError(
+            f"{source}: {', '.join(unusable)} would have no effect on the {plan.backend} back end{others}"
+        )
+    return SafetyLimits(**given)
+
+
 def _checked(choices: dict[str, Any]) -> RunPlan:
     scenario: Scenario = choices["scenario"]
     given = {name: value for name, value in choices.items() if value is not None}
@@ -113,6 +90,8 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
         scenario = at_origin(scenario, given["fleet"].origin, f"with the fleet {choices['fleet']}")
         given["scenario"] = scenario
     plan = validate(RunPlan, given, "run")
+    if plan.fleet and plan.backend != "mavlink":
+        plan = plan.model_copy(update={"safety": _simulated_limits(plan, choices["fleet"])})
     policy = find_policy(plan.policy)
     policy.make(scenario)
     if (plan.onboard or plan.aboard) and not policy.decentralised:
@@ -132,11 +111,11 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
     return plan
 
 
-def make_onboard_plan(uav: int | str, **choices: Any) -> RunPlan:
+def make_onboard_plan(uav: int | str, **choices: object) -> RunPlan:
     return _checked(choices | {"backend": "mavlink", "aboard": f"uav_{uav}"})
 
 
-def make_plan(**choices: Any) -> RunPlan:
+def make_plan(**choices: object) -> RunPlan:
     """A choice that is None takes its default. That of `out` is a new folder, which this makes."""
     plan = _checked(choices)
     require_traceable(plan.scenario, episodes=1)

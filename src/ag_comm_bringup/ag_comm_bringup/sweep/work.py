@@ -116,7 +116,7 @@ def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
             name: each.detach().numpy().copy()
             for name, each in training.learner.actor_weights().items()
         }
-        snapshots.append((training.counts, weights))
+        snapshots.append((training.counts._asdict(), weights))
 
     def snapshot_when_due(_: Training) -> bool:
         if len(snapshots) < len(_CURVE_AT) and training.progress >= _CURVE_AT[len(snapshots)]:
@@ -131,4 +131,4 @@ def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
         make = partial(training.learner.architecture.policy, weights=weights)
         figures = evaluate(run.scenario, make, run.curve_episodes, run.eval_seed)
         curve.append(counts | {name: float(values.mean()) for name, values in figures.items()})
-    return {"training": training.counts, "curve": curve}
+    return {"training": training.counts._asdict(), "curve": curve}

@@ -1,22 +1,21 @@
 """How slots relate to the wall clock. The world and the channel share these rules."""
 
-from typing import Any
-
 from pydantic import Field
 
-from ag_comm_sim.nodes.slot_barrier import SlotBarrier
+from ag_comm_sim.nodes.slot_barrier import SlotBarrier, T
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.run_options import shared
 
 _KEEP_ACTION_S = 1.0
 _SHARE_OF_SLOT = 0.4  # poses and answers each get this much of a wall-clock slot
 
 
 class PacedParameters(NodeParameters):
-    rate: float = Field(1.0, ge=0, description="Simulated seconds per second; 0 for no limit")
+    rate: float = shared("rate")
     lockstep: bool = Field(
         True, description="Wait for every answer; if false, follow the wall clock"
     )
-    deadline_s: float = Field(2.0, gt=0, description="How long lockstep waits for a silent agent")
+    deadline_s: float = shared("deadline_s")
 
 
 class PacedNode(GraphNode):
@@ -31,7 +30,7 @@ class PacedNode(GraphNode):
     def keep_action_s(self) -> float:
         return 0.0 if self.parameters.lockstep else _KEEP_ACTION_S / self.parameters.rate
 
-    def patience_s(self, answers: SlotBarrier[Any]) -> float:
+    def patience_s(self, answers: SlotBarrier[T]) -> float:
         """How long to wait for what `answers` lacks. A node that stays silent only gets real time."""
         if not self.parameters.lockstep:
             return _SHARE_OF_SLOT * self.period_s

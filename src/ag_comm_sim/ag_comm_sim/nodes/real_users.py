@@ -28,6 +28,7 @@ class FixTerminalNode(TerminalNode):
     """Without a new fix, its user stays at the last one. Fixes far outside the field are rejected."""
 
     parameters_model = FixParameters
+    parameters: FixParameters
 
     def configure(self) -> None:
         super().configure()

@@ -10,6 +10,7 @@ from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.liveness import NodeWatchdog, name_some
+from ag_comm_sim.run_options import shared
 
 _CHECK_EVERY_S = 0.2
 _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
@@ -18,11 +19,11 @@ _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
 class WorldParameters(PacedParameters):
     policy: str = Field("", description="The policy's name, as a label for results")
     caveats: tuple[str, ...] = Field((), description="Remarks on the policy, for results")
-    backend: str = Field("kinematic", description="What flies the UAVs")
+    backend: str = shared("backend")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
-    paused: bool = Field(False, description="Pause after the first slot")
-    arm: bool = Field(False, description="Clear real drones to arm once all checks pass")
-    start_timeout_s: float = Field(30.0, gt=0, description="How long to wait for a node to appear")
+    paused: bool = shared("paused")
+    arm: bool = shared("arm")
+    start_timeout_s: float = shared("start_timeout_s")
     dead_after_s: float = Field(5.0, gt=0, description="How long a node may miss its heartbeat")
 
 

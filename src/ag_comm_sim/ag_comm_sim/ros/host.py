@@ -1,37 +1,38 @@
 """Running some nodes in this process until they finish or are told to stop."""
 
-import signal
-import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, TypeAlias
 
 import rclpy
 from rclpy.duration import Duration
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
-from ag_comm_sim.nodes.network import claim, confine_discovery, domain_id
 from ag_comm_sim.ros.executor import Executor
 from ag_comm_sim.ros.liveness import Heartbeat
 from ag_comm_sim.ros.node import GraphNode
 from ag_comm_sim.support.errors import InputError, RunError
 from ag_comm_sim.support.interrupts import deferred_interrupts
 
-_NO_LOG_FILES = ["--ros-args", "--disable-external-lib-logs"]
 _DELIVERY_S = 0.5
 
+Maker: TypeAlias = Callable[[], GraphNode]
+Watch: TypeAlias = Callable[[GraphNode], None]  # is shown the first node after each spin
 
-def host(
-    makers: Sequence[Callable[[], GraphNode]],
-    arguments: Sequence[str] = _NO_LOG_FILES,
-    watch: Callable[[Any], None] = lambda first_node: None,
+
+def spin_nodes(
+    makers: Sequence[Maker],
+    arguments: Sequence[str],
+    claim: Callable[[str], AbstractContextManager[object]],
+    watch: Watch,
 ) -> None:
-    """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
-    confine_discovery()
-    domain_id()  # DDS would end the process over a bad one
+    """Start ROS, make the nodes, and spin them. `claim` holds the first one's name meanwhile.
+
+    Call it through `ag_comm_sim.nodes.programs.host`, which first confines the network.
+    """
     with deferred_interrupts() as interrupted, ExitStack() as cleanup:
         with _blaming_settings():
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
@@ -100,20 +101,3 @@ def _spin(
             failure = failure or f"{executor.running.label} failed: {error}"
             executor.running.fault = failure
         watch(nodes[0])
-
-
-def run_process(
-    makers: Sequence[Callable[[], GraphNode]], arguments: Sequence[str] = _NO_LOG_FILES
-) -> int:
-    """`host` as a whole process: returns its exit code. Being told to stop is a clean exit."""
-    try:
-        host(makers, arguments)
-    except KeyboardInterrupt:
-        return 0
-    except (InputError, RunError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    finally:
-        # A launcher's own Ctrl-C follows the terminal's.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    return 0

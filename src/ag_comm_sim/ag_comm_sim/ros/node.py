@@ -2,10 +2,9 @@
 
 import math
 import re
-import sys
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from pydantic import Field
 from rcl_interfaces.msg import ParameterDescriptor
@@ -18,8 +17,9 @@ from rclpy.subscription import Subscription
 from std_srvs.srv import Trigger
 
 from ag_comm_sim.ros import topics
-from ag_comm_sim.ros.messages import stamp_of
+from ag_comm_sim.ros.messages import SlotMessage, stamp_of
 from ag_comm_sim.ros.topics import Topic
+from ag_comm_sim.run_options import shared
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
@@ -32,7 +32,7 @@ class NodeParameters(Settings):
         "paper", description="A shipped name, a YAML file, or inline YAML in braces"
     )
     overrides: tuple[str, ...] = Field((), description="Scenario keys to change, as key=value")
-    seed: int = Field(0, ge=0, description="Seeds the users' paths and choices")
+    seed: int = shared("seed")
 
 
 class GraphNode(Node):
@@ -47,9 +47,10 @@ class GraphNode(Node):
     finishes: ClassVar[bool] = False  # whether its process waits for `done`, and then exits
 
     def __init__(
-        self, namespace: str | None = None, values: Mapping[str, Any] | None = None
+        self, namespace: str | None = None, values: Mapping[str, object] | None = None
     ) -> None:
         """Without arguments it starts alone, from the command line's ROS arguments."""
+        self.on_entities_changed: Callable[[], None] = lambda: None  # the executor sets it
         alone = values is None
         given = {"start_type_description_service": False, **values} if values is not None else {}
         super().__init__(
@@ -60,7 +61,7 @@ class GraphNode(Node):
             start_parameter_services=alone,
             parameter_overrides=[Parameter(name, value=value) for name, value in given.items()],
         )
-        self.parameters: Any = self._declare_parameters()
+        self.parameters = self._declare_parameters()
         self.scenario = _load_once(self.parameters.scenario, self.parameters.overrides)
         self.root, self.index = self._locate()
         self.label = self.get_fully_qualified_name().removeprefix(f"{self.root}/")
@@ -103,12 +104,9 @@ class GraphNode(Node):
             )
         return found[1], int(found[2])
 
-    @classmethod
-    def main(cls) -> NoReturn:
-        """The entry point for `ros2 run`."""
-        from ag_comm_sim.ros.host import run_process
-
-        sys.exit(run_process([cls], sys.argv))
+    def _wake_executor(self) -> None:
+        """rclpy calls this whenever a subscription, timer, client or the like comes or goes."""
+        self.on_entities_changed()
 
     # For subclasses to fill in
 
@@ -170,7 +168,7 @@ class GraphNode(Node):
 
         self.create_service(Trigger, f"{self.root}/{name}", respond)
 
-    def accepts(self, message: Any, valid: bool = True) -> bool:
+    def accepts(self, message: SlotMessage, valid: bool = True) -> bool:
         """Whether a message that opens a slot is valid and new. Counts those that are not."""
         stamp = stamp_of(message)
         in_order = message.slot == 0 or stamp > self._last_stamp

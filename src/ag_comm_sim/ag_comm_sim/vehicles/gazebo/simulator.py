@@ -19,6 +19,7 @@ from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.run_options import shared
 from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.gazebo.server import Server
 from ag_comm_sim.vehicles.gazebo.world_file import (
@@ -36,13 +37,14 @@ _WAIT_S = 0.05  # at a time, so that other nodes of this process get their turn
 
 
 class SimulatorParameters(NodeParameters):
-    gui: bool = Field(False, description="Open Gazebo's window")
+    gui: bool = shared("gui")
     film: str = Field("", description="A GIF file to render the two cameras into")
 
 
 class SimulatorNode(GraphNode):
     node_name = "gazebo"
     parameters_model = SimulatorParameters
+    parameters: SimulatorParameters
     finishes = True
 
     def configure(self) -> None:

@@ -3,19 +3,30 @@
 import numpy as np
 from ag_comm_msgs.msg import Tick, VehicleState
 from geometry_msgs.msg import PoseStamped
+from pydantic import Field
 
 from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
 from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.node import NodeParameters
+from ag_comm_sim.settings import parse_yaml, validate
 from ag_comm_sim.vehicles.base import LockstepVehicle
 from ag_comm_sim.vehicles.gazebo.world_file import Timing
 from ag_comm_sim.vehicles.guard import Guard
 
 
+class GazeboVehicleParameters(NodeParameters):
+    safety: str = Field("{}", description="The safety stage's limits, as inline YAML in braces")
+
+
 class GazeboVehicle(LockstepVehicle):
+    parameters_model = GazeboVehicleParameters
+    parameters: GazeboVehicleParameters
+
     def configure(self) -> None:
         super().configure()
         self._timing = Timing.of(self.scenario)
-        stage = SafetyStage(self.scenario, SafetyLimits(), self.scenario.uavs.altitude_m)
+        limits = validate(SafetyLimits, parse_yaml(self.parameters.safety, "safety"), "safety")
+        stage = SafetyStage(self.scenario, limits, self.scenario.uavs.altitude_m)
         self._guard = Guard(self, stage, topics.FRESH, self._command_when_ready)
         self._velocity = self.advertise(topics.SIMULATED_VELOCITY)
         self.listen(topics.SIMULATED_POSE, self._on_pose)
@@ -29,7 +40,9 @@ class GazeboVehicle(LockstepVehicle):
             self.report(tick, self._body.xyz)
 
     def fly(self, tick: Tick, velocity: np.ndarray) -> None:
-        self._goal, self._wanted, self._periods_left = tick, velocity, self._timing.periods
+        self._goal = tick
+        self._wanted = velocity
+        self._periods_left = self._timing.periods
         self._command_when_ready()
 
     def _peers_are_current(self) -> bool:
@@ -55,7 +68,8 @@ class GazeboVehicle(LockstepVehicle):
         velocity = (
             (xyz - self._body.xyz) / self._timing.period_s if moved and self._body else np.zeros(3)
         )
-        self._body, self._stamp = Body(xyz, velocity), stamp
+        self._body = Body(xyz, velocity)
+        self._stamp = stamp
         self._guard.publish(
             stamp,
             self._body,

@@ -1,0 +1,34 @@
+"""Drones as base stations. Each function does what the `ag-comm` command of that name does.
+
+A scenario is a shipped name, a YAML file, or what `load_scenario` returned. torch, ROS and
+matplotlib are imported only by the functions that need them.
+"""
+
+from ag_comm.evaluating import Evaluation, evaluate
+from ag_comm.progress import Progress
+from ag_comm.reporting import report
+from ag_comm.running import Run, replay, run
+from ag_comm.sweeping import Sweep, SweepError, sweep
+from ag_comm.training import Trained, train
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.support.errors import InputError, RunError
+
+__all__ = [
+    "Evaluation",
+    "InputError",
+    "Progress",
+    "Run",
+    "RunError",
+    "Scenario",
+    "Sweep",
+    "SweepError",
+    "Trained",
+    "evaluate",
+    "load_scenario",
+    "replay",
+    "report",
+    "run",
+    "sweep",
+    "train",
+]

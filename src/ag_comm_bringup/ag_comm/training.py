@@ -1,0 +1,115 @@
+"""`ag_comm.train`"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ag_comm.arguments import Place, scenario_from
+from ag_comm.progress import SILENT, Progress
+from ag_comm_agents.catalogue import is_class_name
+from ag_comm_agents.storage.policy_file import POLICY_NAME
+from ag_comm_agents.training.training_spec import CHECKPOINT_NAME, TrainingSpec, read_record
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import override, validate, value_at
+from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.files import require_unused
+from ag_comm_sim.support.interrupts import deferred_interrupts
+
+
+@dataclass(frozen=True)
+class Trained:
+    scenario: Scenario
+    policy: Path  # the policy file, in the training folder
+    updates: int
+    seconds: float
+    env_steps: int
+
+
+def train(
+    scenario: Scenario | Place | None = None,
+    *,
+    out: Place,
+    algo: str | None = None,
+    seed: int | None = None,
+    budget: float | None = None,
+    updates: int | None = None,
+    env_steps: int | None = None,
+    start_from: Place | None = None,
+    resume: bool = False,
+    device: str = "cpu",
+    overrides: Sequence[str] = (),
+    progress: Progress = SILENT,
+) -> Trained:
+    """Train a policy in the folder `out`. What is None takes its default, or the resumed run's value.
+
+    An override `algo.KEY=VALUE` changes a learner's setting. Ctrl-C saves a checkpoint first.
+    """
+    folder = Path(out)
+    earlier = _earlier_spec(folder, resume)
+    limit = {"budget": budget, "updates": updates, "env_steps": env_steps}
+    given = {
+        "algo": algo,
+        "seed": seed,
+        "start_from": start_from and str(start_from),
+        "limit": limit if any(value is not None for value in limit.values()) else None,
+    }
+    spec = _spec(earlier, scenario, overrides, given)
+
+    from ag_comm_agents.training.trainer import Training
+
+    training = Training(spec, folder, device)
+    with deferred_interrupts() as interrupted, progress.task(f"Training {spec.algo}") as show:
+
+        def stop(_: Training) -> bool:
+            latest = training.latest.items()
+            scores = [f"{name} {value:,.0f}" for name, value in latest if "loss/" not in name]
+            show(training.progress, ", ".join([f"{training.updates:,} updates", *scores[:2]]))
+            return bool(interrupted())
+
+        training.run(stop)
+    if training.progress < 1:
+        words = ["ag-comm", "train", "--out", str(folder), "--resume"]
+        words += ["--algo", spec.algo] if is_class_name(spec.algo) else []
+        words += ["--device", device] if device != "cpu" else []
+        progress.say(f"Stopped at update {training.updates:,}. Go on with: {shlex.join(words)}")
+        raise KeyboardInterrupt
+    return Trained(spec.scenario, folder / POLICY_NAME, *training.counts)
+
+
+def _earlier_spec(folder: Path, resume: bool) -> TrainingSpec | None:
+    if not resume:
+        mend = "add --resume to go on with it, or choose another folder"
+        require_unused(folder, mend, folder=True)
+    if (folder / CHECKPOINT_NAME).exists():
+        return read_record(folder).spec
+    require_unused(
+        folder / POLICY_NAME, "there is no checkpoint to resume, so choose another folder"
+    )
+    return None
+
+
+def _spec(
+    earlier: TrainingSpec | None,
+    scenario: Scenario | Place | None,
+    overrides: Sequence[str],
+    given: Mapping[str, object],
+) -> TrainingSpec:
+    """What the caller gives, over what a resumed run had."""
+    # A file never picks code to run.
+    if earlier and is_class_name(earlier.algo) and given["algo"] is None:
+        raise InputError(
+            f"this run used your own learner; name it again with --algo {earlier.algo}"
+        )
+    of_learner = [each for each in overrides if is_learner_setting(each)]
+    of_scenario = [each for each in overrides if not is_learner_setting(each)]
+    chosen = scenario_from(scenario or (earlier.scenario if earlier else "paper"), of_scenario)
+    tree = (earlier or TrainingSpec(algo=chosen.direction.learner)).model_dump()
+    tree |= {key: value for key, value in given.items() if value is not None}
+    tree["scenario"] = chosen
+    tree["settings"] = value_at(override({"algo": tree["settings"]}, of_learner), "algo")
+    return validate(TrainingSpec, tree, "train")
+
+
+def is_learner_setting(assignment: str) -> bool:
+    return assignment.strip().startswith("algo.")
