@@ -33,7 +33,8 @@ class Evolution(Learner):
     def update(self, index: int, progress: float) -> dict[str, float]:
         weights = self.network.frozen
         nudge = {
-            name: torch.randn_like(each, generator=self.generator) for name, each in weights.items()
+            name: torch.empty_like(each).normal_(generator=self.generator)
+            for name, each in weights.items()
         }
         up, down = (
             self.score(

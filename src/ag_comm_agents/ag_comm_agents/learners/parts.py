@@ -41,7 +41,12 @@ class TorchNoise:
 _noises: WeakValueDictionary[int, TorchNoise] = WeakValueDictionary()
 
 
-@torch.library.custom_op("ag_comm::uniform", mutates_args=["handle"])
+@torch.library.custom_op(
+    "ag_comm::uniform",
+    mutates_args=["handle"],
+    # Spelt out, since torch 2.4 cannot work it out from these annotations.
+    schema="(Tensor(a!) handle, SymInt[] shape, Device device) -> Tensor",
+)
 def _uniform(handle: Tensor, shape: Sequence[int], device: torch.device) -> Tensor:
     """A draw that torch.compile can keep in its graph, which cannot hold a generator.
 
