@@ -1,4 +1,4 @@
-# `paper` without the time cap, and with the printed recipe. It is meant for a cluster.
+# `paper` without the time cap, and with the published recipe. It is meant for a cluster.
 scenarios:
   - vary: {users.count: [2, 4, 8, 12, 16, 20]}
   - vary: {uavs.count: [2, 3, 4, 5]}
