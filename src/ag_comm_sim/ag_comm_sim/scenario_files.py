@@ -39,7 +39,8 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
     tree = override(tree, overrides)
     name = f"{name} with --set" if overrides else name
     scenario = _validate_with_tracks(tree, folder, name)
-    channel, mobility = scenario.radio.channel, scenario.users.mobility
+    channel = scenario.radio.channel
+    mobility = scenario.users.mobility
     try:
         CHANNELS.find(channel.model)
         MOBILITY_MODELS.find(mobility.model)

@@ -96,7 +96,8 @@ def plot_curves(
                     for row in zip(*curves, strict=False)
                 ]
             )
-            x, y = points[..., 0].mean(axis=1), points[..., 1]
+            x = points[..., 0].mean(axis=1)
+            y = points[..., 1]  # [points, seeds]
             axes.plot(x, y.mean(axis=1), label=cell.method, **styles[cell.method])
             axes.fill_between(
                 x,
