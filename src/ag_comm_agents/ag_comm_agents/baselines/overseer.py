@@ -75,6 +75,10 @@ class Overseer(Policy):
 
     def _cohorts(self, positions: Positions) -> Iterator[Cohort]:
         """Batteries run flat at different times, so the episodes of a batch can part ways."""
+        all_here = positions.uav_active is None and positions.user_active is None
+        if all_here and self._present.all():
+            yield Cohort(slice(None), slice(None), slice(None), is_new=self.slot == 0)
+            return
         present = self._presence(positions)
         is_new = (present != self._present).any(axis=0) | (self.slot == 0)
         self._present = present

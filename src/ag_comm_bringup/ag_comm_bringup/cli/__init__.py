@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
 import typer
 
@@ -10,23 +11,27 @@ from ag_comm_bringup.cli.options import with_run_options
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.support.errors import InputError, RunError
 
-app = typer.Typer(
-    help="Drones as base stations: train their policies, and fly them as ROS 2 nodes.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command("run")(with_run_options(run.run, "RunOptions", wanted="run" in sys.argv))
-app.command("train")(train.train)
-app.command("eval")(evaluate.evaluate)
-app.command("replay")(with_run_options(replay.replay, "Playback", wanted="replay" in sys.argv))
-app.command("report")(report.report)
-app.command("sweep")(sweep.sweep)
-app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
-app.command("stand-in")(stand_in.stand_in)
-app.command("doctor")(doctor.doctor)
+
+def make_app(words: Sequence[str]) -> typer.Typer:
+    """The command, with the options of whichever subcommand the command line's `words` name."""
+    app = typer.Typer(
+        help="Drones as base stations: train their policies, and fly them as ROS 2 nodes.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.command("run")(with_run_options(run.run, "RunOptions", wanted="run" in words))
+    app.command("train")(train.train)
+    app.command("eval")(evaluate.evaluate)
+    app.command("replay")(with_run_options(replay.replay, "Playback", wanted="replay" in words))
+    app.command("report")(report.report)
+    app.command("sweep")(sweep.sweep)
+    app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
+    app.command("stand-in")(stand_in.stand_in)
+    app.command("doctor")(doctor.doctor)
+    return app
 
 
 def main() -> None:
@@ -34,7 +39,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     keep_freed_memory()
     try:
-        app(prog_name="ag-comm")
+        make_app(sys.argv)(prog_name="ag-comm")
     except ModuleNotFoundError as error:
         if not (remedy := doctor.remedy_for(error.name or "")):
             raise

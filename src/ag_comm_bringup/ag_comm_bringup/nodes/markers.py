@@ -42,7 +42,7 @@ class MarkersNode(GraphNode):
     def on_alarm(self) -> None:
         self.alarm = time.monotonic() + _FRAME_S
         for index, source in enumerate(self._sources):
-            if taken := source.handle.take_message(source.msg_type, True):
+            if taken := self.take_raw(source):
                 self._latest[index] = taken[0]
         if all(self._latest) and self._publisher.get_subscription_count():
             positions, links = map(deserialize_message, self._latest, (Positions, Links))

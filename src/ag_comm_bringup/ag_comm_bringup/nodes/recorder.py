@@ -48,7 +48,7 @@ class RecorderNode(GraphNode):
             qos = _UNREPEATED.get(topic, topics.FOR_RECORDING)
             subscription = self.listen(topics.Topic(name, topic.message), lambda _: None, qos=qos)
             self.polled.add(subscription)
-            self._queues.append((name, topic, subscription.handle))
+            self._queues.append((name, topic, subscription))
         self._unheard = {name for name, topic in recorded.items() if topic not in _UNREPEATED}
         self._time_ns, self._finish_at, self.alarm = 0, math.inf, 0.0
 
@@ -68,7 +68,7 @@ class RecorderNode(GraphNode):
     def _drain(self) -> None:
         batch = []
         for name, topic, queue in self._queues:
-            while taken := queue.take_message(topic.message, True):
+            while taken := self.take_raw(queue):
                 batch.append((taken[1]["received_timestamp"], name, topic, taken[0]))
         batch.sort(key=lambda each: each[0])
         for _, name, topic, data in batch:

@@ -37,6 +37,7 @@ class ChannelNode(PacedNode):
         self._closing: tuple[msg.Links, msg.Metrics] | None = None
         self._links = self.advertise(topics.LINKS)
         self._metrics = self.advertise(topics.METRICS)
+        self._to_users = [msg.ReceivedPower() for _ in users]  # slow to build, so filled in again
         self._listeners = [self.advertise(topics.LINK, user) for user in users]
         if not self.scenario.direction.uavs_see_users:
             self._listeners.append(self.advertise(topics.STRENGTHS))
@@ -84,11 +85,10 @@ class ChannelNode(PacedNode):
         self, opening: msg.Positions, observations: Observations
     ) -> list[msg.ReceivedPower | msg.Strengths]:
         """A message for each agent that listens to the air."""
-        to_users = []
-        if self.scenario.choosing_users:
-            to_users = messages.reception_messages(opening, observations.users)
+        if self._to_users:
+            messages.write_reception(self._to_users, opening, observations.users)
         heard = (each for each in observations.uavs if isinstance(each, Strengths))
-        return [*to_users, *(messages.strengths_message(opening, each) for each in heard)]
+        return [*self._to_users, *(messages.strengths_message(opening, each) for each in heard)]
 
     def _on_request(self, user: int, request: msg.AccessRequest) -> None:
         valid = 0 <= request.uav < self.scenario.uavs.count

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 from ag_comm_msgs import msg
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import TwistStamped
 from rosgraph_msgs.msg import Clock
 
 from ag_comm_sim.episodes.engine import Engine
@@ -52,7 +52,7 @@ class SlotCycle:
         self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._uavs)]
         self._pose_topics += [(topics.USER_POSE, user) for user in range(users)]
         for party, (topic, index) in enumerate(self._pose_topics):
-            node.listen(topic, partial(self._on_pose, party), index)
+            node.listen(topic, partial(self._on_pose, party), index, raw=True)
         for uav in range(self._uavs):
             node.listen(topics.CMD_VEL, partial(self._on_command, uav), uav)
         node.listen(topics.LINKS, self._on_links)
@@ -172,10 +172,10 @@ class SlotCycle:
         self._publishers[topics.RULINGS].publish(rulings)
         self.is_open = False
 
-    def _on_pose(self, party: int, pose: PoseStamped) -> None:
-        position = messages.read_xyz(pose.pose.position)
+    def _on_pose(self, party: int, pose: bytes) -> None:
+        stamp, position = messages.read_pose(pose)
         if position is not None or self._places:  # there must be a last pose to fall back on
-            self._poses.offer(party, messages.stamp_of(pose), position)
+            self._poses.offer(party, stamp, position)
             if self._poses.complete:
                 self._changed()
 

@@ -1,6 +1,7 @@
 """Between messages and the arrays of one episode. A reader returns None for an invalid message."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
 from typing import Protocol, SupportsFloat
 
@@ -17,6 +18,7 @@ from ag_comm_sim.episodes.state import Positions, Reception, Strengths
 from ag_comm_sim.scenario import Scenario
 
 FRAME = "map"
+_CDR_HEADER = 4  # bytes, before a serialised message's fields
 _LARGEST = 1e9  # past any real position or speed, and far from overflowing a square
 
 # A nested message is slow to build, so these are filled in again and again.
@@ -51,8 +53,24 @@ def stamp_of(message: Stamped) -> int:
 
 
 def read_xyz(vector: Point | Vector3) -> Xyz | None:
-    sane = abs(vector.x) + abs(vector.y) + abs(vector.z) < _LARGEST
-    return (vector.x, vector.y, vector.z) if sane else None
+    return _if_sane(vector.x, vector.y, vector.z)
+
+
+def read_pose(data: bytes) -> tuple[int, Xyz | None]:
+    """The stamp and the position in a serialised PoseStamped.
+
+    The world reads one from every user in every slot, and building the message's six objects would
+    take a tenth of the graph's time.
+    """
+    order = "<" if data[1] & 1 else ">"
+    sec, nanosec, frame_bytes = struct.unpack_from(f"{order}iII", data, _CDR_HEADER)
+    position_at = _CDR_HEADER + math.ceil((12 + frame_bytes) / 8) * 8
+    position = struct.unpack_from(f"{order}3d", data, position_at)
+    return sec * 1_000_000_000 + nanosec, _if_sane(*position)
+
+
+def _if_sane(x: float, y: float, z: float) -> Xyz | None:
+    return (x, y, z) if abs(x) + abs(y) + abs(z) < _LARGEST else None
 
 
 def write_xyz(vector: Point | Vector3, values: Iterable[SupportsFloat]) -> None:
@@ -125,29 +143,29 @@ def presence(absent: Sequence[int], count: int) -> Array | None:
     return mask
 
 
-def reception_messages(opening: msg.Positions, reception: Reception) -> list[msg.ReceivedPower]:
-    """One message for each user."""
+def write_reception(
+    to_users: Sequence[msg.ReceivedPower], opening: msg.Positions, reception: Reception
+) -> None:
+    """Fill in each user's message."""
     last_load = reception.last_load[:, 0].tolist()
     choice = reception.last_choice[..., 0]
     rows = zip(
+        to_users,
         reception.power[..., 0].tolist(),
         reception.last_power[..., 0].tolist(),
         np.where(choice.any(axis=1), choice.argmax(axis=1), -1).tolist(),
         reception.last_bits[:, 0].tolist(),
         strict=True,
     )
-    shared = {"header": opening.header, "episode": opening.episode, "slot": opening.slot}
-    return [
-        msg.ReceivedPower(
-            **shared,
-            power=power,
-            last_power=last_power,
-            last_uav=uav,
-            last_load=last_load,
-            last_bits=bits,
-        )
-        for power, last_power, uav, bits in rows
-    ]
+    for message, power, last_power, last_uav, last_bits in rows:
+        message.header = opening.header
+        message.episode = opening.episode
+        message.slot = opening.slot
+        message.power = power
+        message.last_power = last_power
+        message.last_uav = last_uav
+        message.last_load = last_load
+        message.last_bits = last_bits
 
 
 def strengths_message(opening: msg.Positions, heard: Strengths) -> msg.Strengths:

@@ -158,6 +158,10 @@ class GraphNode(Node):
             raw=raw,
         )
 
+    def take_raw(self, subscription: Subscription) -> tuple[bytes, Mapping[str, int]] | None:
+        """The next message of a polled subscription, still serialised, and its times and numbers."""
+        return subscription.handle.take_message(subscription.msg_type, True)
+
     def offer_service(self, name: str, action: Callable[[], str | None]) -> None:
         """A Trigger service under the run's namespace. `action` returns a reason to refuse, if any."""
 
