@@ -39,7 +39,9 @@ class NamedNoise:
     """
 
     def __init__(self, seed: int, episodes: Sequence[int], users: Sequence[int]) -> None:
-        self._seed, self._episodes, self._users = seed, episodes, users
+        self._seed = seed
+        self._episodes = episodes
+        self._users = users
         self._streams: dict[str, Iterator[Array]] = {}
 
     def uniform(self, purpose: str, shared: bool = False) -> Array:

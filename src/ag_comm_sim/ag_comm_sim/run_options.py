@@ -7,11 +7,12 @@ nodes' parameters all take its name, default, limits and description from here.
 import re
 from copy import copy
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 from pydantic.fields import FieldInfo
 
+from ag_comm_sim.flight.backends import BACKENDS, BackendName
 from ag_comm_sim.scenario.fleet import Autopilot, Fleet
 from ag_comm_sim.settings import Settings
 
@@ -81,8 +82,8 @@ class RunOptions(Playback):
         0, ge=0, title="N", description="Group the users' nodes in processes of this many users."
     )
 
-    backend: Literal["kinematic", "gazebo", "mavlink"] = Field(
-        "kinematic", title="kinematic|gazebo|mavlink", description="What flies the UAVs."
+    backend: BackendName = Field(
+        "kinematic", title="|".join(BACKENDS), description="What flies the UAVs."
     )
     gui: bool = Field(False, description="Open Gazebo's window.")
     film: Path | None = Field(

@@ -25,7 +25,9 @@ class Learner(ABC):
     )
 
     def __init__(self, scenario: Scenario, settings: Any, generator: torch.Generator) -> None:
-        self.scenario, self.settings, self.generator = scenario, settings, generator
+        self.scenario = scenario
+        self.settings = settings
+        self.generator = generator
         self.env_steps = 0
 
     @abstractmethod

@@ -65,11 +65,13 @@ class Network:
     """
 
     def __init__(self, shapes: Shapes, rate: float, generator: torch.Generator) -> None:
-        self._shapes, self._rate = shapes, rate
+        self._shapes = shapes
+        self._rate = rate
         parts = [_initial(name, shape, generator) for name, shape in shapes.items()]
         self._vector = torch.cat([part.flatten() for part in parts])
         self._target_vector = self._vector.clone()
-        self.frozen, self.target = self._views(self._vector), self._views(self._target_vector)
+        self.frozen = self._views(self._vector)
+        self.target = self._views(self._target_vector)
         self.weights = {name: view.detach().requires_grad_() for name, view in self.frozen.items()}
         self._optimiser = torch.optim.Adam([self._vector], rate, fused=True)
 
@@ -134,7 +136,8 @@ class ReplayBuffer:
     def __init__(
         self, columns: dict[str, tuple[int, ...]], capacity: int, generator: torch.Generator
     ) -> None:
-        self._columns, self._generator = columns, generator
+        self._columns = columns
+        self._generator = generator
         self._widths = [math.prod(shape) for shape in columns.values()]
         self._rows = torch.empty(capacity, sum(self._widths), device=generator.device)
         self._added = 0

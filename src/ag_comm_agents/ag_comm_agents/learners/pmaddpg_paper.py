@@ -51,7 +51,8 @@ class PmaddpgPaper(Learner):
     ) -> None:
         super().__init__(scenario, settings, generator)
         uavs, users = scenario.uavs.count, scenario.users.count
-        self._uavs, self._radio = uavs, RadioModel(scenario)
+        self._uavs = uavs
+        self._radio = RadioModel(scenario)
         self.architecture = AsPublished(width=settings.width)
         observed = {"uav": (2 * (uavs + users),), "user": (users, 4 * uavs + 1)}
         actions = uavs + users * uavs

@@ -37,7 +37,8 @@ class MarkersNode(GraphNode):
         self.polled.update(self._sources)
         self._latest = [b"", b""]
         self._trails: list[deque[Point]] = []
-        self._episode, self.alarm = -1, 0.0
+        self._episode = -1
+        self.alarm = 0.0
 
     def on_alarm(self) -> None:
         self.alarm = time.monotonic() + _FRAME_S

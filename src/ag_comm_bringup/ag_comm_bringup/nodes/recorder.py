@@ -50,7 +50,9 @@ class RecorderNode(GraphNode):
             self.polled.add(subscription)
             self._queues.append((name, topic, subscription))
         self._unheard = {name for name, topic in recorded.items() if topic not in _UNREPEATED}
-        self._time_ns, self._finish_at, self.alarm = 0, math.inf, 0.0
+        self._time_ns = 0
+        self._finish_at = math.inf
+        self.alarm = 0.0
 
     def waiting_for(self) -> list[str]:
         return sorted(self._unheard.copy())

@@ -15,7 +15,8 @@ class EpisodeRebuilder:
     """Pairs each slot's positions with its rulings, whichever comes first. A reset starts it afresh."""
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        self._scenario, self._seed = scenario, seed
+        self._scenario = scenario
+        self._seed = seed
         self._positions: dict[int, Positions] = {}
         self._rulings: dict[int, Rulings] = {}
         self._last_stamp = -1

@@ -102,7 +102,8 @@ class FlightLog:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
-        self._tally, self._trace = Tally(scenario, 1), Trace(scenario)
+        self._tally = Tally(scenario, 1)
+        self._trace = Trace(scenario)
         self._gaps_s: list[list[float]] = []
         self.next_slot = 0
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.gaps import describe_gaps, spanned_slots
+from ag_comm_sim.flight.backends import BACKENDS
 from ag_comm_sim.scenario import Scenario
 
 
@@ -94,7 +95,7 @@ def remarks(flight: Flight) -> list[str]:
         found.append(
             f"The rates of users {measured} come from measured power; all others are modelled."
         )
-    elif result["backend"] == "mavlink":
+    elif (backend := BACKENDS.get(result["backend"])) and backend.has_autopilots:
         found.append("All rates are modelled, from the drones' reported positions.")
     if counts := [f"{result[key]:,} {words}" for key, words in _COUNTS.items() if result.get(key)]:
         found.append(f"Counted: {', '.join(counts)}.")

@@ -81,19 +81,18 @@ def by_process(nodes: list[NodeSpec]) -> dict[str, list[NodeSpec]]:
 
 def _air(plan: RunPlan) -> Iterator[NodeSpec]:
     policy = find_policy(plan.policy)
-    if plan.backend == "gazebo":
-        yield _node(
-            plan, "gazebo", "gazebo", gui=plan.gui, film=plan.film and str(plan.film.absolute())
-        )
+    if simulator := plan.flown_by.simulator:
+        film = plan.film and str(plan.film.absolute())
+        yield _node(plan, simulator, simulator, gui=plan.gui, film=film)
     for index in range(plan.scenario.uavs.count):
         own: dict[str, object] = {}
-        if plan.backend == "gazebo":
+        if simulator:
             own = {"safety": plan.safety.model_dump_json()}
-        if plan.backend == "mavlink":  # a UAV that the fleet does not list is simulated
+        if plan.flown_by.has_autopilots:  # a UAV that the fleet does not list is simulated
             real = plan.fleet and plan.fleet.drone(index)
             stand_in = plan.stand_in or (None if real else "px4")
             own = {"fleet": _fleet(plan), "arm": plan.arm, "stand_in": stand_in, "rate": plan.rate}
-        yield _node(plan, f"{plan.backend}_vehicle", f"uav_{index}/vehicle", **own)
+        yield _node(plan, plan.flown_by.vehicle, f"uav_{index}/vehicle", **own)
         if policy.decentralised and f"uav_{index}" not in plan.without:
             yield _node(
                 plan,
@@ -132,7 +131,11 @@ def _witnesses(plan: RunPlan) -> Iterator[NodeSpec]:
 
 
 def _pace(plan: RunPlan) -> dict[str, object]:
-    return {"rate": plan.rate, "deadline_s": plan.deadline_s, "lockstep": plan.backend != "mavlink"}
+    return {
+        "rate": plan.rate,
+        "deadline_s": plan.deadline_s,
+        "lockstep": not plan.flown_by.has_autopilots,
+    }
 
 
 def _fleet(plan: RunPlan) -> str | None:
@@ -154,4 +157,4 @@ def _process(plan: RunPlan, executable: str, label: str) -> str:
     if plan.processes or executable == "mavlink_vehicle":
         return label
     # With real drones, a slow or broken policy must hold up neither the setpoints nor the world.
-    return "policies" if plan.backend == "mavlink" and executable in _POLICIES else "ground"
+    return "policies" if plan.flown_by.has_autopilots and executable in _POLICIES else "ground"

@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes.trace import require_traceable
+from ag_comm_sim.flight.backends import BACKENDS, Backend
 from ag_comm_sim.flight.safety import SafetyLimits
 from ag_comm_sim.nodes.network import OPEN_VARIABLE, claim
 from ag_comm_sim.run_options import RunOptions
@@ -32,26 +33,32 @@ class RunPlan(RunOptions):
     aboard: str = ""  # set on such a computer: the UAV that it is
 
     @property
+    def flown_by(self) -> Backend:
+        return BACKENDS[self.backend]
+
+    @property
     def only_checks(self) -> bool:
         """Whether it checks real drones, and arms none."""
-        return self.backend == "mavlink" and not self.arm
+        return self.flown_by.has_autopilots and not self.arm
 
     @model_validator(mode="after")
     def _fits_together(self) -> "RunPlan":
-        if (self.gui or self.film) and self.backend != "gazebo":
+        if (self.gui or self.film) and not self.flown_by.simulator:
             raise ValueError("gui and film show Gazebo; add --backend gazebo")
-        if self.scenario.uavs.climb_mps and self.backend != "kinematic":
+        if self.scenario.uavs.climb_mps and self.flown_by.has_inertia:
             raise ValueError(
                 f"{self.backend} holds each UAV at its altitude; leave uavs.climb_mps out"
             )
         drones = self.fleet.drones if self.fleet else ()
-        if (self.arm or self.stand_in or self.onboard or drones) and self.backend != "mavlink":
+        if (
+            self.arm or self.stand_in or self.onboard or drones
+        ) and not self.flown_by.has_autopilots:
             raise ValueError("arm, onboard and a fleet's drones need --backend mavlink")
-        if self.backend == "mavlink" and not (drones or self.stand_in):
+        if self.flown_by.has_autopilots and not (drones or self.stand_in):
             raise ValueError(
                 "mavlink needs --fleet FILE with some drones, or --stand-in px4|ardupilot"
             )
-        if self.backend == "mavlink" and not 0 < self.rate <= _FASTEST_REHEARSAL:
+        if self.flown_by.has_autopilots and not 0 < self.rate <= _FASTEST_REHEARSAL:
             raise ValueError(
                 f"mavlink runs on the wall clock; a rehearsal's rate is {_FASTEST_REHEARSAL:g} at most"
             )
@@ -69,7 +76,7 @@ class RunPlan(RunOptions):
 def _simulated_limits(plan: RunPlan, source: str) -> SafetyLimits:
     """The limits that a fleet file sets for simulated UAVs. Any that would be ignored are refused."""
     given = plan.fleet.safety.model_dump(exclude_unset=True) if plan.fleet else {}
-    usable = SafetyLimits.model_fields if plan.backend == "gazebo" else ()
+    usable = SafetyLimits.model_fields if plan.flown_by.has_inertia else ()
     if unusable := [f"safety.{key}" for key in given if key not in usable]:
         others = f"; it takes {', '.join(usable)}" if usable else ", which has no safety stage"
         raise InputError(
@@ -90,7 +97,7 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
         scenario = at_origin(scenario, given["fleet"].origin, f"with the fleet {choices['fleet']}")
         given["scenario"] = scenario
     plan = validate(RunPlan, given, "run")
-    if plan.fleet and plan.backend != "mavlink":
+    if plan.fleet and not plan.flown_by.has_autopilots:
         plan = plan.model_copy(update={"safety": _simulated_limits(plan, choices["fleet"])})
     policy = find_policy(plan.policy)
     policy.make(scenario)
@@ -122,7 +129,7 @@ def make_plan(**choices: object) -> RunPlan:
     claim(f"{plan.namespace}/world").close()
     if plan.record:
         require_unused(plan.record, folder=True)
-    if plan.backend == "gazebo":
+    if plan.flown_by.simulator:
         _require_gazebo(plan)
     if not choices.get("out"):
         return plan.model_copy(update={"out": _fresh_folder(Path(plan.policy).stem)})

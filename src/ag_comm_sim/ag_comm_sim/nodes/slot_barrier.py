@@ -15,7 +15,9 @@ class SlotBarrier(Generic[T]):
 
     def __init__(self, parties: int, slot_ns: int, keep_s: float = 0.0) -> None:
         self.late = self.rejected = 0
-        self._parties, self._slot_ns, self._keep_s = parties, slot_ns, keep_s
+        self._parties = parties
+        self._slot_ns = slot_ns
+        self._keep_s = keep_s
         self._stamp = self._first_stamp = -1
         self._closed = True
         self._answers: dict[int, T | None] = {}
@@ -39,9 +41,13 @@ class SlotBarrier(Generic[T]):
     def open(self, stamp: int, first: bool) -> None:
         """Start a slot. The first of an episode is played repeatedly, so its repeats are no fault."""
         early = self._early if stamp == self._stamp + self._slot_ns else {}
-        self._stamp, self._closed, self._answers, self._early = stamp, False, {}, {}
+        self._stamp = stamp
+        self._closed = False
+        self._answers = {}
+        self._early = {}
         if first:
-            self._first_stamp, self._latest = stamp, {}
+            self._first_stamp = stamp
+            self._latest = {}
             self.late = self.rejected = 0
         for party, value in early.items():
             self.offer(party, stamp, value)

@@ -83,7 +83,8 @@ class SlotCycle:
         )
         self.tick = msg.Tick(header=messages.header(stamp), episode=episode, slot=slot)
         self._positions = self._rulings = None
-        self.is_open, self.waiting_since = True, time.monotonic()
+        self.is_open = True
+        self.waiting_since = time.monotonic()
         for answers in (self._poses, self._commands, self._links):
             answers.open(stamp, first=slot == 0)
         if slot == 0:
@@ -167,8 +168,10 @@ class SlotCycle:
 
     def _publish_rulings(self, rulings: msg.Rulings) -> None:
         links = self._last_links = self._links.close()[0] or self._last_links
-        rulings.access, rulings.held_users = links.uav, links.held_users
-        rulings.measured_users, rulings.measured_power = links.measured_users, links.measured_power
+        rulings.access = links.uav
+        rulings.held_users = links.held_users
+        rulings.measured_users = links.measured_users
+        rulings.measured_power = links.measured_power
         self._publishers[topics.RULINGS].publish(rulings)
         self.is_open = False
 

@@ -26,7 +26,8 @@ class TerminalNode(GraphNode):
         if tick.episode != self._episode or tick.slot < self._slot:
             noise = NamedNoise(self.parameters.seed, [tick.episode], [self.index])
             self._crowd = make_crowd(self.scenario, noise, slice(self.index, self.index + 1))
-            self._episode, self._slot = tick.episode, 0
+            self._episode = tick.episode
+            self._slot = 0
         for _ in range(tick.slot - self._slot):
             self._crowd.advance()
         self._slot = tick.slot

@@ -5,6 +5,7 @@ import time
 from ag_comm_msgs.msg import RunStatus, VehicleState
 from pydantic import Field
 
+from ag_comm_sim.flight.backends import BACKENDS, BackendName
 from ag_comm_sim.nodes.fleet_readiness import FleetReadiness
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
@@ -19,7 +20,7 @@ _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
 class WorldParameters(PacedParameters):
     policy: str = Field("", description="The policy's name, as a label for results")
     caveats: tuple[str, ...] = Field((), description="Remarks on the policy, for results")
-    backend: str = shared("backend")
+    backend: BackendName = shared("backend")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
     paused: bool = shared("paused")
     arm: bool = shared("arm")
@@ -37,11 +38,13 @@ class WorldNode(PacedNode):
         self.slots = 0
         self.state = RunStatus.STARTING
         self._episode = 0
-        self._paused, self._steps = self.parameters.paused, 0
-        self._readiness = FleetReadiness(self, listening=self.parameters.backend != "kinematic")
+        self._paused = self.parameters.paused
+        self._steps = 0
+        self._backend = BACKENDS[self.parameters.backend]
+        self._readiness = FleetReadiness(self, listening=self._backend.has_inertia)
         self._cleared = False
         # Whether all are at their start points.
-        self._assembled = self.parameters.backend != "mavlink"
+        self._assembled = not self._backend.has_autopilots
         self._watchdog = NodeWatchdog(self.parameters.nodes, self.parameters.dead_after_s)
         self._cycle = SlotCycle(self, self._advance)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
@@ -65,20 +68,23 @@ class WorldNode(PacedNode):
     # Services
 
     def pause(self) -> None:
-        self._paused, self._steps = True, 0
+        self._paused = True
+        self._steps = 0
 
     def resume(self) -> None:
-        self._paused, self.alarm = False, 0.0
+        self._paused = False
+        self.alarm = 0.0
 
     def step(self) -> str | None:
         if not self._paused:
             return "pause first"
-        self._steps, self.alarm = self._steps + 1, 0.0
+        self._steps = self._steps + 1
+        self.alarm = 0.0
         return None
 
     def reset(self) -> str | None:
         """Start the seed's next episode."""
-        if self.parameters.backend != "kinematic":
+        if self._backend.has_inertia:
             return "only kinematic UAVs can jump back to their start points"
         if self.state == RunStatus.STARTING or self.done:
             return "no episode is under way"
@@ -117,7 +123,8 @@ class WorldNode(PacedNode):
             self._advance()
 
     def _start(self) -> None:
-        self.slots, self._wall_s = 0, 0.0
+        self.slots = 0
+        self._wall_s = 0.0
         self._watchdog.last_news = time.monotonic()
         self._announce(RunStatus.STARTING)
         self._cycle.open(self._episode, 0)
@@ -164,7 +171,8 @@ class WorldNode(PacedNode):
     def _count_slot(self, first: bool) -> None:
         now = time.monotonic()
         if first:
-            self._opened_at, self._next_slot_at = now, now + self.period_s
+            self._opened_at = now
+            self._next_slot_at = now + self.period_s
             self._announce(RunStatus.PLAYING)
         self.slots += 1
         self._wall_s += now - self._opened_at

@@ -62,7 +62,8 @@ class NodeWatchdog:
     """The nodes that a run depends on: those expected, and any agent or channel that speaks up."""
 
     def __init__(self, expected: Iterable[str], dead_after_s: float) -> None:
-        self._expected, self._dead_after_s = list(expected), dead_after_s
+        self._expected = list(expected)
+        self._dead_after_s = dead_after_s
         self._heard: dict[str, tuple[float, DiagnosticStatus]] = {}
         self._twin = ""
         self.last_news = time.monotonic()

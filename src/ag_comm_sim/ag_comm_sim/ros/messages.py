@@ -91,7 +91,8 @@ def publish_twist(publisher: Publisher, head: Header, velocity: Iterable[Support
 
 
 def publish_request(publisher: Publisher, head: Header, uav: float) -> None:
-    _REQUEST.header, _REQUEST.uav = head, int(uav)
+    _REQUEST.header = head
+    _REQUEST.uav = int(uav)
     publisher.publish(_REQUEST)
 
 

@@ -167,7 +167,8 @@ class GraphNode(Node):
 
         def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             refusal = action()
-            response.success, response.message = refusal is None, refusal or ""
+            response.success = refusal is None
+            response.message = refusal or ""
             return response
 
         self.create_service(Trigger, f"{self.root}/{name}", respond)

@@ -25,7 +25,8 @@ class Server:
         self, files: dict[str, str], timing: Timing, uavs: int, gui: bool, film: bool
     ) -> None:
         found = find_gazebo()
-        self._timing, self._uavs = timing, uavs
+        self._timing = timing
+        self._uavs = uavs
         self._goal_s = 0.0  # Gazebo's time once it has taken every step ordered
         self.stepping = False
         self._scratch = tempfile.TemporaryDirectory(prefix="ag-comm-gazebo-")
@@ -75,7 +76,8 @@ class Server:
     def step(self, **order: Any) -> None:
         """Order one control period; `arrived` tells when it is over."""
         self._goal_s += self._timing.period_s
-        self.stepping, order["steps"] = True, self._timing.steps
+        self.stepping = True
+        order["steps"] = self._timing.steps
         with suppress(BrokenPipeError):  # `read` says who died
             self._orders.write(f"{json.dumps(order)}\n".encode())
 
@@ -102,7 +104,8 @@ class Server:
         if max(self._times()) > self._goal_s + slack_s:
             raise RunError("Gazebo ran ahead of the graph; another program played or stepped it")
         # Gazebo rounds its step to nanoseconds, which would add up.
-        self._goal_s, self.stepping = self.poses[0][0], False
+        self._goal_s = self.poses[0][0]
+        self.stepping = False
         return True
 
     def _times(self) -> list[float]:

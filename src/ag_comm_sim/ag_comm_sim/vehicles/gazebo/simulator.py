@@ -50,7 +50,8 @@ class SimulatorNode(GraphNode):
     def configure(self) -> None:
         scenario, gui, film = self.scenario, self.parameters.gui, bool(self.parameters.film)
         require_flyable(scenario)
-        self._uavs, self._timing = scenario.uavs.count, Timing.of(scenario)
+        self._uavs = scenario.uavs.count
+        self._timing = Timing.of(scenario)
         self._poses = [self.advertise(topics.SIMULATED_POSE, uav) for uav in range(self._uavs)]
         self._commands: dict[int, tuple[int, Any]] = {}
         self._scenery: dict[str, Any] = {}
@@ -139,7 +140,8 @@ class SimulatorNode(GraphNode):
                 for each in range(self._uavs)
             ]
             self._server.step(velocities=velocities, **self._scenery)
-            self._scenery, self.alarm = {}, 0.0
+            self._scenery = {}
+            self.alarm = 0.0
 
     def _on_positions(self, positions: Positions) -> None:
         lead = positions.uavs[0]
@@ -162,7 +164,8 @@ class SimulatorNode(GraphNode):
     def _on_links(self, links: Links) -> None:
         # The window misses what was painted before it opened.
         if time.monotonic() > self._repaint_at:
-            self._served_by, self._repaint_at = {}, time.monotonic() + 1
+            self._served_by = {}
+            self._repaint_at = time.monotonic() + 1
         colours = self._scenery.setdefault("colours", {})
         for user, uav in enumerate(links.uav):
             if self._served_by.get(user) != uav:
