@@ -4,7 +4,7 @@ IN_ENV := source .venv/environment.sh &&
 STAMP := .venv/ready-$(or $(ROS_DISTRO),pypi)
 PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist loadgroup
 
-.PHONY: setup setup-gazebo demo gazebo test test-system lint bench
+.PHONY: setup setup-gazebo demo gazebo test test-system test-sitl lint bench
 
 setup: $(STAMP)
 
@@ -22,10 +22,13 @@ gazebo: setup-gazebo
 	.venv/bin/ag-comm run paper --backend gazebo --gui --rate 4
 
 test: setup
-	$(PYTEST) -m "not system"
+	$(PYTEST) -m "not system and not sitl"
 
 test-system: setup
 	$(PYTEST) -m system
+
+test-sitl: setup
+	$(IN_ENV) scripts/isolated .venv/bin/python -m pytest -m sitl -rsP
 
 lint: setup
 	.venv/bin/ruff check .

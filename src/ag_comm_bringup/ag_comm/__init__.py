@@ -7,7 +7,7 @@ matplotlib are imported only by the functions that need them.
 from ag_comm.evaluating import Evaluation, evaluate
 from ag_comm.progress import Progress
 from ag_comm.reporting import report
-from ag_comm.running import Run, replay, run
+from ag_comm.running import FailedFlight, Run, replay, run
 from ag_comm.sweeping import Sweep, SweepError, sweep
 from ag_comm.training import Trained, train
 from ag_comm_sim.scenario import Scenario
@@ -16,6 +16,7 @@ from ag_comm_sim.support.errors import InputError, RunError
 
 __all__ = [
     "Evaluation",
+    "FailedFlight",
     "InputError",
     "Progress",
     "Run",

@@ -17,7 +17,7 @@ from ag_comm_sim.episodes.trace import save_trace
 from ag_comm_sim.run_options import Playback, RunOptions
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import validate
-from ag_comm_sim.support.errors import InputError, suggest
+from ag_comm_sim.support.errors import InputError, RunError, suggest
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,14 @@ class Run:
     folder: Path
     flight: Flight | None  # its `result` and `trace`; None if no slot was played
     only_checked: bool  # whether the drones were checked and not armed
+
+
+class FailedFlight(RunError):
+    """Drones flew, and the run failed. The result's `reason` has every drone's fault."""
+
+    def __init__(self, message: str, folder: Path) -> None:
+        super().__init__(message)
+        self.folder, self.flight = folder, Flight.load(folder)
 
 
 def run(
@@ -46,9 +54,11 @@ def run(
     plan = make_plan(scenario=scenario_from(scenario, overrides), **options)
     try:
         _play(plan, progress)
-    except BaseException:
+    except BaseException as error:
         if (plan.out / RESULT_NAME).exists():
             progress.say(f"What was played is in {plan.out}")
+            if isinstance(error, RunError) and plan.flown_by.has_autopilots:
+                raise FailedFlight(str(error), plan.out) from None
         raise
     finally:
         if not options.get("out"):

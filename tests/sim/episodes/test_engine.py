@@ -73,6 +73,7 @@ def test_a_uav_climbs_only_as_fast_as_it_may_and_never_into_the_ground():
         return found
 
     assert heights("uavs.climb_mps=3") == [[11, 5], [14, 2], [17, 1], [20, 1]]
+    assert heights("uavs.climb_mps=3", "airspace.ceiling_m=15")[-2:] == [[15, 1], [15, 1]]
     assert heights() == [[8, 8]] * 4
 
 

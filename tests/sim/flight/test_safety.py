@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
@@ -59,6 +59,7 @@ points = st.tuples(st.floats(-300, 300), st.floats(-300, 300))
     st.lists(points, min_size=2, max_size=6)
     | st.builds(lambda point, n: [point] * n, points, st.integers(2, 6))
 )
+@example([(52.0, 53.0)] * 4)  # two arrive fast, side by side
 def test_whatever_they_chase_they_stay_apart_and_inside(targets):
     path, _ = fly(small(len(targets)), chasing(targets), 25)
     assert least_gap(path) >= 5
@@ -92,6 +93,21 @@ def test_drones_that_swap_places_pass_each_other():
     path, _ = fly(small(4), lambda stage, own, peers, uav: stage.travel(goals[uav], own, peers), 60)
     assert least_gap(path) >= 5
     assert np.abs(path[-1] - goals).max() < 1
+
+
+@settings(max_examples=15)
+@given(st.tuples(st.floats(-90, 130), st.floats(-20, 20)), st.floats(0, 100))
+def test_no_peer_drives_a_drone_in_transit_out_of_its_fence(peer_xy, error_m):
+    ring = np.array([(-100, -100), (100, -100), (140, 0), (100, 100), (-100, 100), (-100, -100)])
+    peer = Body(np.array([*peer_xy, 100.0]), np.zeros(3), error_m)
+
+    def go_home(stage, own, peers, uav):
+        stage.fence_transit(ring)
+        return stage.travel(np.array([130.0, 0.0]), own, [peer])
+
+    x, y = np.abs(fly(small(1), go_home, 20)[0][:, 0]).T
+    assert y.max() <= 100
+    assert (x + 0.4 * y).max() <= 140
 
 
 @pytest.mark.parametrize("doubt", [{"error_m": 3.0}, {"age_s": 1.0}], ids=str)

@@ -22,15 +22,19 @@ def run(
     import ag_comm
     from ag_comm_bringup.cli import console
 
-    done = ag_comm.run(
-        scenario,
-        overrides=overrides or (),
-        trace=trace,
-        force=force,
-        report=False,
-        progress=console.TERMINAL,
-        **options.given(typed),
-    )
+    try:
+        done = ag_comm.run(
+            scenario,
+            overrides=overrides or (),
+            trace=trace,
+            force=force,
+            report=False,
+            progress=console.TERMINAL,
+            **options.given(typed),
+        )
+    except ag_comm.FailedFlight as failed:
+        console.print_flights([failed.flight], as_json, out=str(failed.folder))
+        raise
     if done.flight is None:
         checked = "Every check passed, and nothing was armed. Add --arm to fly."
         console.say(checked if done.only_checked else "No slot was played.")

@@ -1,6 +1,8 @@
 """ag-comm stand-in"""
 
+import math
 import time
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -21,15 +23,32 @@ def stand_in(
     delay: Annotated[
         float, Option(min=0, metavar="SECONDS", help="The link's delay, each way.")
     ] = 0.0,
+    bandwidth: Annotated[
+        float | None,
+        Option(min=100, metavar="BYTES", help="What the link carries a second, each way."),
+    ] = None,
+    stock: Annotated[
+        bool,
+        Option(
+            "--stock", help="Start with the firmware's own parameters, which preflight refuses."
+        ),
+    ] = False,
+    parameters: Annotated[
+        Path | None, Option(metavar="FILE", help="Load a parameter file that preflight wrote.")
+    ] = None,
 ) -> None:
     """Serve one simulated drone over MAVLink, to rehearse a fleet file. It prints what it does."""
     from ag_comm_sim.settings import validate
     from ag_comm_sim.site.geodesy import Origin
+    from ag_comm_sim.vehicles.mavlink.stand_in.parameter_file import read_parameter_file
+    from ag_comm_sim.vehicles.mavlink.stand_in.radio import LinkQuality
     from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
 
     validate(Origin, dict(zip(Origin.model_fields, home, strict=True)), "--home")
-    drone = StandIn(autopilot, home, system_id, port, report=lambda event: print(event, flush=True))
-    drone.loss, drone.delay_s = loss, delay
+    drone = StandIn(autopilot, home, system_id, port, lambda event: print(event, flush=True), stock)
+    drone.quality = LinkQuality(loss, delay, bandwidth or math.inf)
+    if parameters:
+        drone.logic.parameters |= read_parameter_file(parameters, drone.logic.parameters)
     print(drone.connection, flush=True)
     began = time.monotonic()
     while True:

@@ -21,6 +21,7 @@ _UNREPEATED = {
     topics.RULINGS: topics.KEPT_FOR_RECORDING,
     topics.STATUS: topics.LATCHED,
     topics.UAV_STATE: topics.BEST_EFFORT,
+    topics.UAV_HOME: topics.LATCHED,
     topics.DIAGNOSTICS: topics.FOR_RECORDING,
 }
 

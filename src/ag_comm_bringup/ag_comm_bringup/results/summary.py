@@ -80,7 +80,7 @@ _COUNTS = {
 def remarks(flight: Flight) -> list[str]:
     """What a reader should know before trusting the figures."""
     result, found = flight.result, list(flight.result["caveats"])
-    if result["status"] != "finished":
+    if result["status"] != "finished" and result["slots"] < flight.scenario.time.slots:
         reason = f" ({result['reason']})" if result["reason"] else ""
         found.append(
             f"These figures cover {result['slots']:,} of {flight.scenario.time.slots:,} slots{reason}."

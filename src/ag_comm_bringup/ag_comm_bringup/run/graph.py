@@ -92,6 +92,8 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
             real = plan.fleet and plan.fleet.drone(index)
             stand_in = plan.stand_in or (None if real else "px4")
             own = {"fleet": _fleet(plan), "arm": plan.arm, "stand_in": stand_in, "rate": plan.rate}
+            if not plan.aboard:
+                own |= {"out": str(plan.out.absolute()), "supervised": True}
         yield _node(plan, plan.flown_by.vehicle, f"uav_{index}/vehicle", **own)
         if policy.decentralised and f"uav_{index}" not in plan.without:
             yield _node(

@@ -13,6 +13,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage, FindPackageShare
 
 from ag_comm_bringup.results.flight import RESULT_NAME
+from ag_comm_bringup.run.drone_faults import settle_faults
 from ag_comm_bringup.run.exit_tracker import ExitTracker
 from ag_comm_bringup.run.graph import NodeSpec, by_process, describe
 from ag_comm_bringup.run.plan import RunPlan, make_plan
@@ -32,6 +33,8 @@ def run_arguments(*names: str) -> Arguments:
     fields = {name: RunOptions.model_fields[name] for name in names}
     return {name: (default_text(field), field.description or "") for name, field in fields.items()}
 
+
+_LONGEST_WAY_HOME_S = "1800"
 
 SCENARIO_ARGUMENTS: Arguments = {
     "scenario": ("paper", "A shipped name or a YAML file."),
@@ -138,8 +141,9 @@ def graph(plan: RunPlan) -> list[Node]:
         exits.note_exit(name, event.returncode)
         if already_over or not exits.decided:
             return []
-        if exits.failure:
-            return _fail(exits.failure)
+        failsafe = settle_faults(plan)
+        if failure := exits.failure or failsafe:
+            return _fail(failure)
         return (
             [command("report", str(plan.out))]
             if (plan.out / RESULT_NAME).exists()
@@ -158,7 +162,7 @@ def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: OnExi
         "additional_env": {"OPENBLAS_NUM_THREADS": "1"},
     }
     if nodes[0].flies:
-        options |= {"sigterm_timeout": "60", "sigkill_timeout": "60"}
+        options |= {"sigterm_timeout": _LONGEST_WAY_HOME_S, "sigkill_timeout": "60"}
     if len(nodes) > 1:
         return Node(
             package="ag_comm_bringup",

@@ -1,8 +1,6 @@
 """A run's options, checked together before any node starts."""
 
 import os
-import re
-import time
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,7 @@ from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import at_origin
 from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError
-from ag_comm_sim.support.files import require_unused
+from ag_comm_sim.support.files import fresh_run_folder, require_unused
 
 _FASTEST_REHEARSAL = 20.0
 
@@ -61,6 +59,12 @@ class RunPlan(RunOptions):
         if self.flown_by.has_autopilots and not 0 < self.rate <= _FASTEST_REHEARSAL:
             raise ValueError(
                 f"mavlink runs on the wall clock; a rehearsal's rate is {_FASTEST_REHEARSAL:g} at most"
+            )
+        altitude_m, ceiling_m = self.scenario.uavs.altitude_m, self.scenario.airspace.real_ceiling_m
+        if self.flown_by.has_autopilots and altitude_m > ceiling_m:
+            raise ValueError(
+                f"uavs.altitude_m {altitude_m:g} is above the ceiling of {ceiling_m:g} m for real "
+                "drones; lower it, or set airspace.ceiling_m if you may fly higher"
             )
         uavs = [f"uav_{index}" for index in range(self.scenario.uavs.count)]
         users = [f"user_{index}" for index in range(self.scenario.users.count)]
@@ -115,6 +119,7 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
         )
         if here:
             drone.require_port(choices["fleet"])
+            drone.signing_key()
     return plan
 
 
@@ -132,7 +137,7 @@ def make_plan(**choices: object) -> RunPlan:
     if plan.flown_by.simulator:
         _require_gazebo(plan)
     if not choices.get("out"):
-        return plan.model_copy(update={"out": _fresh_folder(Path(plan.policy).stem)})
+        return plan.model_copy(update={"out": fresh_run_folder(Path(plan.policy).stem)})
     require_unused(plan.out, folder=True)
     return plan
 
@@ -149,15 +154,3 @@ def _require_gazebo(plan: RunPlan) -> None:
         raise InputError(
             "there is no display for Gazebo's window; leave gui out, or render with --film FILE.gif"
         )
-
-
-def _fresh_folder(name: str) -> Path:
-    stem = f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9-]+', '_', name)[-40:]}"
-    folder, count = Path(stem), 1
-    while True:
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            folder = Path(f"{stem}-{(count := count + 1)}")
-        else:
-            return folder

@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 
+from ag_comm_bringup.run.drone_faults import settle_faults
 from ag_comm_bringup.run.exit_tracker import ExitTracker
 from ag_comm_bringup.run.graph import by_process, describe
 from ag_comm_bringup.run.plan import RunPlan
@@ -36,9 +37,12 @@ def play_as_processes(plan: RunPlan) -> None:
             for name in children.keys() - exits.unfinished:
                 children[name].kill()
             stop_children([child for child in children.values() if child not in flying], _WIND_UP_S)
-            for child in flying:
-                child.wait()
+            while flying := [child for child in flying if child.poll() is None]:
+                time.sleep(0.05)
+                for child in flying if interrupted() > 1 else ():
+                    child.terminate()  # a second Ctrl-C leaves the drones to their autopilots
+        failsafe = settle_faults(plan)
     if interrupted():
         raise KeyboardInterrupt
-    if exits.failure:
-        raise RunError(exits.failure)
+    if failure := exits.failure or failsafe:
+        raise RunError(failure)

@@ -40,6 +40,8 @@ def within_limits(scenario: Scenario, xyz: Array, active: Array | None, wanted: 
     if len(wanted) == 3 and uavs.climb_mps:
         to_lowest = ((LOWEST_M - xyz[2:]) / scenario.time.slot_s).clip(max=0.0)
         climb = wanted[2:].clip(min=to_lowest).clip(-uavs.climb_mps, uavs.climb_mps)
+        if ceiling_m := scenario.airspace.ceiling_m:
+            climb = climb.clip(max=((ceiling_m - xyz[2:]) / scenario.time.slot_s).clip(min=0.0))
         velocity = namespace(xyz).concat([velocity, climb])
     return masked(in_three_dimensions(velocity), active)
 

@@ -4,6 +4,7 @@ Each vehicle runs its own. It never closes on a peer faster than it could stop w
 the gap, so two that both do so stay apart, whatever their policies ask.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from ag_comm_sim.arrays import Array, limit_norm
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
-_ALTITUDE_GAIN = 1.0  # per second
-_RETREAT_MPS = 1.0
+_CLIMB_TIME_S = 1.0  # to close a small error of height
+_CLIMB_TIME_PER_DELAY = 2.5  # any less, and a late reading makes the climb overshoot
+_RETREAT_S = 1.0  # in which a breach is mended, if the speed allows
+_PASSING_MPS = 2.0  # at the least distance from a peer
 _NOTICEABLE_MPS = 0.1
 _MEMORY_S = 2.0
 _RECOVERY_S = 2.5
@@ -31,8 +34,8 @@ class SafetyLimits(Settings):
     climb_mps: float = Field(2.5, gt=0, le=10)
     command_timeout_s: float = Field(1.0, gt=0, le=10)
 
-    def speed_to_stop_within(self, distance_m: float) -> float:
-        lag = self.braking_mps2 * self.reaction_s
+    def speed_to_stop_within(self, distance_m: float, delay_s: float = 0.0) -> float:
+        lag = self.braking_mps2 * (self.reaction_s + delay_s)
         return math.sqrt(lag * lag + 2 * self.braking_mps2 * max(distance_m, 0.0)) - lag
 
 
@@ -43,7 +46,7 @@ class Body:
     xyz: Array
     velocity: Array
     error_m: float = 0.0
-    age_s: float = 0.0
+    age_s: float = 0.0  # over a radio link, this includes the round trip
 
 
 class Steadier:
@@ -68,10 +71,31 @@ class SafetyStage:
     def __init__(self, scenario: Scenario, limits: SafetyLimits, altitude_m: float) -> None:
         self.limits, self.altitude_m = limits, altitude_m
         self.interventions = 0
-        self.stopped = False  # once set, the vehicle only ever holds
+        self.stopped = False  # once set, the vehicle serves no more
         self._scenario, self._steadier = scenario, Steadier()
         # A command comes only once a slot.
         self._timeout_s = max(limits.command_timeout_s, 1.5 * scenario.time.slot_s)
+        self.speed_mps = scenario.uavs.speed_mps
+        # Each side of a fence is its outward direction, and its distance from the origin.
+        outward = np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)])
+        self._field = self._transit_area = [(each, scenario.edge_m) for each in outward]
+
+    @property
+    def stopping_s(self) -> float:
+        return self.limits.reaction_s + self.speed_mps / self.limits.braking_mps2
+
+    def fence_transit(self, ring: Array) -> None:
+        """Let `travel` leave the field, within a convex ring [N, 2] around the origin."""
+        self._transit_area = []
+        for start, end in itertools.pairwise(ring):
+            normal = np.array([end[1] - start[1], start[0] - end[0]]) / math.dist(start, end)
+            distance_m = float(normal @ start)
+            self._transit_area.append((normal * np.sign(distance_m), abs(distance_m)))
+
+    def inside_field(self, xy: Array, own: Body) -> Array:
+        """The nearest point at which this vehicle may serve."""
+        reach_m = max(self._scenario.edge_m - self.limits.margin_m - own.error_m, 0.0)
+        return np.clip(xy, -reach_m, reach_m)
 
     def keep_out_m(self, one: Body, other: Body) -> float:
         return (
@@ -83,46 +107,56 @@ class SafetyStage:
     ) -> Array:
         """The velocity [3] for the next `seconds`, given a command [2] that is `age_s` old."""
         usable = age_s <= self._timeout_s and np.isfinite(wanted).all()
-        wanted = limit_norm(wanted, self._scenario.uavs.speed_mps) if usable else np.zeros(2)
+        wanted = limit_norm(wanted, self.speed_mps) if usable else np.zeros(2)
         if self._scenario.direction.uavs_see_users:  # else it must keep moving to sense them
             wanted = self._steadier(wanted, seconds)
-        allowed = _within(
-            wanted * (not self.stopped), [*self._fence(own), *self._peers(own, peers)]
-        )
+        walls = [*self._fence(own, self._field), *self._peers(own, peers)]
+        allowed = _within(self._passing(wanted * (not self.stopped), own, peers), walls)
         self.interventions += bool(not usable or math.hypot(*(allowed - wanted)) > _NOTICEABLE_MPS)
         return self._with_climb(allowed, own)
 
     def travel(self, target_xy: Array, own: Body, peers: Sequence[Body]) -> Array:
-        """The velocity [3] toward a point, which may lie outside the field. It passes peers on the right."""
-        offset = (target_xy - own.xyz[:2]) * (not self.stopped)
+        """The velocity [3] toward a point of the transit area. It passes peers on the right."""
+        offset = target_xy - own.xyz[:2]
         distance = math.hypot(*offset)
-        speed = min(self._scenario.uavs.speed_mps, self.limits.speed_to_stop_within(distance))
+        speed = min(self.speed_mps, self.limits.speed_to_stop_within(distance, 2 * own.age_s))
         wanted, walls = offset * (speed / max(distance, 1e-9)), list(self._peers(own, peers))
         blocked = wanted - _within(wanted, walls)
-        return self._with_climb(_within(wanted + np.array([blocked[1], -blocked[0]]), walls), own)
+        swerving = wanted + np.array([blocked[1], -blocked[0]])
+        walls += self._fence(own, self._transit_area)
+        return self._with_climb(_within(self._passing(swerving, own, peers), walls), own)
+
+    def _passing(self, velocity: Array, own: Body, peers: Sequence[Body]) -> Array:
+        """Slowed beside a peer: at speed, either one's turn closes the gap before the other can."""
+        gaps = (math.dist(own.xyz[:2], peer.xyz[:2]) - self.keep_out_m(own, peer) for peer in peers)
+        room_m = min(gaps, default=math.inf)
+        return limit_norm(
+            velocity, min(_PASSING_MPS + self.limits.speed_to_stop_within(room_m), self.speed_mps)
+        )
 
     def _with_climb(self, velocity: Array, own: Body) -> Array:
-        climb = _ALTITUDE_GAIN * (self.altitude_m - own.xyz[2])
-        level = limit_norm(velocity, self._scenario.uavs.speed_mps)
+        climb = (self.altitude_m - own.xyz[2]) / (_CLIMB_TIME_S + _CLIMB_TIME_PER_DELAY * own.age_s)
+        level = limit_norm(velocity, self.speed_mps)
         return np.array([*level, min(max(climb, -self.limits.climb_mps), self.limits.climb_mps)])
 
     def _wall(self, toward: Array, room_m: float, doubt_m: float, own: Body) -> tuple[Array, float]:
         """A direction, and the greatest speed along it. Doubt slows a vehicle; only a breach turns it."""
         if room_m < 0:
-            return toward, max(room_m, -_RETREAT_MPS)
-        travelled = max(float(toward @ own.velocity[:2]), 0.0) * own.age_s
-        return toward, self.limits.speed_to_stop_within(room_m - doubt_m - travelled)
+            return toward, max(room_m / _RETREAT_S, -self.speed_mps)
+        return toward, self.limits.speed_to_stop_within(room_m - doubt_m, own.age_s)
 
-    def _fence(self, own: Body) -> Iterator[tuple[Array, float]]:
-        reach = self._scenario.edge_m - self.limits.margin_m - own.error_m
-        for toward in np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)]):
+    def _fence(
+        self, own: Body, sides: Sequence[tuple[Array, float]]
+    ) -> Iterator[tuple[Array, float]]:
+        for toward, distance_m in sides:
+            reach = distance_m - self.limits.margin_m - own.error_m
             yield self._wall(toward, reach - float(toward @ own.xyz[:2]), 0.0, own)
 
     def _peers(self, own: Body, peers: Sequence[Body]) -> Iterator[tuple[Array, float]]:
         for peer in peers:
             offset = peer.xyz[:2] - own.xyz[:2]
             gap = math.hypot(*offset)
-            unseen = peer.age_s * max(self._scenario.uavs.speed_mps, math.hypot(*peer.velocity[:2]))
+            unseen = peer.age_s * max(self.speed_mps, math.hypot(*peer.velocity[:2]))
             yield self._wall(
                 offset / max(gap, 1e-9), (gap - self.keep_out_m(own, peer)) / 2, unseen, own
             )

@@ -145,9 +145,7 @@ class WorldNode(PacedNode):
             self._assembled = True
             self._start()  # afresh, from where they now are
         elif not self._cleared and self._all_answered():
-            if problem := readiness.crowding():
-                self._end(RunStatus.FAILED, problem)
-            elif self.parameters.arm:
+            if self.parameters.arm:
                 self._cleared = True
                 self._announce(RunStatus.STARTING)
             else:
@@ -194,11 +192,13 @@ class WorldNode(PacedNode):
             self._cycle.open(self._episode, self.slots)
 
     def _failure(self, now: float) -> str:
-        if failure := self._watchdog.failure():
+        retired = self._readiness.retired
+        if failure := self._watchdog.failure(excused=retired):
             return failure
         if self._assembled and len(self._readiness.withdrawn) == self.scenario.uavs.count:
             return f"no drone is left to serve\n{self._readiness.faults()}"
         missing = self._cycle.missing() if self._cycle.is_open else []
+        missing = [name for name in missing if not name.startswith(retired)]
         if self.state == RunStatus.STARTING:
             if now - self._watchdog.last_news < self.parameters.start_timeout_s:
                 return ""

@@ -77,14 +77,14 @@ def _blaming_settings() -> Iterator[None]:
 
 
 def _spin(
-    nodes: Sequence[GraphNode], interrupted: Callable[[], bool], watch: Callable[[Any], None]
+    nodes: Sequence[GraphNode], interrupted: Callable[[], int], watch: Callable[[Any], None]
 ) -> None:
     executor = Executor(nodes)
     awaited = [node for node in nodes if node.finishes] or nodes[:1]
-    winding_up, failure = False, ""
+    passed_on, failure = 0, ""
     while not all(node.done for node in awaited):
-        if not winding_up and (failure or interrupted()):
-            winding_up = True
+        if (interruptions := interrupted() + bool(failure)) > passed_on:
+            passed_on = interruptions
             for node in nodes:
                 node.interrupt(failure)
             continue

@@ -93,13 +93,14 @@ class NodeWatchdog:
         ]
         return "; ".join(waiting[:2])
 
-    def failure(self) -> str:
-        """Why the run cannot go on; empty while it can."""
+    def failure(self, excused: tuple[str, ...] = ()) -> str:
+        """Why the run cannot go on; empty while it can. `excused` starts the names that may vanish."""
         if self._twin:
             return f"two nodes are named {self._twin}; give each run its own namespace or ROS_DOMAIN_ID"
         for name, (_, status) in self._heard.items():
             if status.level == DiagnosticStatus.ERROR:
                 return f"{name}: {status.message}"
         oldest = time.monotonic() - self._dead_after_s
-        dead = [name for name, (at, _) in self._heard.items() if at < oldest and name != "world"]
+        silent = [name for name, (at, _) in self._heard.items() if at < oldest]
+        dead = [name for name in silent if not name.startswith(("world", *excused))]
         return f"{name_some(dead)} died: no heartbeat for {self._dead_after_s:g} s" if dead else ""

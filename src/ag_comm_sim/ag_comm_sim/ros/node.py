@@ -121,7 +121,7 @@ class GraphNode(Node):
         return []
 
     def interrupt(self, reason: str) -> None:
-        """Wind up, because of Ctrl-C or a failure in this process. The process waits for `done`."""
+        """Wind up, for each Ctrl-C or a failure in this process. The process waits for `done`."""
         self.done = True
 
     def close(self) -> None:

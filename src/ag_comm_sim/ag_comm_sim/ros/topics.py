@@ -46,6 +46,7 @@ LINKS = Topic("channel/links", msg.Links)
 METRICS = Topic("channel/metrics", msg.Metrics)
 UAV_POSE = Topic("uav_{}/pose", PoseStamped)
 UAV_STATE = Topic("uav_{}/state", msg.VehicleState)
+UAV_HOME = Topic("uav_{}/home", msg.Home, latched=True)
 CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped)
 SETPOINT = Topic("uav_{}/setpoint", TwistStamped)
 STRENGTHS = Topic("uav_{}/strengths", msg.Strengths)
@@ -62,7 +63,7 @@ def all_topics(scenario: Scenario) -> dict[str, Topic]:
     shared = (CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS)
     uavs, users = range(scenario.uavs.count), range(scenario.users.count)
     owners = {
-        **dict.fromkeys((UAV_POSE, UAV_STATE, CMD_VEL, SETPOINT), uavs),
+        **dict.fromkeys((UAV_POSE, UAV_STATE, UAV_HOME, CMD_VEL, SETPOINT), uavs),
         STRENGTHS: range(0) if scenario.direction.uavs_see_users else uavs,
         USER_POSE: users,
         **dict.fromkeys((LINK, RECEIVED_POWER, ACCESS_REQUEST), scenario.choosing_users),

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from ag_comm_sim.scenario.airspace import Airspace
 from ag_comm_sim.scenario.area import Area
 from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
@@ -26,6 +27,7 @@ class Scenario(Settings):
     kind: Literal["downlink", "uplink"] = "downlink"
     origin: Origin | None = None
     area: Area = Area()
+    airspace: Airspace = Airspace()
     time: Time = Time()
     uavs: Uavs = Uavs()
     users: Users = Users()
@@ -97,6 +99,11 @@ class Scenario(Settings):
                     f"users.positions.{index} [{x:g}, {y:g}] is outside the field, which spans "
                     f"±{self.edge_m:g} m from its centre"
                 )
+        if self.airspace.ceiling_m and self.uavs.altitude_m > self.airspace.ceiling_m:
+            raise ValueError(
+                f"uavs.altitude_m {self.uavs.altitude_m:g} is above airspace.ceiling_m "
+                f"{self.airspace.ceiling_m:g}"
+            )
         for index, event in enumerate(self.events):
             if not (event.uavs or event.users):
                 raise ValueError(f"events.{index} names nobody; list its uavs or users")

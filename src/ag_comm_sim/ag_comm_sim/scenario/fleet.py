@@ -1,5 +1,6 @@
 """The fleet file: which drones and users are real, and where the field is."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +17,24 @@ Autopilot = Literal["px4", "ardupilot"]
 
 _NETWORK = re.compile(r"(udpin|udpout|tcp):[\w.-]+:(\d{1,5})")
 _TOPIC = r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
+_LONGEST_KEY = 1_000
 _REHEARSAL_ORIGIN = Origin(latitude_deg=47.397742, longitude_deg=8.545594, altitude_m=488)
+
+
+def read_signing_key(path: Path) -> bytes:
+    """64 hexadecimal digits, or a passphrase, which ground stations hash the same way."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST_KEY + 1).strip()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the signing key ({error.strerror})") from None
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    if not text or "\n" in text or len(text) > _LONGEST_KEY:
+        raise InputError(f"{path}: should hold one line, a passphrase or 64 hexadecimal digits")
+    if re.fullmatch(r"[0-9a-fA-F]{64}", text):
+        return bytes.fromhex(text)
+    return hashlib.sha256(text.encode()).digest()
 
 
 class Drone(Settings):
@@ -24,6 +42,9 @@ class Drone(Settings):
     system_id: int = Field(ge=1, le=254)
     connection: str
     baud: int = Field(57_600, ge=9_600)
+    cells: int | None = Field(None, ge=1, le=32)  # of its battery, in series
+    # A file, so that the key itself is in no command line and no ROS parameter.
+    signing_key_file: Path | None = None
 
     @field_validator("connection")
     @classmethod
@@ -34,6 +55,16 @@ class Drone(Settings):
                 f"'{value}' should be udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or /dev/..."
             )
         return value
+
+    def found_from(self, folder: Path) -> "Drone":
+        """With its key file looked for from `folder`."""
+        key_file = (
+            self.signing_key_file and (folder / self.signing_key_file.expanduser()).absolute()
+        )
+        return self.model_copy(update={"signing_key_file": key_file})
+
+    def signing_key(self) -> bytes | None:
+        return read_signing_key(self.signing_key_file) if self.signing_key_file else None
 
     def require_port(self, source: str) -> None:
         """Refuse a serial port that this computer lacks. `source` starts the message."""
@@ -55,11 +86,17 @@ class FlightLimits(SafetyLimits):
     """More cautious than Gazebo's, for radio links and autopilots that smooth their commands."""
 
     reaction_s: float = Field(1.5, ge=0.1, le=10)
-    altitude_step_m: float = Field(4.0, ge=0, le=100)
+    altitude_step_m: float = Field(7.0, ge=0, le=100)  # the least; errors of height widen it
+    longest_delay_s: float = Field(1.5, gt=0, le=2.5)  # of a link, there and back
     takeoff_battery_percent: float = Field(50.0, ge=0, le=100)
     return_battery_percent: float = Field(30.0, ge=0, le=100)
     worst_position_error_m: float = Field(3.0, gt=0, le=50)
     farthest_home_m: float = Field(200.0, ge=0, le=5_000)  # outside the field's edge
+
+    @property
+    def degraded_error_m(self) -> float:
+        """The position error at which a drone in flight turns home."""
+        return 2 * self.worst_position_error_m
 
 
 class Fleet(Settings):
@@ -104,13 +141,6 @@ class Fleet(Settings):
     def drone(self, uav: int) -> Drone | None:
         return next((drone for drone in self.drones if drone.uav == uav), None)
 
-    def altitude_m(self, scenario: Scenario, uav: int) -> float:
-        """Each drone has its own layer, since an autopilot's own return knows nothing of the others."""
-        return (
-            scenario.uavs.altitude_m
-            + (uav - (scenario.uavs.count - 1) / 2) * self.safety.altitude_step_m
-        )
-
 
 def load_fleet(source: str, scenario: Scenario) -> Fleet:
     """A YAML file, or inline YAML in braces. Without either, the field is a rehearsal's."""
@@ -129,4 +159,7 @@ def load_fleet(source: str, scenario: Scenario) -> Fleet:
             raise InputError(
                 f"{name}: lists {key} {max(numbers)}, but the scenario has {count}; raise {key}s.count"
             )
-    return fleet.model_copy(update={"origin": run_origin(scenario.origin, fleet.origin)})
+    folder = Path() if inline else Path(source).expanduser().parent
+    drones = tuple(each.found_from(folder) for each in fleet.drones)
+    origin = run_origin(scenario.origin, fleet.origin)
+    return fleet.model_copy(update={"origin": origin, "drones": drones})

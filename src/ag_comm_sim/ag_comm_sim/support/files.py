@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +36,19 @@ def require_unused(path: Path, mend: str = "choose another name", folder: bool =
     parent = next(each for each in (path, *path.absolute().parents) if each.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
         raise InputError(f"{path}: {parent} is not a folder that you can write to")
+
+
+def fresh_run_folder(name: str) -> Path:
+    """Make a new folder in runs/, named by the time and `name`."""
+    stem = f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9-]+', '_', name)[-40:]}"
+    folder, count = Path(stem), 1
+    while True:
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            folder = Path(f"{stem}-{(count := count + 1)}")
+        else:
+            return folder
 
 
 @contextmanager

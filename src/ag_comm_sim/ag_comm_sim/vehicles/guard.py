@@ -34,19 +34,18 @@ class Guard:
     def stop(self) -> None:
         self.stage.stopped = True
 
-    def peers(self, ageing: float = 0.0) -> list[Body]:
-        """The others in the air. `ageing` turns wall time since receipt into age; lockstep has none."""
-        now = time.monotonic()
-        return [
-            Body(
-                np.array(messages.read_xyz(state.position)),
-                np.array(messages.read_xyz(state.velocity)),
-                state.position_error,
-                state.age + (now - self.heard_at[uav]) * ageing,
-            )
-            for uav, state in self.states.items()
-            if state.flying
-        ]
+    def body(self, uav: int, heard_ago_s: float = 0.0) -> Body:
+        state = self.states[uav]
+        return Body(
+            np.array(messages.read_xyz(state.position)),
+            np.array(messages.read_xyz(state.velocity)),
+            state.position_error,
+            state.age + heard_ago_s,
+        )
+
+    def peers(self) -> list[Body]:
+        """The others in the air, in lockstep, where a state does not age."""
+        return [self.body(uav) for uav, state in self.states.items() if state.flying]
 
     def publish(
         self,
@@ -62,11 +61,9 @@ class Guard:
         )
         state.interventions = self.stage.interventions
         if own:
-            state.position_error, state.age, state.flying = (
-                float(own.error_m),
-                float(own.age_s),
-                flying,
-            )
+            state.position_error = float(own.error_m)
+            state.age = float(own.age_s)
+            state.flying = flying
             messages.write_xyz(state.position, own.xyz)
             messages.write_xyz(state.velocity, own.velocity)
         self._state.publish(state)

@@ -3,12 +3,14 @@
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from ag_comm_msgs.msg import MeasuredPower, RunStatus
+from pymavlink import mavutil
 from sensor_msgs.msg import NavSatFix
 
 from ag_comm_bringup.bags.recording import Recording
@@ -31,9 +33,9 @@ def write_fleet(**content):
 def airfield(start):
     """One drone that speaks from another process, as a real one does; UAV 1 is left to be simulated."""
 
-    def airfield(autopilot, latitude=47.397742):
+    def airfield(autopilot, *options, latitude=47.397742):
         drone = start(
-            "stand-in", autopilot, "--port=0", "--rate=4", "--home", latitude, 8.5462, 489
+            "stand-in", autopilot, "--port=0", "--rate=4", "--home", latitude, 8.5462, 489, *options
         )
         connection = wait_until(lambda: drone.stdout).strip()
         fleet = write_fleet(drones=[{"system_id": 1, "connection": connection}])
@@ -60,7 +62,7 @@ def test_a_rehearsal_flies_from_the_ground_and_back(autopilot):
     assert done.stderr.count(": landed") == 2
     assert "All rates are modelled" in done.stderr
     assert np.load("out/trace.npz")["uav_z"][0] == pytest.approx(
-        np.tile([8, 12], (300, 1)), abs=1.6
+        np.tile([6.7, 14.4], (300, 1)), abs=1.0
     )
     assert figures(Recording("bag").flight().result) == figures(flown)
 
@@ -68,7 +70,7 @@ def test_a_rehearsal_flies_from_the_ground_and_back(autopilot):
 def test_without_arm_it_only_checks(airfield):
     drone, command = airfield("ardupilot")
     report = ag_comm(*command).stderr
-    assert "Once armed it climbs 7 m" in report
+    assert "Once armed it climbs 6 m" in report
     assert "Add --arm" in report
     assert drone.stdout.splitlines()[1:] == []
 
@@ -88,19 +90,59 @@ def test_a_dead_policy_brings_the_drones_home(airfield, start, probe, autopilot)
     probe.await_state(RunStatus.PLAYING)
     run.child("policies").send_signal(signal.SIGKILL)
     assert "policies was killed" in run.finish(1).stderr
-    assert drone.stdout.splitlines()[1:] == ["mode external", "armed", "mode land", "disarmed"]
+    assert drone.stdout.splitlines()[1:5] == ["mode external", "armed", "mode land", "disarmed"]
 
 
 @both
-def test_the_stop_service_holds_and_ctrl_c_returns(airfield, start, probe, autopilot):
+def test_the_stop_service_holds_and_ctrl_c_comes_home(airfield, start, probe, autopilot):
     drone, command = airfield(autopilot)
     run = start(*command, "--arm")
     probe.await_state(RunStatus.PLAYING)
     assert probe.call("/world/stop").success
-    wait_until(lambda: "until a pilot takes it" in run.stderr and "mode hold" in drone.stdout)
+    wait_until(lambda: run.stderr.count("until a pilot takes it") == 2)
     run.interrupt()
-    assert run.finish(130).stderr.count("has accepted its own return") == 2
-    assert drone.stdout.splitlines()[3:5] == ["mode hold", "mode return"]
+    assert run.finish(130).stderr.count(": landed") == 2
+    assert drone.stdout.splitlines()[1:5] == ["mode external", "armed", "mode land", "disarmed"]
+
+
+def test_a_second_ctrl_c_leaves_them_to_their_autopilots(airfield, start, probe):
+    drone, command = airfield("px4")
+    run = start(*command, "--arm", *sets("uavs.speed_mps=2", "uavs.start_radius_m=15"))
+    probe.await_state(RunStatus.PLAYING)
+    run.interrupt()
+    wait_until(lambda: "Ctrl-C again" in run.stderr)
+    time.sleep(1.2)
+    run.interrupt()
+    run.finish(130)
+    assert drone.stdout.splitlines()[3] == "mode return"
+    assert "failsafe: we left it to its autopilot" in Path("out/uav_0.fault.txt").read_text()
+
+
+def test_a_failsafe_on_the_way_home_fails_the_run_and_is_in_its_summary(airfield, start):
+    drone, command = airfield("px4")
+    run = start(*command, "--arm", "--json", *sets("time.duration_s=1", "uavs.start_radius_m=15"))
+    wait_until(lambda: "uav_0.vehicle]: return" in run.stderr)
+    drone.kill_all()
+    result = json.loads(run.finish(1).stdout)
+    assert (result["status"], result["slots"]) == ("failed", 5)
+    assert result["reason"].startswith("uav_0: failsafe: its telemetry was lost")
+    assert "error: uav_0 ended in a failsafe" in run.stderr
+    log = mavutil.mavlink_connection("out/uav_0.tlog")
+    assert {each.get_srcSystem() for each in iter(log.recv_msg, None)} == {1, 255}
+
+
+def test_a_stock_drone_is_refused_once_and_passes_with_its_file(airfield):
+    _, command = airfield("px4", "--stock")
+    assert ag_comm(*command, code=1).stderr.count("set RTL_CONE_ANG to 0") == 1
+    Path("out").rename("refused")
+    _, command = airfield("px4", "--stock", "--parameters=refused/uav_0.params")
+    assert "Add --arm" in ag_comm(*command).stderr
+
+
+def test_real_drones_have_a_ceiling():
+    high = ("run", "--stand-in=px4", *sets("uavs.altitude_m=150", "time.duration_s=1"), "--rate=20")
+    assert "above the ceiling of 120 m" in ag_comm(*high, code=2).stderr
+    assert "Add --arm" in ag_comm(*high, *sets("airspace.ceiling_m=200")).stderr
 
 
 @pytest.mark.parametrize(
@@ -121,6 +163,28 @@ def test_a_bad_fleet_file_is_refused_at_once(drones, words):
         drones=[{"system_id": number, "connection": connection} for number, connection in drones]
     )
     assert words in ag_comm("run", *FIELD, "--backend=mavlink", fleet, "--arm", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        ("ab" * 32, bytes([0xAB]) * 32),
+        (
+            "\ufeffabc\r\n",
+            bytes.fromhex(
+                "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"  # FIPS 180's example
+            ),
+        ),
+    ],
+)
+def test_a_signing_key_lies_beside_the_fleet_file_and_stays_out_of_it(content, key):
+    Path("site").mkdir()
+    Path("site/key.txt").write_text(content)
+    drone = {"system_id": 1, "connection": "udpin:127.0.0.1:14540", "signing_key_file": "key.txt"}
+    Path("site/fleet.yaml").write_text(yaml.safe_dump({"origin": ORIGIN, "drones": [drone]}))
+    fleet = load_fleet("site/fleet.yaml", Scenario())
+    assert fleet.drones[0].signing_key() == key
+    assert key.hex() not in fleet.model_dump_json()
 
 
 def test_the_example_fleet_loads_and_an_origin_needs_its_height():

@@ -4,19 +4,21 @@ import math
 import os
 import pty
 import socket
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.scenario.fleet import Drone, Fleet
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.site.geodesy import Origin
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.manoeuvres import STEP_S
-from ag_comm_sim.vehicles.mavlink.mission import Duty, Mission
+from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in.airframe import displaced
 from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
+from ag_comm_sim.vehicles.mavlink.traffic import Duty
+from airfield.grounds import share_states
 
 ORIGIN = Origin(latitude_deg=47.397742, longitude_deg=8.545594, altitude_m=488)
 FLEET, FIELD = Fleet(origin=ORIGIN), load_scenario("test-field")
@@ -32,6 +34,7 @@ METRES_PER_MILLIDEGREE = (
 class Rig:
     def __init__(self, autopilot, count=1, homes=HOMES):
         self.now, self.events, self.least_gap = 0.0, [], math.inf
+        scenario, self.said = FIELD.changed(f"uavs.count={count}"), []
         self.drones = [
             StandIn(autopilot, homes[uav], uav + 1, report=self.events.append)
             for uav in range(count)
@@ -42,7 +45,8 @@ class Rig:
         ]
         self.missions = [
             Mission(
-                link, FIELD, FLEET, np.array(FIELD.uavs.start_xy[link.drone.uav]), lambda text: None
+                *(link, scenario, FLEET, np.array(FIELD.uavs.start_xy[link.drone.uav])),
+                *(self.said.append, lambda changes, text, suffix: Path("changes")),
             )
             for link in links
         ]
@@ -53,16 +57,19 @@ class Rig:
         while not done():
             assert self.now < deadline, [(each.phase, each.fault) for each in self.missions]
             self.now += STEP_S
+            share_states(self.missions)
             for drone, mission in zip(self.drones, self.missions, strict=True):
                 drone.advance(self.now)
-                others = [
-                    each.link.body for each in self.missions if each is not mission and each.flying
-                ]
-                mission.orders.peers = others
                 mission.step(self.now)
                 assert drone.logic.armed or not drone.airframe.airborne
             if len(self.drones) == 2:
                 self.least_gap = min(self.least_gap, math.dist(self.true_xy(0), self.true_xy(1)))
+
+    @property
+    def channel(self):
+        """The first drone's port to its mission."""
+        self.until(lambda: self.drone._channels)
+        return next(iter(self.drone._channels.values()))
 
     def wait(self, seconds):
         end = self.now + seconds
@@ -74,7 +81,7 @@ class Rig:
 
     def order(self, **orders):
         for mission in self.missions:
-            mission.orders = replace(mission.orders, **orders)
+            vars(mission.orders).update(orders)
 
     def reach(self, duty):
         self.until(lambda: all(mission.duty >= duty for mission in self.missions))
@@ -121,13 +128,13 @@ def test_both_frame_conversions_against_literal_coordinates():
 def test_a_whole_mission_with_crossing_transits(rig_of, loss, delay_s):
     rig = rig_of(2)
     for drone in rig.drones:
-        drone.loss, drone.delay_s = loss, delay_s
+        drone.quality.loss, drone.quality.delay_s = loss, delay_s
     rig.serve()
     assert [rig.true_xy(uav)[0] for uav in range(2)] == pytest.approx([50, -50], abs=3)
     assert rig.true_xy()[1] > 15
     assert [
         home[2] - 488 + drone.airframe.height for home, drone in zip(HOMES, rig.drones, strict=True)
-    ] == pytest.approx([18, 22], abs=0.5)
+    ] == pytest.approx([13, 27], abs=0.5)  # 7 m apart, plus the 7 m by which the homes differ
     rig.order(go_home=True)
     rig.reach(Duty.DONE)
     rig.assert_comes_home()
@@ -156,11 +163,11 @@ def test_nothing_is_commanded_until_it_is_cleared(rig_of):
 def test_setpoints_keep_streaming_and_hold_when_commands_go_stale(rig_of):
     rig, arrivals = rig_of(), []
     rig.serve()
-    follow = rig.drone.logic.on_velocity
-    rig.drone.logic.on_velocity = lambda velocity: (arrivals.append(rig.now), follow(velocity))
+    follow = rig.drone.logic.on_setpoint
+    rig.drone.logic.on_setpoint = lambda *setpoint: (arrivals.append(rig.now), follow(*setpoint))
     rig.order(velocity_age_s=5.0)
     rig.wait(5)
-    assert np.diff(arrivals).max() <= 0.1
+    assert np.diff(arrivals).max() <= 0.1 + 1e-9
     assert math.hypot(*rig.drone.airframe.velocity) < 0.3
 
 
@@ -170,17 +177,17 @@ def test_a_pilot_keeps_the_drone_whatever_happens_next(rig_of):
     rig.drone.logic.switch("pilot")
     rig.wait(1.5)
     heard = []
-    rig.drone.logic.on_velocity = heard.append
+    rig.drone.logic.on_setpoint = lambda *setpoint: heard.append(setpoint)
     rig.drone.logic.switch("external")  # even if the switch passes through our mode again
     rig.wait(1.5)
     rig.drone.logic.switch("pilot")
-    rig.drone.airframe.battery_percent = 20
+    rig.drone.airframe.battery_percent = 28
     rig.order(go_home=True, abort=True)
     rig.wait(30)
     assert (rig.drone.logic.mode, rig.mission.phase, heard) == ("pilot", "released", [])
 
 
-def test_ctrl_c_just_after_a_pilots_switch_does_not_overrule_it(rig_of):
+def test_a_second_ctrl_c_just_after_a_pilots_switch_does_not_overrule_it(rig_of):
     rig = rig_of()
     rig.serve()
     rig.until(lambda: rig.mission.link.age("HEARTBEAT") == 0)
@@ -194,26 +201,28 @@ def test_ctrl_c_just_after_a_pilots_switch_does_not_overrule_it(rig_of):
 def test_lost_telemetry_ends_in_the_autopilots_return(rig_of, silent_s):
     rig = rig_of()
     rig.serve()
-    send, rig.drone.write = rig.drone.write, lambda data: None
+    outbound = rig.channel.outbound
+    send, outbound.send = outbound.send, lambda packet, now: None
     rig.wait(2.9)
     assert math.hypot(*rig.drone.airframe.velocity) < 0.6  # it is stopped before it is given up
     rig.wait(min(silent_s, 12) - 2.9)
     if silent_s < 12:
-        rig.drone.write = send
+        outbound.send = send
     rig.until(lambda: rig.drone.logic.mode == "return", seconds=5)
-    assert rig.mission.fault == "its telemetry was lost"
+    assert rig.mission.fault.startswith("failsafe: its telemetry was lost")
     rig.assert_comes_home()
 
 
-def test_the_others_return_on_their_own_layers_when_one_is_lost(rig_of):
-    rig = rig_of(2)
+def test_a_heartbeat_that_ends_a_gap_is_not_taken_for_a_lost_position(rig_of):
+    rig = rig_of()
     rig.serve()
-    rig.drone.loss = 1.0
-    rig.wait(15)
-    assert [drone.logic.mode for drone in rig.drones] == ["return"] * 2
-    assert [drone.airframe.height for drone in rig.drones] == pytest.approx([18, 15], abs=0.5)
-    assert rig.missions[1].fault == "it lost track of another drone"
-    rig.assert_comes_home()
+    rig.drone.quality.loss = 1.0
+    rig.wait(2.5)
+    rig.drone.quality.loss = 0.0
+    rig.channel._send(mavlink.MAVLINK_MSG_ID_HEARTBEAT)
+    rig.drone.advance(rig.now)
+    rig.mission.link.poll(rig.now)
+    assert (rig.mission.link.silent_s, rig.mission.link.has_fix) == (0, True)
 
 
 def test_a_low_battery_brings_one_drone_home_and_leaves_the_other(rig_of):
@@ -235,42 +244,151 @@ def test_stop_holds_until_ctrl_c(rig_of):
     rig.mission.stage.stopped = True
     rig.order(go_home=True)
     rig.wait(30)
-    assert rig.drone.logic.mode == "hold"
+    assert (rig.drone.logic.mode, rig.mission.phase) == ("external", "hold")
     assert math.hypot(*rig.drone.airframe.velocity) < 0.3
-    rig.order(abort=True)
+    rig.order(interrupted=True)
+    rig.assert_comes_home()
+    assert "mode return" not in rig.events
+
+
+def test_stop_halts_a_landing_where_it_is(rig_of):
+    rig = rig_of()
+    rig.serve()
+    rig.order(go_home=True)
+    rig.until(lambda: rig.drone.logic.mode == "land" and rig.drone.airframe.height < 14)
+    rig.mission.stage.stopped = True
+    rig.wait(30)
+    assert 10 < rig.drone.airframe.height < 16
+    rig.order(interrupted=True)
+    rig.assert_comes_home()
+
+
+def test_a_fix_that_comes_back_ends_in_a_return_under_the_safety_stage(rig_of):
+    rig = rig_of()
+    rig.serve()
+    working = dict(rig.drone.logic.parameters)
+    spoil_settings(SIM_GPS_USED=0, SIM_GPS_DISABLE=1)(rig)
+    rig.wait(4)
+    assert math.hypot(*rig.drone.airframe.velocity) < 0.5
+    rig.drone.logic.parameters = working
+    rig.assert_comes_home()
+    assert (rig.mission.fault, "mode return" in rig.events) == ("it lost its GPS fix", False)
+
+
+def as_station(rig, system_id):
+    """A ground station that shares our link through a router."""
+    mavlink.MAVLink(rig.channel, system_id, 190).heartbeat_send(mavlink.MAV_TYPE_GCS, 8, 0, 0, 4)
+
+
+@pytest.mark.parametrize(
+    ("rig_of", "spoil", "words"),
+    [
+        ("px4", lambda rig: setattr(rig.drone.airframe, "gps_noise_m", 3), "only good to 8 m"),
+        ("px4", lambda rig: setattr(rig.drone.quality, "delay_s", 1.7), "s there and back"),
+        ("ardupilot", lambda rig: rig.drone.logic.parameters.update(SIM_MAG1_FAIL=1), "compass"),
+        ("ardupilot", lambda rig: as_station(rig, 255), "a ground station with our system id"),
+    ],
+    indirect=["rig_of"],
+)
+def test_poor_health_in_flight_turns_it_home(rig_of, spoil, words):
+    rig = rig_of()
+    rig.serve()
+    spoil(rig)
+    rig.until(lambda: rig.mission.phase == "return", seconds=15)
+    assert words in rig.mission.fault
+
+
+def test_a_used_pack_turns_home_by_what_it_really_holds(rig_of):
+    rig = rig_of()
+    spoil_settings(SIM_BATT_VOLTAGE=3 * 3.95)(rig)  # 70%, which ArduPilot counts as 100
+    rig.serve()
+    rig.order(velocity=np.zeros(2))
+    rig.wait(300)
+    rig.drone.airframe.battery_percent = 59
+    rig.wait(2)
+    counts_from_boot = "SIM_BATT_VOLTAGE" in rig.drone.logic.parameters
+    assert rig.mission.phase == ("return" if counts_from_boot else "serve")
+
+
+def test_unused_streams_are_turned_off_unless_a_station_shares_the_link(rig_of):
+    def bytes_per_s(station):
+        rig, sizes = rig_of(), []
+        rig.mission.link.port.sender.request_data_stream_send(1, 1, 0, 10, 1)
+        if station:
+            as_station(rig, 254)
+        rig.reach(Duty.READY)
+        send = rig.channel.outbound.send
+        rig.channel.outbound.send = lambda data, now: (sizes.append(len(data)), send(data, now))
+        rig.wait(10)
+        return sum(sizes) / 10
+
+    assert bytes_per_s(station=False) < 1_000
+    assert bytes_per_s(station=True) > 2_880
+
+
+@pytest.mark.parametrize("rig_of", ["px4"], indirect=True)
+def test_px4_without_its_event_dictionary_gives_its_reason_as_text(rig_of):
+    rig = rig_of()
+    rig.drone.storage.files.clear()
+    spoil_settings(COM_ARM_MIS_REQ=1)(rig)
     rig.reach(Duty.DONE)
-    assert rig.drone.logic.mode == "return"
+    assert rig.mission.fault.endswith("will not arm (No valid mission available)")
+
+
+def test_a_drone_moved_after_preflight_does_not_take_off(rig_of):
+    rig = rig_of()
+    rig.reach(Duty.READY)
+    rig.drone.airframe.home = (*displaced(HOMES[0], 12, 0), 488.0)
+    rig.order(cleared=True)
+    rig.reach(Duty.DONE)
+    assert "home is 12 m from where it stood" in rig.mission.fault
+    assert (rig.mission.link.has_flown, rig.drone.logic.armed) == (False, False)
+
+
+def test_mode_names_and_the_autopilots_messages_are_told(rig_of):
+    rig = rig_of()
+    rig.serve()
+    rig.channel._mav.statustext_send(4, b"Vibration is high, and this text takes two chunks:", 7, 0)
+    rig.channel._mav.statustext_send(4, b" \x1b[2J42", 7, 1)
+    rig.drone.logic.switch("pilot")
+    rig.wait(2)
+    assert "autopilot: Vibration is high, and this text takes two chunks: [2J42" in rig.said
+    modes = [text.removeprefix("mode ") for text in rig.said if text.startswith("mode ")]
+    assert modes in (["Hold", "Offboard", "Position"], ["LOITER", "GUIDED", "LOITER"])
 
 
 @pytest.mark.parametrize("phase", ["preflight", "arm", "take off", "go to start", "serve"])
-def test_ctrl_c_is_done_only_once_the_autopilot_has_a_safe_mode(rig_of, phase):
+def test_a_second_ctrl_c_is_done_only_once_the_autopilot_has_a_safe_mode(rig_of, phase):
     rig = rig_of()
-    rig.drone.loss, rig.drone.delay_s = 0.2, 0.2
+    rig.drone.quality.loss, rig.drone.quality.delay_s = 0.2, 0.2
     rig.order(cleared=True)
     rig.until(lambda: rig.mission.phase == phase)
     rig.wait(0.7)
     rig.order(abort=True)
     rig.reach(Duty.DONE)
-    assert rig.drone.logic.mode in ("return", "land") or "armed" not in rig.events
+    assert rig.drone.logic.mode in ("return", "land") or not rig.drone.logic.armed
     rig.wait(2)
     rig.assert_comes_home()
 
 
-def test_a_refused_arming_is_reported_in_the_autopilots_words(rig_of):
-    rig = rig_of()
-    rig.drone.logic.arming_fault = "Compass not calibrated"
+@pytest.mark.parametrize("rig_of", ["ardupilot"], indirect=True)
+def test_a_refusal_as_it_arms_is_reported_and_keeps_the_other_on_the_ground(rig_of):
+    rig = rig_of(2)
+    rig.drone.logic.arming_fault = "Throttle too high"
     rig.order(cleared=True)
     rig.reach(Duty.DONE)
-    assert rig.mission.fault == "the autopilot refused to arm (Compass not calibrated)"
-    assert "armed" not in rig.events
+    assert rig.mission.fault == "the autopilot refused to arm (Throttle too high)"
+    assert rig.events.count("armed") == rig.events.count("disarmed") == 1
+    assert not rig.missions[1].link.has_flown
 
 
 def test_a_foreign_system_on_the_link_is_neither_heard_nor_commanded(rig_of):
     rig, events = rig_of(), []
     stranger = StandIn("px4", (47.5, 8.6, 900.0), system_id=7, report=events.append)
-    stranger.write = rig.drone.write  # as through a router
-    hear, advance = rig.drone._hear, rig.drone.advance
-    rig.drone._hear = lambda message: (hear(message), stranger._hear(message))
+    ours, theirs = rig.channel, stranger._channel(("127.0.0.1", 9))  # as through a router
+    theirs.outbound.send = ours.outbound.send
+    send, advance = ours.inbound.send, rig.drone.advance
+    ours.inbound.send = lambda *packet: (send(*packet), theirs.inbound.send(*packet))
     rig.drone.advance = lambda now: (stranger.advance(now), advance(now))
     rig.serve()
     stranger.close()
@@ -295,17 +413,23 @@ def run_on_another_clock(rig):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda rig: setattr(rig.drone.airframe, "satellites", 3), "GPS"),
+        (spoil_settings(SIM_GPS_USED=3, SIM_GPS_DISABLE=1), "GPS"),
+        (lambda rig: setattr(rig.drone.quality, "delay_s", 1.0), "there and back"),
         (lambda rig: setattr(rig.drone.airframe, "gps_noise_m", 4), "only good to 10.0 m"),
         (lambda rig: setattr(rig.drone.airframe, "battery_percent", 40), "battery is at 40%"),
-        (lambda rig: setattr(rig.drone._mav, "srcSystem", 9), "only from [9]"),
-        (lambda rig: rig.drone.logic.parameters.clear(), "does not report"),
+        (lambda rig: setattr(rig.drone, "_system_id", 9), "only from [9]"),
+        (lambda rig: setattr(rig.channel, "_answer_parameter", id), "does not report"),
         (spoil_settings(RTL_RETURN_ALT=60.0, RTL_ALT=6000), "climb out of its layer"),
-        (spoil_settings(GF_MAX_HOR_DIST=150.0, FENCE_RADIUS=150.0), "fence cuts through"),
-        (spoil_settings(GF_MAX_VER_DIST=15.0, FENCE_ALT_MAX=15.0), "fence cuts through"),
-        (spoil_settings(COM_OBL_RC_ACT=0, FS_GCS_ENABLE=0), "would not come down"),
-        (spoil_settings(COM_OF_LOSS_T=5.0, GUID_TIMEOUT=3.0), "fly on too long"),
+        (spoil_settings(GF_MAX_HOR_DIST=150.0, FENCE_ENABLE=1), "fence cuts through"),
+        (
+            spoil_settings(GF_MAX_VER_DIST=15.0, FENCE_ENABLE=1, FENCE_TYPE=1, FENCE_ALT_MAX=15.0),
+            "fence cuts through",
+        ),
+        (spoil_settings(COM_OBL_RC_ACT=0, FS_GCS_ENABLE=0), "would not come home"),
+        (spoil_settings(COM_OF_LOSS_T=5.0, GUID_TIMEOUT=3.0), "when the link has failed"),
         (spoil_settings(COM_LOW_BAT_ACT=0, BATT_FS_LOW_ACT=0), "battery failsafe"),
+        (spoil_settings(BAT_CRIT_THR=0.01, BATT_LOW_VOLT=6.0), "would act too late"),
+        (spoil_settings(BAT1_N_CELLS=3, SIM_BATT_VOLTAGE=25.2), "BAT"),
         (run_on_another_clock, "needs rate 1"),
     ],
 )
@@ -320,7 +444,10 @@ def test_preflight_refuses(rig_of, spoil, words):
 
 @pytest.mark.parametrize(
     ("home", "words"),
-    [((47.42, 8.545594, 488.0), "outside the field"), ((47.397742, 8.545594, 536.0), "sea level")],
+    [
+        ((47.42, 8.545594, 488.0), "outside the field"),
+        ((47.397742, 8.545594, 536.0), "536 m above sea level, but origin.altitude_m is 488"),
+    ],
 )
 def test_a_wrong_origin_is_refused(rig_of, home, words):
     rig = rig_of(1, [home])
@@ -338,9 +465,9 @@ def test_telemetry_arrives_over_each_kind_of_connection(medium):
         connection = os.ttyname(slave) if medium == "serial" else f"{medium}:127.0.0.1:{address[1]}"
         link = Link(Drone(uav=0, system_id=1, connection=connection), FLEET)
         if medium == "udpin":
-            drone._stations.add(address)
+            drone._channel(address)
         else:
-            drone.write = (
+            drone._channel(address).write = (
                 ours.accept()[0].sendall if medium == "tcp" else lambda data: os.write(master, data)
             )
         for step in range(5000):

@@ -132,7 +132,8 @@ def test_a_drone_with_a_skewed_clock_serves_and_survives_a_partition(hosts, star
     time.sleep(3)
     subprocess.run([*hosts[0], "ip", "link", "set", "wire", "down"], check=True)
 
-    assert "has accepted its own return" in vehicle.finish(timeout=30).stderr
-    assert "has accepted its own return" in ground.finish(1, timeout=30).stderr
+    for side in (vehicle.finish(timeout=60), ground.finish(1, timeout=60)):
+        assert ": return" in side.stderr
+        assert ": landed" in side.stderr
     path = np.load("out/trace.npz")["uav_xy"][0, :, 0]
     assert np.linalg.norm(path[50] - path[0]) > 10  # its own policy had been flying it

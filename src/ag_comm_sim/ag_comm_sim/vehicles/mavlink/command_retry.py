@@ -30,13 +30,17 @@ def wait(link: Link, done: Callable[[], object], seconds: float, failure: str = 
         yield
 
 
+def pause(link: Link, seconds: float) -> Steps:
+    yield from wait(link, lambda: False, seconds)
+
+
 def insist(link: Link, ask: Callable[[], None], done: Callable[[], object], failure: str) -> Steps:
     deadline = link.now + PATIENCE_S
     while not done():
         if link.now > deadline:
             raise FlightError(failure)
         ask()
-        yield from wait(link, done, RETRY_S)
+        yield from wait(link, done, RETRY_S + link.delay_s)
 
 
 def command(
@@ -51,6 +55,7 @@ def command(
     A refusal is believed once it repeats: a retry of a command that did work may be refused too.
     """
     link.acks.pop(number, None)
+    link.messages.objections.clear()
     attempts = refusals = 0
 
     def ask() -> None:
@@ -60,7 +65,7 @@ def command(
             refusals += 1
             del link.acks[number]
             if refusals == _MOST_REFUSALS:
-                raise FlightError(f"the autopilot refused to {purpose}{link.last_text}")
+                raise FlightError(f"the autopilot refused to {purpose}{link.messages.because()}")
         if number not in link.acks:
             link.send_command(number, *arguments, attempt=attempts)
             attempts += 1

@@ -1,85 +1,116 @@
 """One autopilot over MAVLink: its latest telemetry in the field's frame, and what we send it."""
 
 import math
-import sys
-from contextlib import redirect_stdout, suppress
-from typing import Any
+from collections import deque
+from pathlib import Path
 
 import numpy as np
-from pymavlink import mavutil
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body
 from ag_comm_sim.scenario.fleet import Drone, Fleet
-from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.vehicles.mavlink.autopilot_messages import AutopilotMessages
+from ag_comm_sim.vehicles.mavlink.port import Message, Port
+from ag_comm_sim.vehicles.mavlink.px4_events import EVENT_ID
+from ag_comm_sim.vehicles.mavlink.streams import StreamKeeper
 
+NO_FIX_ERROR_M = 100.0
+_STALE_POSITION_S = 2.0  # while other telemetry flows; PX4 stops sending one that it distrusts
+_METRES_PER_DOP = 2.5  # for a receiver that does not state its accuracy
+_BEAT_S = 0.5
+_DELAY_SAMPLES = 6
+_CONGESTED_S = 0.4  # of round trip
 _VELOCITY_ONLY = 3527
-_METRES_PER_HDOP = 2.5  # for a receiver that does not state its accuracy
-_MOST_READS = 200  # in one poll, so that a flood cannot starve the setpoints
-
-
-def _open(drone: Drone) -> Any:
-    drone.require_port(f"uav_{drone.uav}")
-    try:
-        with redirect_stdout(sys.stderr):
-            port = mavutil.mavlink_connection(drone.connection, baud=drone.baud, retries=0)
-    except OSError as error:
-        raise InputError(f"uav_{drone.uav}: cannot open {drone.connection} ({error})") from None
-    # They print; silence is judged by the clock.
-    port.handle_eof = port.handle_disconnect = lambda: None
-    return port
+_REPLIES = ("MISSION_COUNT", "MISSION_ITEM_INT", "MISSION_ACK", "FILE_TRANSFER_PROTOCOL")
 
 
 class Link:
     """It hears only its own drone's autopilot. All times are those passed to `poll`."""
 
-    def __init__(self, drone: Drone, fleet: Fleet) -> None:
-        self.drone, self._origin = drone, fleet.origin
-        self._port = _open(drone)
-        self._mav = mavlink.MAVLink(self, fleet.our_system_id, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER)
-        self._mav.robust_parsing = True
-        self._our_id = fleet.our_system_id
+    def __init__(self, drone: Drone, fleet: Fleet, tlog: Path | None = None) -> None:
+        self.drone, self.origin = drone, fleet.origin
+        self.port = Port(drone, fleet.our_system_id, tlog)
+        self.target = (drone.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
+        self.streams, self.messages = StreamKeeper(), AutopilotMessages()
         self.now = 0.0
-        self.latest: dict[str, Any] = {}  # by message type
+        self.latest: dict[str, Message] = {}  # by message type
         self.heard_at: dict[str, float] = {}
         self.acks: dict[int, int] = {}
-        self.parameters: dict[str, Any] = {}
-        self.strangers: set[int] = set()
+        self.parameters: dict[str, Message] = {}
+        self.replies: deque[Message] = deque(maxlen=100)  # to the download under way
+        self.strangers: set[int] = set()  # other autopilots
+        self.stations: set[int] = set()  # ground stations
+        self.has_armed = self.has_flown = False
+        # What our heartbeat says we are. Without one, ArduPilot's link failsafe acts.
+        self.heartbeat_type: int | None = mavlink.MAV_TYPE_ONBOARD_CONTROLLER
+        self._last_heard = self._beat_at = -math.inf
+        self._without_position_s = 0.0
+        self._pings: deque[int] = deque(maxlen=40)
+        self._round_trips: deque[float] = deque(maxlen=_DELAY_SAMPLES)
 
     def close(self) -> None:
-        self._port.close()
-
-    def write(self, data: bytes) -> None:
-        with suppress(OSError):  # an unplugged radio shows as silence
-            self._port.write(data)
+        self.port.close()
 
     def poll(self, now: float) -> None:
         self.now = now
-        with suppress(OSError):
-            for _ in range(_MOST_READS):
-                if not (data := self._port.recv(4096)):
-                    break
-                for message in self._mav.parse_buffer(data) or ():
-                    self._hear(message)
+        self.messages.advance(now)
+        for message in self.port.receive():
+            self._hear(message)
+        if now >= self._beat_at + _BEAT_S:
+            self._beat_at = now
+            self._beat()
 
-    def _hear(self, message: Any) -> None:
-        kind = message.get_type()
-        if (message.get_srcSystem(), message.get_srcComponent()) != (
-            self.drone.system_id,
-            mavlink.MAV_COMP_ID_AUTOPILOT1,
-        ):
+    def _beat(self) -> None:
+        sender = self.port.sender
+        if self.heartbeat_type is not None:
+            sender.heartbeat_send(
+                self.heartbeat_type, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE
+            )
+        if self.silent_s < _BEAT_S + 1:
+            self._pings.append(round(self.now * 1e9))
+            sender.timesync_send(0, self._pings[-1])
+            # A station that shares the link keeps its streams, as long as there is room for them.
+            prune = not self.stations or not 0 < self.delay_s < _CONGESTED_S
+            for stream, interval_us in self.streams.requests(self.now, prune):
+                self.send_command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, stream, interval_us)
+
+    def _hear(self, message: Message) -> None:
+        kind, system = message.get_type(), message.get_srcSystem()
+        if (system, message.get_srcComponent()) != self.target:
             if kind == "HEARTBEAT" and message.autopilot != mavlink.MAV_AUTOPILOT_INVALID:
-                self.strangers.add(message.get_srcSystem())
-        elif kind == "COMMAND_ACK":
-            if message.target_system in (0, self._our_id):
-                self.acks[message.command] = message.result
+                self.strangers.add(system)
+            elif kind == "HEARTBEAT" and message.type == mavlink.MAV_TYPE_GCS:
+                self.stations.add(system)
+            return
+        # A gap in the link is no sign that the position has stopped.
+        self._without_position_s += min(self.silent_s, _BEAT_S)
+        self._last_heard = self.now
+        if kind == "TIMESYNC" and message.tc1:
+            if message.ts1 in self._pings:
+                self._round_trips.append(self.now - message.ts1 / 1e9)
+            return
+        self.streams.count(message.get_msgId())
+        for_us = getattr(message, "target_system", 0) in (0, self.port.sender.srcSystem)
+        if kind == "COMMAND_ACK" and for_us:
+            self.acks[message.command] = message.result
+        elif kind in _REPLIES and for_us:
+            self.replies.append(message)
         elif kind == "PARAM_VALUE":
             self.parameters[message.param_id] = message
+        elif kind == "STATUSTEXT":
+            self.messages.hear_text(message)
+        elif message.get_msgId() == EVENT_ID:
+            self.messages.hear_event(message, self.armed)
         elif kind != "GLOBAL_POSITION_INT" or self._is_newer(message):
-            self.latest[kind], self.heard_at[kind] = message, self.now
+            self.latest[kind] = message
+            self.heard_at[kind] = self.now
+            if kind == "GLOBAL_POSITION_INT":
+                self._without_position_s = 0.0
+            self.has_armed |= self.armed
+            self.has_flown |= self.armed and not self.on_ground
 
-    def _is_newer(self, position: Any) -> bool:
+    def _is_newer(self, position: Message) -> bool:
         last = self.latest.get("GLOBAL_POSITION_INT")
         return (position.lat, position.lon) != (0, 0) and (
             last is None or position.time_boot_ms > last.time_boot_ms
@@ -91,6 +122,15 @@ class Link:
         return self.now - self.heard_at.get(kind, -math.inf)
 
     @property
+    def silent_s(self) -> float:
+        return self.now - self._last_heard
+
+    @property
+    def delay_s(self) -> float:
+        """The longest recent round trip; zero until one has been measured."""
+        return max(self._round_trips, default=0.0)
+
+    @property
     def mode(self) -> int:
         return int(self.latest["HEARTBEAT"].custom_mode)
 
@@ -100,9 +140,27 @@ class Link:
         return bool(beat and beat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
 
     @property
+    def in_failsafe(self) -> bool:
+        status = self.latest["HEARTBEAT"].system_status
+        return status in (mavlink.MAV_STATE_CRITICAL, mavlink.MAV_STATE_EMERGENCY) or bool(
+            self.unhealthy_sensors & mavlink.MAV_SYS_STATUS_GEOFENCE
+        )
+
+    @property
     def on_ground(self) -> bool:
         state = self.latest.get("EXTENDED_SYS_STATE")
         return bool(state and state.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND)
+
+    @property
+    def unhealthy_sensors(self) -> int:
+        """As MAV_SYS_STATUS_SENSOR bits."""
+        status = self.latest["SYS_STATUS"]
+        return int(status.onboard_control_sensors_enabled & ~status.onboard_control_sensors_health)
+
+    @property
+    def ready_to_arm(self) -> bool:
+        health = self.latest["SYS_STATUS"].onboard_control_sensors_health
+        return bool(health & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
 
     @property
     def battery_percent(self) -> int:
@@ -110,45 +168,56 @@ class Link:
         return int(self.latest["SYS_STATUS"].battery_remaining)
 
     @property
-    def last_text(self) -> str:
-        return f" ({self.latest['STATUSTEXT'].text})" if self.age("STATUSTEXT") < 10 else ""
+    def battery_volts(self) -> float:
+        """Zero if the autopilot does not know, or the pack is past this field's 65 V."""
+        return float(self.latest["SYS_STATUS"].voltage_battery % 0xFFFF / 1e3)
+
+    @property
+    def has_fix(self) -> bool:
+        return (
+            self.latest["GPS_RAW_INT"].fix_type >= mavlink.GPS_FIX_TYPE_3D_FIX
+            and self._without_position_s < _STALE_POSITION_S
+        )
+
+    @property
+    def height_error_m(self) -> float:
+        gps = self.latest["GPS_RAW_INT"]
+        dilution = 2 * gps.eph if gps.epv == 0xFFFF else gps.epv
+        return float(gps.v_acc / 1e3 or dilution / 100 * _METRES_PER_DOP)
 
     @property
     def body(self) -> Body | None:
+        """Its age includes the round trip: that is how late a command based on it takes effect."""
         position, gps = self.latest.get("GLOBAL_POSITION_INT"), self.latest.get("GPS_RAW_INT")
         if position is None or gps is None:
             return None
-        east, north = self._origin.to_field(position.lat / 1e7, position.lon / 1e7)
-        xyz = np.array([east, north, position.alt / 1e3 - self._origin.altitude_m])
+        xyz = self.to_field(position.lat, position.lon, position.alt)
         velocity = np.array([position.vy, position.vx, -position.vz]) / 100
-        error_m = gps.h_acc / 1e3 or gps.eph / 100 * _METRES_PER_HDOP
-        return Body(xyz, velocity, error_m, self.age("GLOBAL_POSITION_INT"))
+        # ArduPilot keeps stating its last accuracy after the fix has gone.
+        stated_m = gps.h_acc / 1e3 or gps.eph / 100 * _METRES_PER_DOP
+        error_m = stated_m if self.has_fix else NO_FIX_ERROR_M
+        return Body(xyz, velocity, error_m, self.age("GLOBAL_POSITION_INT") + self.delay_s)
+
+    def to_field(self, latitude_e7: int, longitude_e7: int, altitude_mm: int = 0) -> Array:
+        east, north = self.origin.to_field(latitude_e7 / 1e7, longitude_e7 / 1e7)
+        return np.array([east, north, altitude_mm / 1e3 - self.origin.altitude_m])
 
     # What we say
 
-    def send_heartbeat(self) -> None:
-        self._mav.heartbeat_send(
-            mavlink.MAV_TYPE_ONBOARD_CONTROLLER,
-            mavlink.MAV_AUTOPILOT_INVALID,
-            0,
-            0,
-            mavlink.MAV_STATE_ACTIVE,
-        )
-
     def send_command(self, command: int, *arguments: float, attempt: int = 0) -> None:
         padded = (*arguments, *[0.0] * (7 - len(arguments)))
-        self._mav.command_long_send(self.drone.system_id, 1, command, min(attempt, 255), *padded)
+        self.port.sender.command_long_send(*self.target, command, min(attempt, 255), *padded)
 
-    def request_parameter(self, name: str) -> None:
-        self._mav.param_request_read_send(self.drone.system_id, 1, name.encode(), -1)
-
-    def send_velocity(self, east_north_up: Array) -> None:
+    def send_setpoint(self, east_north_up: Array, local_up_m: float | None = None) -> None:
+        """A velocity and, if given, a height to hold in the autopilot's local frame."""
         east, north, up = map(float, east_north_up)
-        here = self.latest["GLOBAL_POSITION_INT"]  # masked out, but valid in case it is checked
-        self._mav.set_position_target_global_int_send(
+        ignored = _VELOCITY_ONLY
+        if local_up_m is not None:
+            ignored &= ~mavlink.POSITION_TARGET_TYPEMASK_Z_IGNORE
+        self.port.sender.set_position_target_local_ned_send(
             int(self.now * 1e3) % 2**32,
-            *(self.drone.system_id, 1, mavlink.MAV_FRAME_GLOBAL_INT, _VELOCITY_ONLY),
-            *(here.lat, here.lon, here.alt / 1e3),
+            *(*self.target, mavlink.MAV_FRAME_LOCAL_NED, ignored),
+            *(0.0, 0.0, -(local_up_m or 0.0)),
             *(north, east, -up),
             *[0.0] * 5,
         )

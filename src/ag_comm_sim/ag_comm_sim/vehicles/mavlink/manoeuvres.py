@@ -4,44 +4,60 @@ None sends a disarm: autopilots disarm by themselves once they have landed.
 """
 
 import math
-from collections.abc import Callable, Sequence
 
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body, SafetyStage
-from ag_comm_sim.vehicles.mavlink.autopilots import AutopilotProfile
-from ag_comm_sim.vehicles.mavlink.command_retry import Steps, command, wait
+from ag_comm_sim.vehicles.mavlink.autopilots.profile import Mode
+from ag_comm_sim.vehicles.mavlink.command_retry import (
+    PATIENCE_S,
+    FlightError,
+    Steps,
+    command,
+    insist,
+    pause,
+    wait,
+)
 from ag_comm_sim.vehicles.mavlink.link import Link
+from ag_comm_sim.vehicles.mavlink.orders import Orders
+from ag_comm_sim.vehicles.mavlink.preflight import Clearance
+from ag_comm_sim.vehicles.mavlink.setpoints import SetpointStream
+from ag_comm_sim.vehicles.mavlink.traffic import Traffic
 
-STEP_S = 0.05  # also the setpoints' period
 DEAF_AFTER_S = 10.0  # heartbeats may come only once a second, and a poor link drops several
 _LIFT_OFF_M = 3.0
 _ARRIVED_M = 1.5
+_MOVED_M = 3.0  # from where it stood in preflight
 _RECONNECT_S = 30.0
+_FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
+_DESCENT_MPS = 0.7
+
+
+def _still(_: Body) -> Array:
+    return np.zeros(3)
 
 
 class Manoeuvres:
-    """`phase` names the one under way, and `velocity` gives the setpoint to stream, if any."""
-
-    profile: AutopilotProfile  # both are known once the drone has passed preflight
-    home: Array
+    """`phase` names the one under way."""
 
     def __init__(
-        self,
-        link: Link,
-        stage: SafetyStage,
-        speed_mps: float,
-        peers: Callable[[], Sequence[Body]],
-        say: Callable[[str], object],
+        self, link: Link, stage: SafetyStage, clearance: Clearance, orders: Orders
     ) -> None:
-        self._link, self._stage, self._speed_mps = link, stage, speed_mps
-        self._peers, self._say = peers, say
-        self.phase = "connect"
-        self.velocity: Callable[[Body], Array] | None = None
-        self.expected_modes: set[int] = set()  # empty until we have taken control
-        self.may_be_armed = self.has_held = False
+        self._link, self._stage, self._orders = link, stage, orders
+        self._profile, self._formation = clearance.profile, clearance.formation
+        self._uav = link.drone.uav
+        self.home = self._formation.homes[self._uav].xyz
+        self.setpoints = SetpointStream(link, clearance.profile, stage)
+        self.phase = "ready"
+        self.expected_modes: set[int] = set()  # empty while we are not in control
+        self.asked_to_arm = False
+        self._over_home = True
+
+    @property
+    def traffic(self) -> Traffic:
+        return Traffic(self._uav, self._formation, self._orders.peers)
 
     @property
     def xyz(self) -> Array:
@@ -49,115 +65,206 @@ class Manoeuvres:
         assert body is not None
         return body.xyz
 
-    def enter(self, phase: str) -> None:
-        if phase != self.phase:
-            self.phase = phase
-            self._say(phase)
+    @property
+    def way_home_s(self) -> float:
+        level_s = math.dist(self.xyz[:2], self.home[:2]) / self._stage.speed_mps
+        return level_s + self._height_m / _DESCENT_MPS
 
-    def take_off(self) -> Steps:
+    def arm(self) -> Steps:
+        """It stays on the ground until all have armed, since some checks run only now."""
         link = self._link
-        self.enter("arm")
-        if self.profile.climbs_on_setpoints:  # PX4 enters offboard only once they are flowing
-            self.velocity = lambda _: np.zeros(3)
-            yield from wait(link, lambda: False, 1.5)
-        yield from self._set_mode("ours")
-        self.may_be_armed = True
+        self.phase = "arm"
+        yield from self._take_control()
+        self.asked_to_arm = True
         yield from command(
             link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed
         )
-        self.enter("take off")
-        if not self.profile.climbs_on_setpoints:
+        yield from self._check_home()
+        self.phase = "armed"
+        yield from wait(
+            link, lambda: self.traffic.all_armed(), PATIENCE_S, "the other drones did not arm"
+        )
+
+    def take_off(self) -> Steps:
+        """It stays over its home until all are in their layers, since only those keep returns apart."""
+        link = self._link
+        self.phase = "take off"
+        if not self._profile.lives_on_setpoints:  # a setpoint would end this climb
             yield from command(
                 link,
                 "take off",
                 mavlink.MAV_CMD_NAV_TAKEOFF,
                 (0, 0, 0, 0, 0, 0, _LIFT_OFF_M),
-                lambda: self._height() > _LIFT_OFF_M - 0.7,
+                lambda: self._height_m > _LIFT_OFF_M - 0.7,
             )
-        yield from self.travel(self.home[:2])
+        yield from self._travel(self.home[:2])
+        highest_m = max(self._formation.layers_m.values())
+        yield from wait(
+            link,
+            lambda: self.traffic.all_at_layers(),
+            60 + 3 * highest_m / self._stage.limits.climb_mps,
+            "the other drones did not reach their layers",
+        )
 
-    def travel(self, target: Array) -> Steps:
-        stage = self._stage
-
-        def arrived() -> bool:
-            return math.dist(self.xyz, (*target, stage.altitude_m)) < _ARRIVED_M
-
-        level_s = math.dist(self.xyz[:2], target) / self._speed_mps
-        climb_s = abs(stage.altitude_m - float(self.xyz[2])) / stage.limits.climb_mps
-        self.velocity = lambda body: stage.travel(target, body, self._peers())
-        failure = f"it could not finish the step '{self.phase}' in time"
-        yield from wait(self._link, arrived, 60 + 3 * (level_s + climb_s), failure)
+    def go_to_start(self, start_xy: Array) -> Steps:
+        self.phase, self._over_home = "go to start", False
+        body = self._link.body
+        assert body is not None
+        yield from self._travel(self._stage.inside_field(start_xy, body))
 
     def return_and_land(self) -> Steps:
         """Home under our own safety stage, then the autopilot's landing."""
-        if self.phase not in ("arm", "take off"):
-            self.enter("return")
-            yield from self.travel(self.home[:2])
-        self.enter("land")
+        link = self._link
+        if not self._over_home:
+            self.phase = "return"
+            yield from self._travel(self.home[:2])
+            wait_s = self._formation.wait_s(self._uav)
+            yield from wait(link, lambda: self.traffic.descent_is_clear(), wait_s)
+            self._over_home = True
+        yield from self.land()
+
+    def land(self) -> Steps:
+        link = self._link
+        self.phase = "land"
         yield from self._hand_over("land")
-        yield from wait(
-            self._link, lambda: not self._link.armed, 120 + 3 * self._height(), "it did not land"
-        )
-        self.may_be_armed = False
-        self.enter("landed")
+        yield from wait(link, lambda: not link.armed, 120 + 3 * self._height_m, "it did not land")
+        self.asked_to_arm = False
 
     def hold(self) -> Steps:
-        """The autopilot's own hold. It lasts until a pilot, Ctrl-C or a low battery ends it."""
-        self.has_held = True
-        if self.phase == "arm" or self._link.on_ground:
-            yield from self.return_and_land()
+        """It stays in our mode, because the autopilot's own hold would outlast a lost link."""
+        if not self._link.has_flown or self._link.on_ground:
+            yield from self.land()
             return
-        self.enter("hold")
-        yield from self._hand_over("hold")
-        self._say("it holds until a pilot takes it, or Ctrl-C sends it home")
-        while self._link.armed:
+        self.phase = "hold"
+        if self._over_home:  # climbing or landing
+            self._stage.altitude_m = float(self.xyz[2])
+        if self.expected_modes != {self._profile.modes["ours"]}:
+            yield from self._await_heartbeat()
+            yield from self._take_control()
+        self.setpoints.steer = _still
+        yield from pause(self._link, self._stage.stopping_s + self._link.delay_s)
+        self._steer_to(self.xyz[:2])
+        while True:
             yield
 
+    def await_fix(self) -> Steps:
+        """The setpoints are zero meanwhile, which gives the drones beneath time to move away."""
+        link = self._link
+        self.phase, self.setpoints.steer = "no fix", _still
+        yield from wait(link, lambda: link.has_fix, _FIX_PATIENCE_S)
+        if not link.has_fix:
+            raise FlightError("it lost its GPS fix")
+        yield from self.return_and_land()
+
     def failsafe(self) -> Steps:
-        """The autopilot's own return, at this drone's layer. It needs nothing more from us."""
-        on_ground = self.phase == "arm" or not self._link.armed
-        self.enter("failsafe")
-        yield from self._hand_over("land" if on_ground else "return")
-        self._say(f"the autopilot has accepted {'to stay down' if on_ground else 'its own return'}")
-        self.may_be_armed = self._link.armed
+        """The autopilot's own return, or its landing if it cannot find home. It needs no more from us."""
+        link = self._link
+        self.phase = "failsafe"
+        yield from self._hand_over("return" if link.has_fix and not self._over_home else "land")
+        self.expected_modes = set()
+        yield from self.watch_landing()
+
+    def watch_landing(self) -> Steps:
+        """Nothing is sent, but the peers still steer by its position, and the log goes on."""
+        link = self._link
+        longest_s = 120 + self._formation.wait_s(self._uav) + 3 * self.way_home_s
+        yield from wait(link, lambda: not link.armed or self._orders.abort, longest_s)
+        self.asked_to_arm = False
 
     def fall_silent(self) -> Steps:
         """A blind command might take the drone from a pilot whom we cannot see."""
-        link, self.velocity = self._link, None
-        self.enter("lost")
-        yield from wait(link, lambda: link.age("HEARTBEAT") < STEP_S, _RECONNECT_S)
-        if link.age("HEARTBEAT") < STEP_S:  # it is back, and still in our mode
+        link, usual, lost_at = self._link, self._link.heartbeat_type, self._link.now
+        self.phase, self.setpoints.steer, link.heartbeat_type = "lost", None, None
+        try:
+            yield from wait(
+                link,
+                lambda: link.heard_at["HEARTBEAT"] > lost_at or self._orders.abort,
+                _RECONNECT_S,
+            )
+        finally:
+            if link.heard_at["HEARTBEAT"] > lost_at:
+                link.heartbeat_type = usual
+        if link.heartbeat_type is not None:  # it is back, and still in the mode that we left it in
             yield from self.failsafe()
 
-    def finish(self, phase: str) -> Steps:
-        self.enter(phase)
-        yield from ()
+    @property
+    def _height_m(self) -> float:
+        return max(float(self.xyz[2] - self.home[2]), 0.0)
 
-    def _hand_over(self, mode: str) -> Steps:
-        if self.velocity:
-            self.velocity = lambda _: np.zeros(3)
-        # A pilot may have switched since the last heartbeat, and must not be overruled.
-        link, decided_at = self._link, self._link.now
+    def _steer_to(self, target_xy: Array) -> None:
+        self.setpoints.steer = lambda body: self._stage.travel(
+            target_xy, body, list(self.traffic.obstacles(body))
+        )
+
+    def _travel(self, target_xy: Array) -> Steps:
+        stage = self._stage
+
+        def arrived() -> bool:
+            return math.dist(self.xyz, (*target_xy, stage.altitude_m)) < _ARRIVED_M
+
+        level_s = math.dist(self.xyz[:2], target_xy) / stage.speed_mps
+        climb_s = abs(stage.altitude_m - float(self.xyz[2])) / stage.limits.climb_mps
+        self._steer_to(target_xy)
+        failure = f"it could not finish the step '{self.phase}' in time"
+        yield from wait(self._link, arrived, 60 + 3 * (level_s + climb_s), failure)
+
+    def _check_home(self) -> Steps:
+        """Autopilots take their home as they arm, unless a ground station has pinned it elsewhere."""
+        link = self._link
+
+        def distance_m() -> float:
+            home = link.latest.get("HOME_POSITION")
+            if home is None:
+                return math.inf
+            return math.dist(link.to_field(home.latitude, home.longitude, home.altitude), self.home)
+
+        link.latest.pop("HOME_POSITION", None)
+        yield from insist(
+            link,
+            lambda: link.send_command(
+                mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HOME_POSITION
+            ),
+            lambda: distance_m() < math.inf,
+            "it does not report its home",
+        )
+        if distance_m() > _MOVED_M + self._formation.homes[self._uav].error_m:
+            raise FlightError(
+                f"its autopilot's home is {distance_m():.0f} m from where it stood in preflight; "
+                "restart it, and leave it standing"
+            )
+
+    def _take_control(self) -> Steps:
+        if self._profile.lives_on_setpoints:  # PX4 enters offboard only once they are flowing
+            self.setpoints.steer = _still
+            yield from pause(self._link, 1.5)
+        yield from self._set_mode("ours")
+
+    def _hand_over(self, mode: Mode) -> Steps:
+        if self.setpoints.steer:
+            self.setpoints.steer = _still
+        yield from self._await_heartbeat()
+        yield from self._set_mode(mode)
+        self.setpoints.steer = None
+
+    def _await_heartbeat(self) -> Steps:
+        """A pilot may have switched since the last one, and must not be overruled."""
+        link = self._link
+        decided_at = link.now + link.delay_s / 2
         yield from wait(
             link,
             lambda: link.heard_at["HEARTBEAT"] > decided_at,
             DEAF_AFTER_S,
             "it has gone silent",
         )
-        yield from self._set_mode(mode)
-        self.velocity = None
 
-    def _set_mode(self, mode: str) -> Steps:
-        link, number = self._link, self.profile.modes[mode]
+    def _set_mode(self, mode: Mode) -> Steps:
+        link, number = self._link, self._profile.modes[mode]
         self.expected_modes |= {link.mode, number}
         yield from command(
             link,
             "take our setpoints" if mode == "ours" else mode,
             mavlink.MAV_CMD_DO_SET_MODE,
-            self.profile.mode_arguments(mode),
+            self._profile.mode_arguments(mode),
             lambda: link.mode == number,
         )
         self.expected_modes = {number}
-
-    def _height(self) -> float:
-        return float(self.xyz[2] - self.home[2])

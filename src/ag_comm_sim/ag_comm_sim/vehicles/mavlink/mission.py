@@ -1,46 +1,25 @@
 """One drone's flight, from connecting to landing, and what it does when something goes wrong."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Callable
 
 import numpy as np
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.flight.faults import FAILSAFE
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
-from ag_comm_sim.vehicles.mavlink import preflight
 from ag_comm_sim.vehicles.mavlink.command_retry import FlightError, Steps
+from ag_comm_sim.vehicles.mavlink.health import Health
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.manoeuvres import DEAF_AFTER_S, STEP_S, Manoeuvres
+from ag_comm_sim.vehicles.mavlink.manoeuvres import DEAF_AFTER_S, Manoeuvres
+from ag_comm_sim.vehicles.mavlink.orders import Orders
+from ag_comm_sim.vehicles.mavlink.preflight import Clearance, Preflight, Propose
+from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty
 
-LOST_AFTER_S = 3.0
-_BLIND_AFTER_S = 1.0
-
-
-class Duty(IntEnum):
-    """As in VehicleState."""
-
-    CHECKING = 0
-    READY = 1
-    CLIMBING = 2
-    SERVING = 3
-    WITHDRAWN = 4
-    DONE = 5
-
-
-@dataclass
-class Orders:
-    """What the graph has told this drone. The vehicle node keeps it up to date."""
-
-    cleared: bool = False
-    velocity: Array = field(default_factory=lambda: np.zeros(2))
-    velocity_age_s: float = math.inf
-    peers: Sequence[Body] = ()
-    go_home: bool = False  # the run is over, or the ground is lost
-    abort: bool = False  # this process must end
+STEP_S = 0.05
+_RESUME_S = 3.0  # for PX4 to come back to our mode after a short gap in the setpoints
 
 
 class Mission:
@@ -53,143 +32,226 @@ class Mission:
         fleet: Fleet,
         start_xy: Array,
         say: Callable[[str], object],
+        propose: Propose,
     ) -> None:
         self.link, self.orders = link, Orders()
-        self.stage = SafetyStage(scenario, fleet.safety, fleet.altitude_m(scenario, link.drone.uav))
-        self.duty, self.fault = Duty.CHECKING, ""
+        self.stage = SafetyStage(scenario, fleet.safety, scenario.uavs.altitude_m)
+        self.preflight = Preflight(link, scenario, fleet, self.orders, propose)
+        self.duty = Duty.CHECKING
         self._scenario, self._fleet, self._say = scenario, fleet, say
-        self._drone = Manoeuvres(
-            link, self.stage, scenario.uavs.speed_mps, lambda: self.orders.peers, say
-        )
+        self._drone: Manoeuvres | None = None  # once it has passed preflight
         self._steps = self._flight(start_xy)
-        self._beat_at = self._last_step = -math.inf
-        self._seconds = STEP_S
+        self._faults: list[str] = []
+        self._failsafe = self._released = self._has_held = False
+        self._in_our_mode_at = 0.0
+        self._said = {"phase": "", "mode": ""}
 
     @property
-    def phase(self) -> str:
-        return self._drone.phase
+    def fault(self) -> str:
+        return FAILSAFE * self._failsafe + "; then ".join(self._faults)
 
     @property
     def flying(self) -> bool:
-        return self._drone.may_be_armed or self.link.armed
+        """False only if it is known to be on the ground."""
+        link = self.link
+        if link.has_flown and link.on_ground:
+            return False
+        return link.armed or bool(self._drone and self._drone.asked_to_arm and not link.has_armed)
+
+    @property
+    def phase(self) -> str:
+        if self._drone is None:
+            return "grounded" if self.duty == Duty.DONE else self.preflight.phase
+        if self.flying and self._out_of_touch:
+            return "lost"
+        if self.duty == Duty.DONE and not self.flying:
+            return "landed" if self.link.has_flown else "grounded"
+        return self._drone.phase
 
     def step(self, now: float) -> None:
         self.link.poll(now)
-        self._seconds, self._last_step = min(now - self._last_step, 1.0), now
         if self.duty < Duty.DONE:
-            self._watch()
-            try:
-                next(self._steps)
-            except StopIteration:
-                self.duty, self._drone.velocity = Duty.DONE, None
-            except FlightError as error:
-                self._give_up(str(error))
-        if self._drone.velocity and (body := self.link.body):
-            self.link.send_velocity(
-                self._drone.velocity(body) if body.age_s < _BLIND_AFTER_S else np.zeros(3)
-            )
-        # Without our heartbeat and our setpoints, the autopilot's own link failsafe acts.
-        if now > self._beat_at + 0.5 and self.phase != "lost":
-            self._beat_at = now
-            self.link.send_heartbeat()
+            self._advance()
+        if self._drone:
+            self._drone.setpoints.step()
+            if self._released and self.link.armed and self.link.in_failsafe:
+                self._failsafe = True
+        self._report()
+
+    def _advance(self) -> None:
+        if self._watch():
+            return
+        try:
+            next(self._steps)
+        except StopIteration:
+            self.duty = Duty.DONE
+            if self._drone:
+                self._drone.setpoints.steer = None
+        except FlightError as error:
+            self._give_up(str(error))
+
+    def _report(self) -> None:
+        link, profile = self.link, self.preflight.profile
+        for notice in link.messages.take_notices():
+            self._say(f"autopilot: {notice}")
+        mode = f"mode {profile.mode_name(link.mode)}" if profile else ""
+        # Preflight goes back and forth between its steps, which is no news.
+        phase = self.phase if self._drone or self.duty == Duty.DONE else "preflight"
+        for subject, text in (("mode", mode), ("phase", phase)):
+            if text != self._said[subject]:
+                self._said[subject] = text
+                self._say(text)
 
     # Faults, the most pressing first
 
-    def _watch(self) -> None:
-        link, orders, drone = self.link, self.orders, self._drone
-        if drone.expected_modes and link.mode not in drone.expected_modes:
-            drone.expected_modes = set()
-            # PX4 changes mode once it is down.
-            if self.phase in ("land", "failsafe") and not link.armed:
-                drone.may_be_armed = False
-                self._leave(drone.finish("landed"))
-            else:
-                self._leave(drone.finish("released"), "a pilot or a failsafe changed its mode")
-        elif not drone.may_be_armed:
-            if (
-                orders.go_home or orders.abort or self.stage.stopped
-            ) and self.duty < Duty.WITHDRAWN:
-                self._leave(drone.finish("grounded"))
-        elif self.phase in ("lost", "failsafe", "released"):
-            return
-        elif link.age("GLOBAL_POSITION_INT") > LOST_AFTER_S or link.age("HEARTBEAT") > DEAF_AFTER_S:
-            self._leave(drone.fall_silent(), "its telemetry was lost")
-        elif self.stage.stopped and not drone.has_held:
-            self._leave(drone.hold(), "stopped by the service")
-        elif self.phase == "land":
-            if orders.abort and link.mode == drone.profile.modes["land"]:
-                self._leave(drone.finish("land"))
-        elif orders.abort:
-            self._leave(drone.failsafe())
-        elif self.phase == "hold":
-            if self._battery_low():
-                self._leave(drone.failsafe(), "its battery is low")
-        elif any(peer.age_s > LOST_AFTER_S for peer in orders.peers):
-            self._leave(drone.failsafe(), "it lost track of another drone")
-        elif self.duty < Duty.WITHDRAWN and (orders.go_home or self._battery_low()):
-            self._leave(
-                drone.return_and_land(), "its battery is low" if self._battery_low() else ""
-            )
+    @property
+    def _out_of_touch(self) -> bool:
+        return self.link.silent_s > LOST_AFTER_S or self.link.age("HEARTBEAT") > DEAF_AFTER_S
 
-    def _battery_low(self) -> bool:
-        return 0 <= self.link.battery_percent <= self._fleet.safety.return_battery_percent
+    def _watch(self) -> bool:
+        """Change the plan if need be. Returns whether it must stand still for this step."""
+        link, orders, drone = self.link, self.orders, self._drone
+        if drone and drone.expected_modes and link.mode not in drone.expected_modes:
+            if self._may_resume(drone):
+                return True
+            self._release(drone)
+        elif not (drone and drone.asked_to_arm):
+            called_off = orders.go_home or orders.abort or self.stage.stopped
+            if called_off and self.duty < Duty.WITHDRAWN:
+                self._leave(_nothing())
+        else:
+            self._in_our_mode_at = link.now
+            if not (self._released or drone.phase in ("lost", "failsafe")):
+                self._watch_flight(drone)
+        return False
+
+    def _watch_flight(self, drone: Manoeuvres) -> None:
+        link, orders = self.link, self.orders
+        if self._out_of_touch:
+            if self.flying:
+                self._leave(drone.fall_silent(), "its telemetry was lost", failsafe=True)
+            else:
+                self._leave(_nothing())
+        elif self.stage.stopped and not self._has_held:
+            self._has_held = True
+            self._leave(drone.hold(), "stopped by the service")
+            self._say("it holds until a pilot takes it, or Ctrl-C sends it home")
+        elif drone.phase == "land":
+            if orders.abort and link.mode == self._clearance.profile.modes["land"]:
+                self._leave(_nothing())
+        elif link.has_armed and not link.armed:
+            self._leave(_nothing(), "it disarmed by itself", failsafe=link.has_flown)
+        elif orders.abort:
+            self._leave(drone.failsafe(), "we left it to its autopilot", failsafe=link.has_flown)
+        elif drone.phase == "no fix":
+            return
+        elif self._health.lost_fix():
+            self._leave(drone.await_fix(), "it lost its GPS fix")
+        elif drone.phase == "hold":
+            low = self._health.battery_low(drone.way_home_s)
+            if low or orders.interrupted:
+                self._leave(drone.return_and_land(), "its battery is low" if low else "")
+        elif self.duty < Duty.WITHDRAWN:
+            reason = self._health.reason_to_return(drone.way_home_s)
+            if lost := [uav for uav, peer in orders.peers.items() if peer.lost]:
+                reason = f"it lost track of uav_{lost[0]}"
+            if reason or orders.go_home:
+                self._leave(drone.return_and_land(), reason)
+
+    def _may_resume(self, drone: Manoeuvres) -> bool:
+        """PX4 starts to return in a gap of a second, and comes back if the setpoints do."""
+        link, profile = self.link, self._clearance.profile
+        return (
+            profile.lives_on_setpoints
+            and link.mode == profile.modes["return"]
+            and drone.setpoints.steer is not None
+            and not self._out_of_touch
+            and link.now < self._in_our_mode_at + _RESUME_S + link.delay_s
+        )
+
+    def _release(self, drone: Manoeuvres) -> None:
+        """Someone else has changed its mode, so we let go for good."""
+        link = self.link
+        drone.expected_modes, drone.setpoints.steer = set(), None
+        if drone.phase in ("land", "failsafe") and not link.armed:  # PX4 does so once it is down
+            self._leave(_nothing())
+            return
+        self._released = True
+        mode = self._clearance.profile.mode_name(link.mode)
+        if link.in_failsafe:
+            drone.phase = "failsafe"
+            self._leave(drone.watch_landing(), f"its autopilot switched to {mode}", failsafe=True)
+        else:
+            drone.phase = "released"
+            self._leave(_nothing(), f"it was switched to {mode}")
 
     def _give_up(self, problem: str) -> None:
-        if self.phase == "failsafe":
-            self.fault = f"{problem}, so its own link failsafe must act"
-            self._leave(self._drone.finish("lost"), self.fault)
+        drone = self._drone
+        if not (drone and drone.asked_to_arm):
+            self._leave(_nothing(), problem)
+        elif drone.phase == "failsafe" or (drone.phase == "land" and not self.link.has_flown):
+            # Without our heartbeat and our setpoints, the autopilot's own link failsafe acts.
+            drone.phase, self.link.heartbeat_type = "lost", None
+            self._leave(_nothing(), problem, failsafe=self.link.has_flown)
+        elif self.link.has_flown:
+            self._leave(drone.failsafe(), problem, failsafe=True)
         else:
-            self._leave(
-                self._drone.failsafe()
-                if self._drone.may_be_armed
-                else self._drone.finish("grounded"),
-                problem,
-            )
+            self._leave(drone.land(), problem)
 
-    def _leave(self, steps: Steps, fault: str = "") -> None:
-        self.duty, self._steps, self.fault = Duty.WITHDRAWN, steps, self.fault or fault
-        if fault:
-            self._say(fault)
+    def _leave(self, steps: Steps, fault: str = "", failsafe: bool = False) -> None:
+        self._steps.close()
+        self._steps, self.duty = steps, Duty.WITHDRAWN
+        self._failsafe |= failsafe
+        if fault and fault not in self._faults:
+            self._faults.append(fault)
+            if self.link.has_flown:  # a refusal on the ground is shown by whoever ends the run
+                self._say(fault)
 
     # The plan
 
-    def _flight(self, start: Array) -> Steps:
-        link, scenario, drone = self.link, self._scenario, self._drone
-        drone.profile = yield from preflight.connect(link)
-        drone.enter("preflight")
-        settings = yield from preflight.check(link, drone.profile, scenario, self._fleet)
-        drone.home = drone.xyz
-        self._say(self._intention(start, drone.profile.fenced(settings)))
+    def _flight(self, start_xy: Array) -> Steps:
+        link, uav = self.link, self.link.drone.uav
+        clearance = self._clearance = yield from self.preflight.run()
+        self.stage.altitude_m = clearance.formation.layers_m[uav]
+        self.stage.fence_transit(np.array(clearance.formation.area(uav).exterior.coords))
+        drone = self._drone = Manoeuvres(link, self.stage, clearance, self.orders)
+        self._say(self._intention(clearance, drone.home, start_xy))
         self.duty = Duty.READY
-        drone.enter("ready")
         while not self.orders.cleared:
             yield
         self.duty = Duty.CLIMBING
+        self._health = Health(link, self._fleet, clearance)
+        clearance.battery.take_off()
+        yield from drone.arm()
         yield from drone.take_off()
-        drone.enter("go to start")
-        yield from drone.travel(start)
+        yield from drone.go_to_start(start_xy)
         self.duty = Duty.SERVING
-        drone.enter("serve")
-        drone.velocity = self._serve
+        drone.phase = "serve"
+        drone.setpoints.steer = lambda body: self._serve(drone, body)
         while True:
             yield
 
-    def _intention(self, start: Array, fenced: bool) -> str:
-        drone = self._drone
-        latitude, longitude = self._fleet.origin.to_earth(*start)
+    def _intention(self, clearance: Clearance, home: Array, start_xy: Array) -> str:
+        latitude, longitude = self._fleet.origin.to_earth(*start_xy)
         return (
-            f"{drone.profile.name} passed preflight with {self.link.battery_percent}% battery. Once armed it "
-            f"climbs {self.stage.altitude_m - drone.home[2]:.0f} m, flies {math.dist(start, drone.home[:2]):.0f} m "
-            f"to {latitude:.6f}, {longitude:.6f}, serves for {self._scenario.time.duration_s:g} s, returns and lands."
-        ) + ("" if fenced else " The autopilot has no fence of its own behind ours.")
+            f"{clearance.profile.name} passed preflight with {clearance.battery.percent:.0f}% battery "
+            f"and a round trip of {self.link.delay_s:.1f} s. Once armed it climbs "
+            f"{self.stage.altitude_m - home[2]:.0f} m, flies {math.dist(start_xy, home[:2]):.0f} m to "
+            f"{latitude:.6f}, {longitude:.6f}, serves for {self._scenario.time.duration_s:g} s, "
+            "returns and lands."
+        ) + ("" if clearance.fenced else " The autopilot has no fence of its own behind ours.")
 
-    def _serve(self, body: Body) -> Array:
+    def _serve(self, drone: Manoeuvres, body: Body) -> Array:
         orders = self.orders
         started = math.isfinite(orders.velocity_age_s)  # waiting for the others is no stale command
         return self.stage.serve(
             orders.velocity,
             orders.velocity_age_s if started else 0.0,
             body,
-            orders.peers,
-            self._seconds,
+            list(drone.traffic.obstacles(body)),
+            drone.setpoints.period_s,
         )
+
+
+def _nothing() -> Steps:
+    yield from ()

@@ -2,26 +2,36 @@
 
 import math
 import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
-from ag_comm_msgs.msg import RunStatus, Tick, VehicleState
+import numpy as np
+from ag_comm_msgs import msg
 from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
 
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.ros import topics
+from ag_comm_sim.flight.faults import FAILSAFE, save_fault
+from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
 from ag_comm_sim.scenario.fleet import Autopilot, Drone, load_fleet
 from ag_comm_sim.scenario_files import require_origin
 from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.files import fresh_run_folder, require_unused
 from ag_comm_sim.vehicles.base import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
+from ag_comm_sim.vehicles.mavlink.autopilots.review import Change
+from ag_comm_sim.vehicles.mavlink.formation import Home
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.manoeuvres import STEP_S
-from ag_comm_sim.vehicles.mavlink.mission import LOST_AFTER_S, Duty, Mission
+from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
+from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty, Peer
 
 _LONGEST_REHEARSED_STEP_S = 0.15
+_LONGEST_EXTRAPOLATION_S = 1.5
 _GIVE_UP_S = 40.0
+_WORLD_START_S = 60.0
 
 
 class MavlinkParameters(NodeParameters):
@@ -32,6 +42,10 @@ class MavlinkParameters(NodeParameters):
     )
     rate: float = Field(
         1.0, gt=0, description="The autopilot's seconds per second; 1 for a real drone"
+    )
+    out: str = Field("", description="The folder for its log and files; empty makes one in runs/")
+    supervised: bool = Field(
+        False, description="Leave its refusal and its exit code to whoever started the run"
     )
 
 
@@ -45,18 +59,30 @@ class MavlinkVehicle(VehicleNode):
         self._fleet = load_fleet(self.parameters.fleet, self.scenario)
         if self.parameters.fleet:
             require_origin(self.scenario, self._fleet.origin)
+        # A ground that was given the fleet file has put its origin into the scenario.
+        placed = self.scenario.model_copy(update={"origin": self._fleet.origin})
+        self._same_scenarios = {each.model_dump_json() for each in (self.scenario, placed)}
         self._stand_in: StandIn | None = None
-        self._link = Link(self._drone(), self._fleet)
+        self._link = self._open_link(self._drone())
         self._mission = Mission(
-            self._link, self.scenario, self._fleet, self.start_xyz()[:2], self.get_logger().info
+            self._link,
+            self.scenario,
+            self._fleet,
+            self.start_xyz()[:2],
+            self.get_logger().info,
+            self._propose,
         )
         self._guard = Guard(self, self._mission.stage, topics.NEWEST)
+        self._home = self.advertise(topics.UAV_HOME, qos=topics.LATCHED)
+        self._home_published = self._refusal_shown = False
+        for uav in self._guard.others:
+            self.listen(topics.UAV_HOME, partial(self._on_home, uav), uav)
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat, qos=topics.BEST_EFFORT)
         self._now, self._setpoint_at, self._setpoint_stamp = 0.0, -math.inf, -1
         self._playing = self._cleared = False
         self._ground_at = self._give_up_at = math.inf
-        self._stepped_at = self.alarm = time.monotonic()
+        self._started_at = self._stepped_at = self.alarm = time.monotonic()
 
     def _drone(self) -> Drone:
         if not self.parameters.stand_in:
@@ -68,30 +94,52 @@ class MavlinkVehicle(VehicleNode):
         origin, system_id = self._fleet.origin, self.index + 1
         home = (*origin.to_earth(east, north), origin.altitude_m + self.index % 3 * 0.7)
         self._stand_in = StandIn(self.parameters.stand_in, home, system_id)
-        if "SYSID_MYGCS" in self._stand_in.logic.parameters:
-            self._stand_in.logic.parameters["SYSID_MYGCS"] = self._fleet.our_system_id
         return Drone(uav=self.index, system_id=system_id, connection=self._stand_in.connection)
 
-    def on_tick(self, tick: Tick) -> None:
+    def _open_link(self, drone: Drone) -> Link:
+        given = self.parameters.out
+        self._folder = Path(given) if given else fresh_run_folder(f"uav_{self.index}")
+        tlog = self._folder / f"uav_{self.index}.tlog"
+        require_unused(tlog, "choose another folder")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return Link(drone, self._fleet, tlog)
+
+    def _propose(self, changes: Sequence[Change], text: str, suffix: str) -> Path | None:
+        if self._stand_in:
+            self._stand_in.logic.parameters |= {change.name: change.value for change in changes}
+            return None
+        file = self._folder / f"uav_{self.index}{suffix}"
+        file.write_text(text)
+        return file
+
+    def on_tick(self, tick: msg.Tick) -> None:
         if body := self._link.body:
-            self.report(tick, body.xyz + body.velocity * min(body.age_s, 0.5))
+            behind_s = min(body.age_s - self._link.delay_s / 2, _LONGEST_EXTRAPOLATION_S)
+            self.report(tick, body.xyz + body.velocity * behind_s)
 
     def on_setpoint(self, stamp: int, velocity: Array) -> None:
         if self._mission.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
             self._mission.orders.velocity = velocity
             self._setpoint_at, self._setpoint_stamp = self._now, stamp
-            self.alarm = 0.0  # pass it on at once
 
-    def _on_status(self, status: RunStatus) -> None:
+    def _on_home(self, uav: int, home: msg.Home) -> None:
+        xyz = messages.read_xyz(home.position)
+        figures = (home.position_error, home.height_error, home.return_speed)
+        if xyz and all(0 <= each < math.inf for each in figures):
+            self._mission.orders.homes[uav] = Home(np.array(xyz), *figures)
+        else:
+            self.rejected += 1
+
+    def _on_status(self, status: msg.RunStatus) -> None:
         orders = self._mission.orders
-        if status.scenario != self.scenario.model_dump_json():
+        if status.scenario not in self._same_scenarios:
             raise InputError("the ground plays another scenario; give both the same one")
         self._cleared = status.cleared and self.parameters.arm
         if status.cleared and not self.parameters.arm:
             raise InputError("the ground wants to fly, but this node was started without arm")
-        self._playing = status.state == RunStatus.PLAYING
-        orders.go_home |= status.state >= RunStatus.FINISHED
-        if status.state == RunStatus.STOPPED:
+        self._playing = status.state == msg.RunStatus.PLAYING
+        orders.go_home |= status.state >= msg.RunStatus.FINISHED
+        if status.state == msg.RunStatus.STOPPED:
             self._guard.stop()
 
     def _on_heartbeat(self, message: DiagnosticArray) -> None:
@@ -99,12 +147,16 @@ class MavlinkVehicle(VehicleNode):
             self._ground_at = time.monotonic()
 
     def interrupt(self, reason: str) -> None:
-        self._mission.orders.abort = True
-        self._give_up_at = time.monotonic() + _GIVE_UP_S
+        orders = self._mission.orders
+        if reason or orders.interrupted:
+            orders.abort = True
+            self._give_up_at = min(self._give_up_at, time.monotonic() + _GIVE_UP_S)
+        elif self._mission.flying and self._mission.duty < Duty.DONE:
+            self.get_logger().info("coming home; Ctrl-C again leaves that to the autopilot")
+        orders.interrupted = orders.go_home = True
 
     def on_alarm(self) -> None:
         wall, rate, mission = time.monotonic(), self.parameters.rate, self._mission
-        orders = mission.orders
         self.alarm = wall + STEP_S / rate
         self.done = wall > self._give_up_at
         elapsed, self._stepped_at = (wall - self._stepped_at) * rate, wall
@@ -112,42 +164,76 @@ class MavlinkVehicle(VehicleNode):
         self._now += min(elapsed, _LONGEST_REHEARSED_STEP_S) if self._stand_in else elapsed
         if self._stand_in:
             self._stand_in.advance(self._now)
-        if wall > self._ground_at + LOST_AFTER_S and not orders.go_home:
-            self.get_logger().warning("the ground has gone silent")
-            orders.go_home = True
-        orders.velocity_age_s = self._now - self._setpoint_at
-        orders.peers = self._guard.peers(ageing=1.0)
-        # It must hear every peer and the ground before it arms, or it could not miss them later.
-        hears_all = (
-            len(self._guard.states) == len(self._guard.others) and self._ground_at < math.inf
-        )
-        orders.cleared = self._cleared and hears_all
+        self._update_orders(wall)
         mission.step(self._now)
-        self._guard.publish(
-            round(self._now * 1e9),
-            self._link.body,
-            mission.duty,
-            mission.phase,
-            mission.fault,
-            mission.flying,
-        )
+        self._publish()
+        orders = mission.orders
         if mission.duty == Duty.DONE and (
             orders.abort or (orders.go_home and not self._needed_by_peers())
         ):
             self.done = True
-            if mission.phase == "lost":
-                self.fault = f"uav_{self.index}: {mission.fault}"
+        if mission.duty == Duty.DONE and mission.fault and not self.parameters.supervised:
+            self._own_up()
+
+    def _own_up(self) -> None:
+        """On a drone's own computer, nobody else shows its refusal or fails over its fault."""
+        fault, name = self._mission.fault, f"uav_{self.index}"
+        if not (self._link.has_flown or self._refusal_shown):
+            self._refusal_shown = True
+            self.get_logger().error(fault)
+        if self.done and self._refusal_shown:
+            self.fault = f"{name} did not fly"
+        elif self.done and fault.startswith(FAILSAFE):
+            self.fault = f"{name}: {fault}"
+
+    def _update_orders(self, wall: float) -> None:
+        orders, guard = self._mission.orders, self._guard
+        # A world that was started with us may have failed before we could hear it.
+        never_came = self._ground_at == math.inf and wall > self._started_at + _WORLD_START_S
+        silent = wall > self._ground_at + LOST_AFTER_S or (
+            never_came and self.parameters.supervised
+        )
+        if silent and not orders.go_home:
+            self.get_logger().warning("the ground has gone silent")
+            orders.go_home = True
+        orders.velocity_age_s = self._now - self._setpoint_at
+        silent_s = {uav: wall - heard_at for uav, heard_at in guard.heard_at.items()}
+        orders.peers = {
+            uav: Peer(
+                guard.body(uav, silent_s[uav]), state.duty, state.phase, state.flying, silent_s[uav]
+            )
+            for uav, state in guard.states.items()
+        }
+        # It must hear every peer and the ground before it arms, or it could not miss them later.
+        hears_all = len(orders.peers) == len(guard.others) and self._ground_at < math.inf
+        orders.cleared = self._cleared and hears_all
+
+    def _publish(self) -> None:
+        mission, stamp = self._mission, round(self._now * 1e9)
+        if (home := mission.preflight.home) and not self._home_published:
+            self._home_published = True
+            message = msg.Home(
+                header=messages.header(stamp),
+                position_error=float(home.error_m),
+                height_error=float(home.height_error_m),
+                return_speed=float(home.return_speed_mps),
+            )
+            messages.write_xyz(message.position, home.xyz)
+            self._home.publish(message)
+        self._guard.publish(
+            stamp, self._link.body, mission.duty, mission.phase, mission.fault, mission.flying
+        )
 
     def _needed_by_peers(self) -> bool:
         """Those still under our command steer by this drone's state."""
-        recent = time.monotonic() - LOST_AFTER_S
-        guard = self._guard
         return any(
-            state.duty < VehicleState.DONE and guard.heard_at[uav] > recent
-            for uav, state in guard.states.items()
+            peer.duty < Duty.DONE and peer.silent_s < LOST_AFTER_S
+            for peer in self._mission.orders.peers.values()
         )
 
     def close(self) -> None:
         self._link.close()
         if self._stand_in:
             self._stand_in.close()
+        if self._mission.fault:
+            save_fault(self._folder, self.index, self._mission.fault)

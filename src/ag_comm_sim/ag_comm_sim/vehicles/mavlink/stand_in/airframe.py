@@ -8,15 +8,18 @@ Ned = tuple[float, float, float]
 _EQUATOR_M, _ECCENTRICITY_SQ = 6_378_137.0, 6.69437999014e-3  # WGS 84
 _RESPONSE_S = 0.5
 _ACCELERATION_MPS2 = 3.0
-_ENDURANCE_S = 1_500.0
+_CLIMB_ACCELERATION_MPS2 = 1.5
 
 
 class Airframe:
     def __init__(self, home: tuple[float, float, float], generator: random.Random) -> None:
-        self._home, self._random = home, generator
+        self.home, self._random = home, generator
         self.position, self.velocity = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
         self.wind_mps, self.gps_noise_m = 4.0, 0.3
-        self.satellites, self.battery_percent = 14, 100.0
+        self.satellites = 14
+        self.height_offset_m = 0.0  # how much too high its receiver reads
+        self.endurance_s = 1_500.0
+        self.battery_percent, self.battery_volts = 100.0, 0.0
         self._gust, self._gps_error = [0.0, 0.0], [0.0, 0.0]
 
     @property
@@ -34,10 +37,12 @@ class Airframe:
         if wanted is None:
             acceleration = [0.0, 0.0, 9.81]
         else:
-            self.battery_percent -= 100 * seconds / _ENDURANCE_S
+            self.battery_percent -= 100 * seconds / self.endurance_s
             acceleration = [
                 (goal - now) / _RESPONSE_S for goal, now in zip(wanted, self.velocity, strict=True)
             ]
+            most = _CLIMB_ACCELERATION_MPS2
+            acceleration[2] = min(max(acceleration[2], -most), most)
             share = _ACCELERATION_MPS2 / max(math.hypot(*acceleration[:2]), _ACCELERATION_MPS2)
             # The part of the wind that the controller misses.
             for axis, steady in enumerate((0.6, 0.8)):
@@ -59,7 +64,10 @@ class Airframe:
     def fix(self) -> tuple[float, float, float]:
         """Latitude, longitude and height above sea level, as its receiver reports them."""
         north, east = (self.position[axis] + self._gps_error[axis] for axis in range(2))
-        return (*displaced(self._home, north, east), self._home[2] + self.height)
+        return *displaced(self.home, north, east), self.home[2] + self.height + self.height_offset_m
+
+    def true_place(self) -> tuple[float, float, float]:
+        return *displaced(self.home, *self.position[:2]), self.home[2] + self.height
 
 
 def displaced(

@@ -1,0 +1,53 @@
+"""Watching a drone in flight for what should end its service."""
+
+from pymavlink.dialects.v20 import common as mavlink
+
+from ag_comm_sim.scenario.fleet import Fleet
+from ag_comm_sim.vehicles.mavlink.link import Link
+from ag_comm_sim.vehicles.mavlink.preflight import Clearance
+
+_LASTING_S = 2.0  # a shorter trouble is ridden out
+_SENSORS = {
+    mavlink.MAV_SYS_STATUS_SENSOR_3D_GYRO: "gyroscope",
+    mavlink.MAV_SYS_STATUS_SENSOR_3D_ACCEL: "accelerometer",
+    mavlink.MAV_SYS_STATUS_SENSOR_3D_MAG: "compass",
+    mavlink.MAV_SYS_STATUS_SENSOR_ABSOLUTE_PRESSURE: "barometer",
+    mavlink.MAV_SYS_STATUS_SENSOR_MOTOR_OUTPUTS: "motors",
+    mavlink.MAV_SYS_STATUS_AHRS: "attitude estimate",
+}
+
+
+class Health:
+    def __init__(self, link: Link, fleet: Fleet, clearance: Clearance) -> None:
+        self._link, self._fleet, self._clearance = link, fleet, clearance
+        self._fix_at = self._well_at = link.now
+
+    def lost_fix(self) -> bool:
+        link = self._link
+        if link.has_fix:
+            self._fix_at = link.now
+        return link.now > self._fix_at + _LASTING_S
+
+    def reason_to_return(self, way_home_s: float) -> str:
+        if self.battery_low(way_home_s):
+            return "its battery is low"
+        trouble = self._trouble()
+        if not trouble:
+            self._well_at = self._link.now
+        return trouble if self._link.now > self._well_at + _LASTING_S else ""
+
+    def battery_low(self, way_home_s: float) -> bool:
+        return self._clearance.battery.is_low(self._fleet.safety.return_battery_percent, way_home_s)
+
+    def _trouble(self) -> str:
+        link, limits, body = self._link, self._fleet.safety, self._link.body
+        if body and link.has_fix and body.error_m > limits.degraded_error_m:
+            return f"its position is only good to {body.error_m:.0f} m"
+        if ailing := [name for bit, name in _SENSORS.items() if link.unhealthy_sensors & bit]:
+            return f"the autopilot reports a fault in its {' and '.join(ailing)}"
+        if link.delay_s > 2 * limits.longest_delay_s:
+            return f"its link takes {link.delay_s:.1f} s there and back"
+        watches_heartbeat = not self._clearance.profile.lives_on_setpoints
+        if watches_heartbeat and self._fleet.our_system_id in link.stations:
+            return "a ground station with our system id keeps its link failsafe from acting"
+        return ""

@@ -1,0 +1,41 @@
+"""The stream of setpoints to one autopilot."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile
+from ag_comm_sim.vehicles.mavlink.link import Link
+
+_PERIOD_S = 0.09  # every second step, which takes a quarter of a 2,880 B/s link
+_BLIND_AFTER_S = 1.0
+_HAND_OVER_M, _TAKE_BACK_M = 0.3, 1.0  # of height error
+
+
+class SetpointStream:
+    """We steer a climb, but leave a height to the autopilot: across a slow link it would swing."""
+
+    def __init__(self, link: Link, profile: AutopilotProfile, stage: SafetyStage) -> None:
+        self._link, self._profile, self._stage = link, profile, stage
+        self.steer: Callable[[Body], Array] | None = None  # gives the velocity [3]; None sends none
+        self.period_s = _PERIOD_S  # since the setpoint before
+        self._sent_at = -math.inf
+        self._holding = False
+
+    def step(self) -> None:
+        link = self._link
+        if link.now < self._sent_at + _PERIOD_S or not (self.steer and (body := link.body)):
+            return
+        self.period_s = min(link.now - self._sent_at, 1.0)
+        self._sent_at = link.now
+        sighted = link.has_fix and link.age("GLOBAL_POSITION_INT") < _BLIND_AFTER_S
+        velocity = self.steer(body) if sighted else np.zeros(3)
+        error_m = abs(body.xyz[2] - self._stage.altitude_m)
+        self._holding = error_m < (_TAKE_BACK_M if self._holding else _HAND_OVER_M)
+        if self._holding:
+            self._profile.hold_height(link, velocity[:2], self._stage.altitude_m)
+        else:
+            link.send_setpoint(velocity)
