@@ -76,8 +76,8 @@ PARTS = (
     Part("Gazebo", (), _gazebo, installation.REMEDY),
     Part(
         "MAVLink",
-        ("pymavlink", "serial"),
-        lambda: _ask_python("import pymavlink, serial; print('pymavlink')"),
+        ("pymavlink", "serial", "shapely"),
+        lambda: _ask_python("import pymavlink, serial, shapely; print('pymavlink')"),
         'In the checkout: pip install ".[graph]"',
     ),
     Part(
