@@ -90,7 +90,7 @@ class Drone:
                 self.vehicle.truth: 1e5,
                 mavlink.MAVLINK_MSG_ID_SYS_STATUS: 1e6,
                 mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 1e6,
-            } | ({mavlink.MAVLINK_MSG_ID_HIL_ACTUATOR_CONTROLS: -1} if self._is_px4 else {})
+            }
             for stream, interval_us in streams.items():
                 self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, stream, interval_us)
         if self.station_id:

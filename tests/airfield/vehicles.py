@@ -97,12 +97,19 @@ class SitlVehicle:
         ], {}
 
     def _px4(self, program, home, rate, at_boot):
-        self.radio, self.judge = Wire(14_580 + self._instance), Wire(19_450 + self._instance)
+        radio_port, judge_port = 14_580 + self._instance, 19_450 + self._instance
+        self.radio, self.judge = Wire(radio_port), Wire(judge_port)
         self.truth = mavlink.MAVLINK_MSG_ID_HIL_STATE_QUATERNION
         # Its stock pack drains in a minute, and its start-up script stretches timeouts by the rate.
         settings = {"SIM_BAT_DRAIN": 1500, "SIM_BAT_MIN_PCT": 0, "SDLOG_BACKEND": 0}
         settings |= {"COM_OF_LOSS_T": 1, "COM_DISARM_PRFLT": 10, "COM_DL_LOSS_T": 10} | at_boot
+        # It looks for this script on PATH. Its own opens three more links, which only cost time.
+        (self._folder / "px4-rc.mavlink").write_text(
+            f"mavlink start -x -u {radio_port} -r 4000000 -f -m onboard\n"
+            f"mavlink start -x -u {judge_port} -r 400000 -m custom\n"
+        )
         environment = {
+            "PATH": f"{self._folder}{os.pathsep}{os.environ['PATH']}",
             "PX4_SIM_MODEL": "sihsim_quadx",
             "PX4_SIMULATOR": "sihsim",
             "PX4_SIM_SPEED_FACTOR": rate,
