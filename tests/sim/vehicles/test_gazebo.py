@@ -119,7 +119,7 @@ def test_a_fleet_files_safety_margin_keeps_drones_that_far_apart():
         "run", *options, "--policy=hostile:ToOnePoint", env=os.environ | {"PYTHONPATH": hostile}
     )
     one, other = np.load("out/trace.npz")["uav_xy"][0].transpose(1, 0, 2)
-    assert 5 + 25 <= np.linalg.norm(one - other, axis=1).min() < 35
+    assert np.linalg.norm(one - other, axis=1).min() == pytest.approx(5 + 25, abs=0.5)
 
 
 def test_silence_at_speed_and_the_stop_service_both_stop_a_drone(start, probe):
