@@ -13,10 +13,10 @@ from ag_comm_sim.vehicles.mavlink.stand_in.radio import LinkQuality, Radio
 from airfield.vehicles import Wire
 
 ORIGIN = (47.397742, 8.545594, 488.0)
-# custom_mode, from each firmware's source. The pilot's is one that needs no sticks.
+# custom_mode, from each firmware's source. On PX4, the pilot's is one that needs no sticks.
 MODES = {
     "px4": {"ours": 0x60000, "pilot": 0x3040000, "return": 0x5040000, "land": 0x6040000},
-    "ardupilot": {"ours": 4, "pilot": 17, "return": 6, "land": 9},
+    "ardupilot": {"ours": 4, "pilot": 5, "return": 6, "land": 9},
 }
 _JUDGE_ID = 200
 
@@ -132,6 +132,7 @@ class Drone:
 
     def switch(self, mode):
         """As its pilot does."""
+        self.vehicle.centre_sticks()
         number = MODES[self._field.autopilot][mode]
         custom = (number >> 16 & 255, number >> 24) if self._is_px4 else (number,)
         assert self._repeat(

@@ -5,6 +5,7 @@ import itertools
 import os
 import signal
 import socket
+import struct
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -54,6 +55,9 @@ class StandInVehicle:
         self.radio, self.judge = Wire(self.stand_in.port), Wire(self.stand_in.port)
         self.advance = self.stand_in.advance
 
+    def centre_sticks(self):
+        """It has no radio control, and hovers in the pilot's mode."""
+
     def close(self):
         for each in (self.stand_in, self.radio, self.judge):
             each.close()
@@ -66,6 +70,7 @@ class SitlVehicle:
         self._lock, self._instance = _free_instance()
         self._folder = Path(f"sitl_{uav}").absolute()
         self._folder.mkdir()
+        self._sticks = None
         program = Path(os.environ[PROGRAMS[autopilot]]).resolve()
         start = self._px4 if autopilot == "px4" else self._arducopter
         command, environment = start(program, home, rate, at_boot)
@@ -82,6 +87,7 @@ class SitlVehicle:
 
     def _arducopter(self, program, home, rate, at_boot):
         self.radio, self.judge, self.truth = Wire(), Wire(), mavlink.MAVLINK_MSG_ID_SIM_STATE
+        self._sticks = Wire(5_501 + 10 * self._instance)
         # The program is in build/sitl/bin of its source tree.
         frame = program.parents[3] / "Tools/autotest/default_params/copter.parm"
         own = self._folder / "boot.parm"
@@ -119,6 +125,11 @@ class SitlVehicle:
         startup = program.parents[1] / "etc"
         return [program, "-d", "-i", self._instance, "-w", self._folder, startup], environment
 
+    def centre_sticks(self):
+        """ArduCopter's simulated throttle stick is down until its radio port says otherwise."""
+        if self._sticks:
+            self._sticks.write(struct.pack("<8H", 1500, 1500, 1500, 1500, 1800, 1000, 1000, 1800))
+
     def advance(self, now):
         assert self._process.poll() is None, (self._folder / "console.log").read_text()
 
@@ -126,7 +137,7 @@ class SitlVehicle:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        for each in (self.radio, self.judge, self._lock):
+        for each in filter(None, (self.radio, self.judge, self._sticks, self._lock)):
             each.close()
 
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
+from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.safety import SafetyLimits
 
 PERIOD_S = 0.1
 

@@ -9,11 +9,11 @@ from pydantic import model_validator
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes.trace import require_traceable
 from ag_comm_sim.flight.backends import BACKENDS, Backend
-from ag_comm_sim.flight.safety import SafetyLimits
 from ag_comm_sim.nodes.network import OPEN_VARIABLE, claim
 from ag_comm_sim.run_options import RunOptions
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import load_fleet
+from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.scenario_files import at_origin
 from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError

@@ -10,11 +10,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field
 
 from ag_comm_sim.arrays import Array, limit_norm
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.settings import Settings
+from ag_comm_sim.scenario.safety import SafetyLimits
 
 _CLIMB_TIME_S = 1.0  # to close a small error of height
 _CLIMB_TIME_PER_DELAY = 2.5  # any less, and a late reading makes the climb overshoot
@@ -25,18 +24,6 @@ _MEMORY_S = 2.0
 _RECOVERY_S = 2.5
 _CREEP = 0.02  # of the commanded speed
 _STEADY = 0.85  # commands that agree this well with their own average are not slowed
-
-
-class SafetyLimits(Settings):
-    braking_mps2: float = Field(2.0, gt=0, le=10)  # less than the vehicle can manage
-    reaction_s: float = Field(0.8, ge=0.1, le=10)  # from a command to full braking
-    margin_m: float = Field(1.0, ge=0, le=1_000)
-    climb_mps: float = Field(2.5, gt=0, le=10)
-    command_timeout_s: float = Field(1.0, gt=0, le=10)
-
-    def speed_to_stop_within(self, distance_m: float, delay_s: float = 0.0) -> float:
-        lag = self.braking_mps2 * (self.reaction_s + delay_s)
-        return math.sqrt(lag * lag + 2 * self.braking_mps2 * max(distance_m, 0.0)) - lag
 
 
 @dataclass(frozen=True, slots=True)

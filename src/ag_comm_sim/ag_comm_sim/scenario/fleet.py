@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from ag_comm_sim.flight.safety import SafetyLimits
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.settings import Settings, parse_yaml, read_yaml, validate
 from ag_comm_sim.site.geodesy import Origin, run_origin
 from ag_comm_sim.support.errors import InputError

@@ -325,8 +325,8 @@ def test_a_pilot_keeps_the_drone_after_the_run(field):
 
 def test_a_small_battery_turns_home_in_time_from_far_away(field):
     tired, _ = field.start([(-150, 0, 0), (-50, 25, 0)], "time.duration_s=100")
-    # About 200 s of flight, of which the way home takes 70.
-    tired.set(**field.pick({"SIM_BAT_DRAIN": 200}, {"BATT_CAPACITY": 1_500}))
+    # Three or four minutes of flight, of which the way home takes more than one.
+    tired.set(**field.pick({"SIM_BAT_DRAIN": 200}, {"BATT_CAPACITY": 1_900}))
     field.set_up()
     field.serve()
     field.until(lambda: tired.mode != "ours")

@@ -5,9 +5,10 @@ from ag_comm_msgs.msg import Tick, VehicleState
 from geometry_msgs.msg import PoseStamped
 from pydantic import Field
 
-from ag_comm_sim.flight.safety import Body, SafetyLimits, SafetyStage
+from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
+from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.settings import parse_yaml, validate
 from ag_comm_sim.vehicles.base import LockstepVehicle
 from ag_comm_sim.vehicles.gazebo.world_file import Timing
