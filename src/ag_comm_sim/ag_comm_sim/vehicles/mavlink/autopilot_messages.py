@@ -13,6 +13,7 @@ _OFFBOARD, _EVERY_MODE = 1 << 14, 2**32 - 1  # among PX4's mode groups
 # PX4 reports a check that blocks no mode as if it blocked them all.
 _OPTIONAL_CHECKS = ("check_modes_manual_control", "check_rc_dl_no_dllink")
 _NO_SETPOINTS = "check_modes_offboard_signal_lost"  # it fails whenever we have handed over
+_NOT_A_STREAM = "No ap_message"  # ArduPilot's answer when we try to turn such a message off
 _CHUNK_CHARACTERS = 50
 _CHUNK_PATIENCE_S = 0.5
 _REPEAT_AFTER_S = 10.0
@@ -77,6 +78,8 @@ class AutopilotMessages:
         text, self._text = self._text, ""
         # PX4 ends with a tab what it also sends as an event, and repeats its failed checks as text.
         if not text or (self.dictionary and (text.endswith("\t") or _OBJECTION.match(text))):
+            return
+        if text.startswith(_NOT_A_STREAM):
             return
         if prefix := _OBJECTION.match(text):
             self.objections[_printable(text[prefix.end() :])] = ""
