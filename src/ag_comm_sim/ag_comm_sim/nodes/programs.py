@@ -1,5 +1,6 @@
 """Nodes as programs: on a confined network, under names of their own, and with exit codes."""
 
+import faulthandler
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -11,23 +12,25 @@ from ag_comm_sim.ros.host import Maker, Watch, spin_nodes
 from ag_comm_sim.support.errors import InputError, RunError
 
 _NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs")
+_LONGEST_SHUTDOWN_S = 30.0
 
 
 def host(
     makers: Sequence[Maker],
     arguments: Sequence[str] = _NO_LOG_FILES,
     watch: Watch = lambda first_node: None,
+    closed: Callable[[], None] = lambda: None,
 ) -> None:
     """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
     confine_discovery()
     domain_id()  # DDS would end the process over a bad one
-    spin_nodes(makers, arguments, claim, watch)
+    spin_nodes(makers, arguments, claim, watch, closed)
 
 
 def run_process(makers: Sequence[Maker], arguments: Sequence[str] = _NO_LOG_FILES) -> int:
     """`host` as a whole process: returns its exit code. Being told to stop is a clean exit."""
     try:
-        host(makers, arguments)
+        host(makers, arguments, closed=_limit_shutdown)
     except KeyboardInterrupt:
         return 0
     except (InputError, RunError, OSError) as error:
@@ -37,6 +40,11 @@ def run_process(makers: Sequence[Maker], arguments: Sequence[str] = _NO_LOG_FILE
         # A launcher's own Ctrl-C follows the terminal's.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     return 0
+
+
+def _limit_shutdown() -> None:
+    """A process that sticks while ROS shuts down shows where, and fails, so that its run can end."""
+    faulthandler.dump_traceback_later(_LONGEST_SHUTDOWN_S, exit=True)
 
 
 def program(node_class: str) -> Callable[[], NoReturn]:
