@@ -24,6 +24,14 @@ AROUND_THE_PAPER = [(450, 0, 0), (0, 450, 0), (-450, 0, 0), (0, -450, 0)]
 IN_A_ROW = [(east, -70, 0) for east in (45, 15, -45, -15)]
 
 
+def cut_in_layers(field):
+    """Two returns may miss each other by luck, so their heights are judged too."""
+    lower, upper = field.drones
+    field.cut_links()
+    field.wait(8)
+    assert upper.xyz[2] - lower.xyz[2] >= 5
+
+
 def logged(field, uav, kind):
     log = mavutil.mavlink_connection(str(field.out / f"uav_{uav}.tlog"))
     return list(iter(lambda: log.recv_match(type=kind), None))
@@ -150,7 +158,7 @@ def test_returns_stay_apart_when_every_link_is_cut(field, homes):
     field.start(homes)
     field.set_up()
     field.serve()
-    field.cut_links()
+    cut_in_layers(field)
     outcome = field.finish()
     field.judge()
     assert outcome.code == 1
@@ -163,7 +171,7 @@ def test_the_layers_hold_when_one_drone_reads_high_on_the_ground(field):
     field.start(homes, at_boot={1: field.pick({}, {"SIM_GPS_ALT_OFS": 4, "SIM_GPS1_ALT_OFS": 4})})
     field.set_up()
     field.serve()
-    field.cut_links()
+    cut_in_layers(field)
     field.finish()
     field.judge()
 
@@ -188,7 +196,7 @@ def test_settings_that_spoil_a_return_are_refused_and_the_file_mends_them(field)
         assert changes.keys() == values.keys()
         assert all(f"set {name} to" in refusal for name in values)
     field.serve()
-    field.cut_links()
+    cut_in_layers(field)
     field.finish()
     field.judge()
 
@@ -238,6 +246,8 @@ def test_a_lost_link_after_the_stop_service_still_brings_them_home(field):
     assert np.ptp(field.positions(held), axis=0).max() < 2
     assert all(drone.armed for drone in drones)
     field.cut_links()
+    field.wait(12)
+    assert [drone.mode for drone in drones] == ["return"] * 2
     field.judge()
 
 
