@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ag_comm_bringup.run.graph import NodeSpec
-from ag_comm_sim.support.children import describe_exit
+from ag_comm_sim.support.children import STUCK_AFTER_FINISHING, describe_exit
 
 
 class ExitTracker:
@@ -23,6 +23,7 @@ class ExitTracker:
         return not (self.flying if self.failure else self.unfinished)
 
     def note_exit(self, name: str, code: int) -> None:
+        code = 0 if code == -STUCK_AFTER_FINISHING else code
         if name not in self._exited and (code or name not in self.unfinished):
             self.failure = self.failure or f"{name} {describe_exit(code)}"
         self._exited.add(name)

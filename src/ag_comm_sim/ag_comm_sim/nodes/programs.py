@@ -9,17 +9,18 @@ from typing import NoReturn
 
 from ag_comm_sim.nodes.network import claim, confine_discovery, domain_id
 from ag_comm_sim.ros.host import Maker, Watch, spin_nodes
+from ag_comm_sim.support.children import STUCK_AFTER_FINISHING
 from ag_comm_sim.support.errors import InputError, RunError
 
 _NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs")
-_LONGEST_SHUTDOWN_S = 30.0
+_LONGEST_SHUTDOWN_S = 10
 
 
 def host(
     makers: Sequence[Maker],
     arguments: Sequence[str] = _NO_LOG_FILES,
     watch: Watch = lambda first_node: None,
-    closed: Callable[[], None] = lambda: None,
+    closed: Callable[[bool], None] = lambda failed: None,
 ) -> None:
     """Raises RunError if a node fails, and KeyboardInterrupt after winding up on a signal."""
     confine_discovery()
@@ -42,9 +43,16 @@ def run_process(makers: Sequence[Maker], arguments: Sequence[str] = _NO_LOG_FILE
     return 0
 
 
-def _limit_shutdown() -> None:
-    """A process that sticks while ROS shuts down shows where, and fails, so that its run can end."""
-    faulthandler.dump_traceback_later(_LONGEST_SHUTDOWN_S, exit=True)
+def _limit_shutdown(failed: bool) -> None:
+    """Fast DDS now and then sticks as it deletes the last node, when several processes leave at once.
+
+    No Python runs while it does, so a timer outside it has to end the process.
+    """
+    if failed:
+        faulthandler.dump_traceback_later(_LONGEST_SHUTDOWN_S, exit=True)  # with code 1
+    else:
+        signal.signal(STUCK_AFTER_FINISHING, signal.SIG_DFL)
+        signal.alarm(_LONGEST_SHUTDOWN_S)
 
 
 def program(node_class: str) -> Callable[[], NoReturn]:

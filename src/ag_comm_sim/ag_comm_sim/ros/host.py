@@ -28,11 +28,11 @@ def spin_nodes(
     arguments: Sequence[str],
     claim: Callable[[str], AbstractContextManager[object]],
     watch: Watch,
-    closed: Callable[[], None],
+    closed: Callable[[bool], None],
 ) -> None:
     """Start ROS, make the nodes, and spin them. `claim` holds the first one's name meanwhile.
 
-    `closed` is called once the nodes have closed their files, and before ROS shuts down.
+    `closed` is told whether anything failed, once the nodes have closed and before ROS shuts down.
     Call it through `ag_comm_sim.nodes.programs.host`, which first confines the network.
     """
     with deferred_interrupts() as interrupted, ExitStack() as cleanup:
@@ -41,7 +41,7 @@ def spin_nodes(
         cleanup.callback(rclpy.shutdown)
         nodes: list[GraphNode] = []
         cleanup.callback(_await_delivery, nodes)
-        cleanup.callback(closed)
+        cleanup.push(lambda error, *_: closed(bool(error) or any(node.fault for node in nodes)))
         for make in makers:
             with _blaming_settings():
                 nodes.append(make())

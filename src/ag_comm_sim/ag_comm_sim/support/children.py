@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+# Ends a node's process that has done all its work without fault, and then could not exit.
+STUCK_AFTER_FINISHING = signal.SIGALRM
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
 
