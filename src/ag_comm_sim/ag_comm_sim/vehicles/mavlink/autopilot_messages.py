@@ -6,12 +6,12 @@ import re
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.vehicles.mavlink.port import Message
-from ag_comm_sim.vehicles.mavlink.px4_events import EventDictionary, read_event
+from ag_comm_sim.vehicles.mavlink.px4_events import NO_STATION, EventDictionary, read_event
 
 _OBJECTION = re.compile(r"(PreArm|Arm|Preflight Fail|Arming denied): ")
 _OFFBOARD, _EVERY_MODE = 1 << 14, 2**32 - 1  # among PX4's mode groups
 # PX4 reports a check that blocks no mode as if it blocked them all.
-_OPTIONAL_CHECKS = ("check_modes_manual_control", "check_rc_dl_no_dllink")
+_OPTIONAL_CHECKS = ("check_modes_manual_control", NO_STATION)
 _NO_SETPOINTS = "check_modes_offboard_signal_lost"  # it fails whenever we have handed over
 _NOT_A_STREAM = "No ap_message"  # ArduPilot's answer when we try to turn such a message off
 _CHUNK_CHARACTERS = 50

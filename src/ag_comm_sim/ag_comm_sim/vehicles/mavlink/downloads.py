@@ -12,7 +12,7 @@ from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.port import Message
 
 _PARAMETERS_AT_ONCE = 16  # ArduPilot queues no more than 20 requests
-_PARAMETER_TRIES = 10
+_MOST_TRIES = 10
 _FTP_HEADER = struct.Struct("<HBBBBxxI")  # sequence, session, opcode, size, answered opcode, offset
 _FTP_PAYLOAD, _FTP_CHUNK = 251, 239
 _FTP_RESET, _FTP_OPEN, _FTP_READ, _FTP_ACK = 2, 4, 5, 128
@@ -30,7 +30,7 @@ def read_parameters(link: Link, wanted: Sequence[Sequence[str]]) -> Steps:
 
     def unread() -> list[str]:
         missing = (names for names in wanted if link.parameters.keys().isdisjoint(names))
-        return [name for names in missing for name in names if tries[name] < _PARAMETER_TRIES]
+        return [name for names in missing for name in names if tries[name] < _MOST_TRIES]
 
     while batch := sorted(unread(), key=tries.__getitem__)[:_PARAMETERS_AT_ONCE]:
         for name in batch:
@@ -108,7 +108,7 @@ class _FileTransfer:
             arrived = self._chunks()
             chunks |= arrived
             fruitless = 0 if arrived.keys() & batch else fruitless + 1
-            if fruitless > _PARAMETER_TRIES:
+            if fruitless > _MOST_TRIES:
                 return None
         self._send(_FTP_RESET)
         return b"".join(chunks[offset] for offset in offsets)

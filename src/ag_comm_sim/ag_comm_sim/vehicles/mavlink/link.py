@@ -15,7 +15,7 @@ from ag_comm_sim.vehicles.mavlink.port import Message, Port
 from ag_comm_sim.vehicles.mavlink.px4_events import EVENT_ID
 from ag_comm_sim.vehicles.mavlink.streams import StreamKeeper
 
-NO_FIX_ERROR_M = 100.0
+_NO_FIX_ERROR_M = 100.0
 _STALE_POSITION_S = 2.0  # while other telemetry flows; PX4 stops sending one that it distrusts
 _METRES_PER_DOP = 2.5  # for a receiver that does not state its accuracy
 _BEAT_S = 0.5
@@ -195,8 +195,15 @@ class Link:
         velocity = np.array([position.vy, position.vx, -position.vz]) / 100
         # ArduPilot keeps stating its last accuracy after the fix has gone.
         stated_m = gps.h_acc / 1e3 or gps.eph / 100 * _METRES_PER_DOP
-        error_m = stated_m if self.has_fix else NO_FIX_ERROR_M
+        error_m = stated_m if self.has_fix else _NO_FIX_ERROR_M
         return Body(xyz, velocity, error_m, self.age("GLOBAL_POSITION_INT") + self.delay_s)
+
+    @property
+    def known_body(self) -> Body:
+        """For code that runs only once a position has come."""
+        body = self.body
+        assert body is not None
+        return body
 
     def to_field(self, latitude_e7: int, longitude_e7: int, altitude_mm: int = 0) -> Array:
         east, north = self.origin.to_field(latitude_e7 / 1e7, longitude_e7 / 1e7)

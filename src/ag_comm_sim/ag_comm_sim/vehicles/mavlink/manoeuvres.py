@@ -61,9 +61,7 @@ class Manoeuvres:
 
     @property
     def xyz(self) -> Array:
-        body = self._link.body
-        assert body is not None
-        return body.xyz
+        return self._link.known_body.xyz
 
     @property
     def way_home_s(self) -> float:
@@ -108,9 +106,7 @@ class Manoeuvres:
 
     def go_to_start(self, start_xy: Array) -> Steps:
         self.phase, self._over_home = "go to start", False
-        body = self._link.body
-        assert body is not None
-        yield from self._travel(self._stage.inside_field(start_xy, body))
+        yield from self._travel(self._stage.inside_field(start_xy, self._link.known_body))
 
     def return_and_land(self) -> Steps:
         """Home under our own safety stage, then the autopilot's landing."""
@@ -211,25 +207,20 @@ class Manoeuvres:
     def _check_home(self) -> Steps:
         """Autopilots take their home as they arm, unless a ground station has pinned it elsewhere."""
         link = self._link
-
-        def distance_m() -> float:
-            home = link.latest.get("HOME_POSITION")
-            if home is None:
-                return math.inf
-            return math.dist(link.to_field(home.latitude, home.longitude, home.altitude), self.home)
-
         link.latest.pop("HOME_POSITION", None)
         yield from insist(
             link,
             lambda: link.send_command(
                 mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HOME_POSITION
             ),
-            lambda: distance_m() < math.inf,
+            lambda: "HOME_POSITION" in link.latest,
             "it does not report its home",
         )
-        if distance_m() > _MOVED_M + self._formation.homes[self._uav].error_m:
+        home = link.latest["HOME_POSITION"]
+        moved_m = math.dist(link.to_field(home.latitude, home.longitude, home.altitude), self.home)
+        if moved_m > _MOVED_M + self._formation.homes[self._uav].error_m:
             raise FlightError(
-                f"its autopilot's home is {distance_m():.0f} m from where it stood in preflight; "
+                f"its autopilot's home is {moved_m:.0f} m from where it stood in preflight; "
                 "restart it, and leave it standing"
             )
 

@@ -10,7 +10,6 @@ from typing import TypeAlias
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.flight.safety import Body
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
 from ag_comm_sim.vehicles.mavlink import downloads
@@ -98,12 +97,6 @@ class Preflight:
         return Clearance(
             profile, formation, battery, bool(shapes) or profile.has_fence_limits(values)
         )
-
-    @property
-    def _body(self) -> Body:
-        body = self._link.body
-        assert body is not None
-        return body
 
     # The link
 
@@ -281,7 +274,7 @@ class Preflight:
             )
 
     def _position_problems(self) -> Iterator[str]:
-        link, body, limits = self._link, self._body, self._fleet.safety
+        link, body, limits = self._link, self._link.known_body, self._fleet.safety
         satellites = link.latest["GPS_RAW_INT"].satellites_visible
         outside_m = math.hypot(*np.maximum(np.abs(body.xyz[:2]) - self._scenario.edge_m, 0))
         if not link.has_fix or satellites < _LEAST_SATELLITES:
@@ -298,7 +291,7 @@ class Preflight:
             )
 
     def _join_fleet(self, return_speed_mps: float) -> Generator[None, None, Formation]:
-        link, orders, body = self._link, self._orders, self._body
+        link, orders, body = self._link, self._orders, self._link.known_body
         self.home = Home(body.xyz, body.error_m, link.height_error_m, return_speed_mps)
 
         def awaited(uav: int) -> bool:

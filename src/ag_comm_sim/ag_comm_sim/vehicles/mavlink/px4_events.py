@@ -11,6 +11,7 @@ from pymavlink.generator.mavcrc import x25crc
 
 # pymavlink's dialects lack these two messages.
 EVENT_ID, EVENT_SEQUENCE_ID = 410, 411
+NO_STATION = "check_rc_dl_no_dllink"  # the name of one of its arming checks
 DICTIONARY_PATH = "etc/extras/all_events.json.xz"
 
 _EVENT = struct.Struct("<IIHBBB40s")  # id, time, sequence, destination (two), levels, arguments

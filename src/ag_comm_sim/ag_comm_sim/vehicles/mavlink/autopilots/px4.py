@@ -12,6 +12,7 @@ from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile, Mo
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S, Change, Review
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.port import Message
+from ag_comm_sim.vehicles.mavlink.px4_events import NO_STATION
 
 _AUTO = 4
 _MAIN_MODES = {
@@ -25,7 +26,6 @@ _MAIN_MODES = {
     11: "Altitude Cruise",
 }
 _AUTO_MODES = {2: "Takeoff", 3: "Hold", 4: "Mission", 5: "Return", 6: "Land", 20: "Descend"}
-_NO_STATION = "check_rc_dl_no_dllink"
 _CELL_VOLTS = (2.8, 4.45)  # what a cell that is fit to fly can read
 
 
@@ -134,7 +134,7 @@ def _review_failsafes(review: Review) -> None:
     )
     review.within("COM_FAIL_ACT_T", 0, 10, 5, "its failsafes would wait too long")
     review.one_of("NAV_RCL_ACT", (2, 0), "it would not come home if the pilot's radio failed")
-    if _NO_STATION in review.needs.objections:
+    if NO_STATION in review.needs.objections:
         review.one_of("NAV_DLL_ACT", (0,), "it arms only with a ground station, and has none")
     else:
         review.one_of("NAV_DLL_ACT", (2, 0), "it would not come home if its ground station failed")
