@@ -14,7 +14,6 @@ from mcap.writer import Writer
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.learners import LEARNERS
-from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
 from ag_comm_agents.training.trainer import Training, resolve
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec, read_record
 from ag_comm_bringup.bags.recording import Recording
@@ -27,6 +26,7 @@ from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.support.errors import InputError, RunError
+from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
 from support import DATA, FIGURES, ROOT
 
 STORED = DATA / "format-1"

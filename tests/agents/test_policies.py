@@ -13,11 +13,11 @@ from safetensors.numpy import save_file
 from ag_comm_agents.actors.structured import uav_pull
 from ag_comm_agents.catalogue import SHIPPED, find_policy
 from ag_comm_agents.evaluation import estimate, evaluate
-from ag_comm_agents.storage import tensor_files
 from ag_comm_agents.storage.policy_file import read_policy, save_policy
 from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support import tensor_files
 from ag_comm_sim.support.errors import InputError
 
 FILE = SHIPPED / "pmaddpg.safetensors"

@@ -10,10 +10,10 @@ import numpy as np
 from ag_comm_agents.actors.architectures import AnyArchitecture
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.policy import Policy, require_kind
-from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
 
 POLICY_NAME = "policy.safetensors"  # inside a training folder
 

@@ -15,7 +15,6 @@ from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network
 from ag_comm_agents.policy import require_kind
 from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
-from ag_comm_agents.storage.tensor_files import read_tensors, write_tensors
 from ag_comm_agents.training.training_spec import (
     CHECKPOINT_NAME,
     Counts,
@@ -27,6 +26,7 @@ from ag_comm_agents.training.training_spec import (
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError, RunError, suggest
 from ag_comm_sim.support.files import exclusive
+from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
 
 _LOG_EVERY = 100  # updates
 _CRITIC_HEAD_START = 600  # updates

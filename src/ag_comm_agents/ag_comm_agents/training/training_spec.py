@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, Field, model_validator
 
-from ag_comm_agents.storage.tensor_files import read_tensors
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
+from ag_comm_sim.support.tensor_files import read_tensors
 
 CHECKPOINT_NAME = "checkpoint.safetensors"
 CURVE_NAME = "curve.csv"
