@@ -8,6 +8,7 @@ from ag_comm.evaluating import Evaluation, evaluate
 from ag_comm.progress import Progress
 from ag_comm.reporting import report
 from ag_comm.running import FailedFlight, Run, replay, run
+from ag_comm.siting import MadeSite, site
 from ag_comm.sweeping import Sweep, SweepError, sweep
 from ag_comm.training import Trained, train
 from ag_comm_sim.scenario import Scenario
@@ -18,6 +19,7 @@ __all__ = [
     "Evaluation",
     "FailedFlight",
     "InputError",
+    "MadeSite",
     "Progress",
     "Run",
     "RunError",
@@ -30,6 +32,7 @@ __all__ = [
     "replay",
     "report",
     "run",
+    "site",
     "sweep",
     "train",
 ]

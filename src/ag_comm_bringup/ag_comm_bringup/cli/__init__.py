@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 import typer
 
-from ag_comm_bringup.cli import doctor, evaluate, node, replay, report, run, stand_in, sweep, train
+from ag_comm_bringup.cli import (
+    doctor,
+    evaluate,
+    node,
+    replay,
+    report,
+    run,
+    site,
+    stand_in,
+    sweep,
+    train,
+)
 from ag_comm_bringup.cli.options import with_run_options
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.support.errors import InputError, RunError
@@ -28,6 +39,7 @@ def make_app(words: Sequence[str]) -> typer.Typer:
     app.command("replay")(with_run_options(replay.replay, "Playback", wanted="replay" in words))
     app.command("report")(report.report)
     app.command("sweep")(sweep.sweep)
+    app.command("site")(site.site)
     app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
     app.command("stand-in")(stand_in.stand_in)
     app.command("doctor")(doctor.doctor)

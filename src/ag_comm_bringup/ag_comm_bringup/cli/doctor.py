@@ -81,6 +81,12 @@ PARTS = (
         'In the checkout: pip install ".[graph]"',
     ),
     Part(
+        "maps",
+        ("rasterio", "pyogrio"),
+        lambda: _ask_python("import pyogrio, rasterio; print('GDAL', rasterio.__gdal_version__)"),
+        'Only reading and writing map files needs it. In the checkout: pip install ".[maps]"',
+    ),
+    Part(
         "torch",
         ("torch", "tensorboard"),
         lambda: _ask_python("import torch; print(torch.__version__)"),
