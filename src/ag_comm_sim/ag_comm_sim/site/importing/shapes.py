@@ -88,7 +88,7 @@ class ShapeFile:
 
     def _boxes(self, field: Field) -> list[Bounds]:
         """The field in the file's coordinates. The date line cuts it in two."""
-        x, y = field.in_crs(field.outline(margin_m=10), self.crs)
+        x, y = field.in_crs(field.outline(margin_m=50), self.crs)
         if not np.isfinite([x, y]).all():
             return []
         if self.crs.is_geographic and np.ptp(x) > 180:
