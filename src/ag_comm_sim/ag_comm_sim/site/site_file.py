@@ -61,11 +61,13 @@ def save_site(path: Path, site: Site) -> None:
 
 def read_site_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes for a site")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes for a site")
+    return content
 
 
 def load_site(path: str | Path) -> Site:
@@ -89,6 +91,9 @@ def _compressed(metres: np.ndarray) -> np.ndarray:
 
 def _expanded(packed: np.ndarray, cells: int) -> np.ndarray:
     # The bound stops a small file from unpacking to more than its header says.
-    content = zlib.decompressobj().decompress(packed.tobytes(), 4 * cells * cells + 1)
+    stream = zlib.decompressobj()
+    content = stream.decompress(packed.tobytes(), 4 * cells * cells + 1)
+    if not stream.eof:
+        raise ValueError("the layer is cut short, or too long")
     steps = np.frombuffer(content, "<i4").reshape(cells, cells)
     return _in_metres(steps.cumsum(axis=1, dtype=np.int32))
