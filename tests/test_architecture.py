@@ -12,7 +12,7 @@ LAYERS = [
         f"ag_comm_sim.{name}"
         for name in (
             *("allocator", "arrays", "support", "noise", "settings", "site", "scenario"),
-            *("channels", "radio", "mobility", "flight", "scenario_files"),
+            *("channels", "radio", "mobility", "flight", "scenario_places", "scenario_files"),
             "run_options",
             *("episodes", "parallel_env", "ros", "nodes", "vehicles"),
         )

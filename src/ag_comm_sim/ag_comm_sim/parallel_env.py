@@ -33,7 +33,7 @@ class AgCommEnv(ParallelEnv):
         self.scenario = (
             load_scenario(scenario, overrides)
             if isinstance(scenario, str)
-            else scenario.changed(*overrides)
+            else load_scenario(scenario.model_dump_json(), overrides)
         )
         uavs, users = self.scenario.uavs, self.scenario.users
         self._rules = rules_of(self.scenario)

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ag_comm_sim.channels import CHANNELS
+from ag_comm_sim.flight.starts import require_start
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.settings import Tree, override, parse_yaml, read_yaml, replaced, validate, value_at
+from ag_comm_sim.scenario.area import Area
+from ag_comm_sim.scenario.overrides import keys_of, with_overrides
+from ag_comm_sim.scenario_places import with_people, with_zones
+from ag_comm_sim.settings import Settings, Tree, parse_yaml, read_yaml, replaced, validate, value_at
 from ag_comm_sim.site.geodesy import Origin
+from ag_comm_sim.site.library import SiteSource, find_site, with_checksum
 from ag_comm_sim.support.errors import InputError, note, suggest
 
 SHIPPED = Path(__file__).with_name("scenarios")
@@ -29,16 +34,20 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
             f"{name}: not a scenario; it should hold keys such as 'uavs: {{count: 2}}'"
         )
     resolved = str(source).startswith("{") and set(tree or ()) >= _RESOLVED_KEYS and not overrides
-    keys = {each.partition("=")[0].strip() for each in overrides}
-    # New places or tracks replace the file's crowd.
-    if "users.positions" in keys:
-        tree = override(tree, ["users.count=~", "users.mobility=~"])
-    if "users.mobility.file" in keys:
-        tree = override(tree, ["users.count=~", "users.positions=~", "users.mobility.model=~"])
-        folder = Path()
-    tree = override(tree, overrides)
+    tree = with_overrides(tree, overrides)
     name = f"{name} with --set" if overrides else name
-    scenario = _validate_with_tracks(tree, folder, name)
+
+    def folder_of(*keys: str) -> Path:
+        """Paths in a file start from its folder, and those on a command line from the current one."""
+        return Path() if keys_of(overrides) & set(keys) else folder
+
+    # A stored scenario may name a site file that only its bag holds.
+    if not (resolved and value_at(tree, "site.sha256")):
+        tree = _with_site(tree, folder_of("site", "site.file"), name)
+    tree = with_people(tree, folder_of("users", "users.file"))
+    tree = with_zones(tree, folder_of("airspace", "airspace.no_fly"))
+    tracks_folder = folder_of("users.file", "users.mobility.file")
+    scenario = _validate_with_tracks(tree, tracks_folder, name)
     channel = scenario.radio.channel
     mobility = scenario.users.mobility
     try:
@@ -49,6 +58,7 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
             MOBILITY_MODELS.require_use_for(mobility.model, mobility.options)
             scenario.users.require_metres()
             _tell_track_notes(scenario)
+            require_start(scenario)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return scenario
@@ -69,7 +79,7 @@ def require_origin(scenario: Scenario, origin: Origin) -> None:
     """For a node that was started by hand with a fleet file, which the other nodes never see."""
     tracks = scenario.users.mobility.file
     own = tracks_in_field(scenario).origin if tracks else scenario.field_origin
-    if own and (own.latitude_deg, own.longitude_deg) != (origin.latitude_deg, origin.longitude_deg):
+    if own and not own.is_at(origin):
         raise InputError(
             "the scenario's users are placed around another origin than the fleet file's; "
             "copy the fleet file's origin into the scenario"
@@ -88,6 +98,41 @@ def _read(source: str) -> tuple[Tree, str, Path]:
             f"{source}: no such file or scenario; {suggest(source, shipped_scenarios())}"
         )
     return read_yaml(path), source, path.parent
+
+
+class _Place(Settings):
+    site: SiteSource
+    origin: Origin | None = None
+    area: Area = Area()
+
+
+def _with_site(tree: Tree, folder: Path, name: str) -> Tree:
+    """A site file sets the origin and the field's size, and any site the starting circle's default."""
+    if value_at(tree, "site") is None:
+        return tree
+    given = validate(_Place, {key: value_at(tree, key) for key in _Place.model_fields}, name)
+    size_m = given.area.size_m
+    if given.site.file:
+        source = with_checksum(given.site, folder)
+        site = find_site(source, size_m)
+        if value_at(tree, "area.size_m") is None:
+            size_m = site.size_m
+        elif size_m > site.size_m:
+            raise InputError(
+                f"{name}: area.size_m is {size_m:g}, but the site is only {site.size_m:g} m wide; "
+                "leave area.size_m out"
+            )
+        if given.origin and site.origin and not given.origin.is_at(site.origin):
+            raise InputError(f"{name}: the site has an origin of its own; leave origin out")
+        tree = replaced(tree, "site", source.model_dump())
+        tree = replaced(tree, "area.size_m", size_m)
+        tree = replaced(tree, "origin", given.origin or site.origin)
+    if (
+        isinstance(value_at(tree, "uavs"), dict | None)
+        and value_at(tree, "uavs.start_radius_m") is None
+    ):
+        tree = replaced(tree, "uavs.start_radius_m", size_m / 4)
+    return tree
 
 
 def _validate_with_tracks(tree: Tree, folder: Path, name: str) -> Scenario:

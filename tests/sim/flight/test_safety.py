@@ -14,7 +14,7 @@ PERIOD_S = 0.1
 
 def fly(scenario, command, seconds):
     """Positions [T, M, 2] when each UAV is commanded by `command(stage, own, peers, uav)`."""
-    xyz = np.array([(x, y, 100.0) for x, y in scenario.uavs.start_xy])
+    xyz = np.array([(x, y, 100.0) for x, y in scenario.uav_start_xy])
     velocity, late, path = np.zeros_like(xyz), np.zeros_like(xyz), []
     stages = [SafetyStage(scenario, SafetyLimits(), 100.0) for _ in xyz]
     for _ in range(round(seconds / PERIOD_S)):
@@ -90,7 +90,7 @@ def test_an_unusable_command_is_a_counted_hold(target, age_s):
 
 
 def test_drones_that_swap_places_pass_each_other():
-    goals = -np.array(small(4).uavs.start_xy)
+    goals = -np.array(small(4).uav_start_xy)
     path, _ = fly(small(4), lambda stage, own, peers, uav: stage.travel(goals[uav], own, peers), 60)
     assert least_gap(path) >= 5
     assert np.abs(path[-1] - goals).max() < 1

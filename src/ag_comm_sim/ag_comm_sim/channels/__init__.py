@@ -1,32 +1,13 @@
 """Path gain between the air and the ground."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TypeAlias
-
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.channels.links import Links
+from ag_comm_sim.channels.model import CHANNELS, ChannelModel, PathGain
+from ag_comm_sim.channels.site import SiteChannel
 from ag_comm_sim.channels.statistical import ENVIRONMENTS
 from ag_comm_sim.scenario import Channel, Scenario
-from ag_comm_sim.support.plugins import Registry
 
-
-class ChannelModel(ABC):
-    """A channel that may depend on where both ends of a link are."""
-
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.settings = scenario.radio.channel
-
-    @abstractmethod
-    def gain(self, links: Links) -> Array:
-        """The mean gain of each link [K, M, E], as a share of `reference_gain_db`."""
-
-
-# The short form of a channel: (settings, squared ground distance in m², height in m) -> gain
-PathGain: TypeAlias = Callable[[Channel, Array, Array], Array]
-
-CHANNELS: Registry[type[ChannelModel] | PathGain] = Registry("radio.channel.model")
+__all__ = ["CHANNELS", "ChannelModel", "make_channel"]
 
 
 class DistanceChannel(ChannelModel):
@@ -38,7 +19,8 @@ class DistanceChannel(ChannelModel):
 
     def gain(self, links: Links) -> Array:
         # The models start at 1 m, so nothing lower gains more.
-        return self._path_gain(self.settings, links.ground_distance_sq, links.uav_z.clip(min=1.0))
+        height_m = abs(self.height_above_users(links)) if self.scenario.site else links.uav_z
+        return self._path_gain(self.settings, links.ground_distance_sq, height_m.clip(min=1.0))
 
 
 def make_channel(scenario: Scenario) -> ChannelModel:
@@ -57,5 +39,6 @@ def built_up(settings: Channel, ground_distance_sq: Array, height_m: Array) -> A
     return free_space(settings, ground_distance_sq, height_m) * excess
 
 
+CHANNELS.register("site")(SiteChannel)
 for _name in ENVIRONMENTS:
     CHANNELS.register(_name)(built_up)

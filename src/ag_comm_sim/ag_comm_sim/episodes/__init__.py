@@ -61,6 +61,6 @@ class Episodes:
         """The second half of a slot."""
         moves = self.engine.judge(self.positions, velocity)
         uav_xyz = fly(self.positions.uav_xyz, moves.velocity, self.scenario.time.slot_s)
-        self._crowd.advance()
+        self._crowd.next_slot()
         self.state = self.engine.open(self._presence.next_slot(uav_xyz, self._crowd.xy), self.state)
         return moves

@@ -2,7 +2,7 @@
 
 import math
 
-from ag_comm_sim.arrays import Array, like, masked, namespace
+from ag_comm_sim.arrays import Array, masked, namespace
 from ag_comm_sim.episodes.rules import Bounds, PaperTask, Rules
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot
 from ag_comm_sim.flight.motion import Moves, cancel_breaches
@@ -15,12 +15,9 @@ EDGE_PENALTY, DISTANCE_PENALTY = 50.0, 100.0
 
 class DownlinkRules(Rules):
     def start_xyz(self, noise: Noise) -> Array:
-        """On their circle."""
         # The draws give the library and the number of episodes. Seeded training counts on both.
         model, _ = (noise.uniform(purpose, shared=True) for purpose in ("uav_x", "uav_y"))
-        uavs = self.scenario.uavs
-        points = like([(*xy, uavs.altitude_m) for xy in uavs.start_xy], model)
-        return points.T[:, :, None] + namespace(model).zeros_like(model)
+        return self.given_starts(model)
 
     def transmitted(self, power: Array, positions: Positions) -> Array:
         return masked(power, positions.uav_active)
@@ -33,7 +30,7 @@ class DownlinkRules(Rules):
         return positions
 
     def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
-        return cancel_breaches(self.scenario, xyz, active, velocity)
+        return cancel_breaches(self.scenario, self.airspace, xyz, active, velocity)
 
     def paper_task(self) -> PaperTask:
         return DownlinkTask(self.scenario)

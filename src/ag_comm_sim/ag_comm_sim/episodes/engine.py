@@ -81,7 +81,8 @@ class Engine:
     def judge(self, positions: Positions, wanted: Array) -> Moves:
         """Flight: what the rules make of the `wanted` velocities [2 or 3, M, E]."""
         xyz, active = positions.uav_xyz, positions.uav_active
-        return self.rules.confine(xyz, active, within_limits(self.scenario, xyz, active, wanted))
+        possible = within_limits(self.scenario, self.rules.airspace, xyz, active, wanted)
+        return self.rules.confine(xyz, active, possible)
 
     def _as_heard(self, power: Array) -> Array:
         error_db = self.scenario.uplink.measurement_noise_db

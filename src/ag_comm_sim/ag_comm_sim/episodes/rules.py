@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from ag_comm_sim.arrays import Array
+from ag_comm_sim.arrays import Array, like, namespace
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot, UavObservation
 from ag_comm_sim.flight.motion import Moves
+from ag_comm_sim.flight.starts import start_points
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
 
@@ -45,10 +46,16 @@ class Rules(ABC):
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
+        self.airspace = scenario.allowed_airspace
 
     @abstractmethod
     def start_xyz(self, noise: Noise) -> Array:
         """Where UAVs start [3, M, E]."""
+
+    def given_starts(self, model: Array) -> Array:
+        """The scenario's own start points [3, M, E], in the library and batch of `model` [1, E]."""
+        points = like(start_points(self.scenario), model)
+        return points[:, :, None] + namespace(model).zeros_like(model)
 
     @abstractmethod
     def transmitted(self, power: Array, positions: Positions) -> Array:
@@ -62,7 +69,7 @@ class Rules(ABC):
 
     @abstractmethod
     def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
-        """Keep moves at `velocity` [3, M, E] in the field and apart."""
+        """Keep moves at `velocity` [3, M, E] in the field, in the airspace and apart."""
 
     def slot_figures(self, slot: Slot) -> dict[str, Array]:
         """The direction's own figures [E], which an episode averages over its slots."""

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from ag_comm_sim.arrays import Array, headcount, masked, namespace
+from ag_comm_sim.arrays import Array, headcount, like, masked, namespace
 from ag_comm_sim.episodes.rules import Bounds, PaperTask, Rules
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot, Strengths
 from ag_comm_sim.flight.motion import Moves, slide_along_edge
+from ag_comm_sim.flight.starts import open_starts
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.radio import Service, watts_to_dbm
 from ag_comm_sim.scenario import Scenario
@@ -16,12 +17,15 @@ _LARGEST_DIFFERENCE_DB = 30.0  # a user who comes or goes is no cue to steer by
 
 class UplinkRules(Rules):
     def start_xyz(self, noise: Noise) -> Array:
-        """Anywhere in the field."""
-        x, y = (
-            (noise.uniform(purpose, shared=True) - 0.5) * self.scenario.area.size_m
-            for purpose in ("uav_x", "uav_y")
-        )
-        xp = namespace(x)
+        """Anywhere in the field that the airspace allows."""
+        east, north = (noise.uniform(purpose, shared=True) for purpose in ("uav_x", "uav_y"))
+        xp = namespace(east)
+        if self.scenario.uavs.start:
+            return self.given_starts(east)
+        if not self.scenario.allowed_airspace.is_uniform:
+            places = like(open_starts(self.scenario), east)
+            return places[:, xp.astype(east * (places.shape[1] - 1), xp.int64)]
+        x, y = ((draw - 0.5) * self.scenario.area.size_m for draw in (east, north))
         return xp.stack([x, y, xp.full_like(x, self.scenario.uavs.altitude_m)])
 
     def transmitted(self, power: Array, positions: Positions) -> Array:
@@ -33,7 +37,7 @@ class UplinkRules(Rules):
         return (strengths_heard(positions, reception),)
 
     def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
-        return slide_along_edge(self.scenario, xyz, velocity)
+        return slide_along_edge(self.scenario, self.airspace, xyz, velocity)
 
     def slot_figures(self, slot: Slot) -> dict[str, Array]:
         return {"sum_rate": sum_rate(self.scenario, slot.positions, slot.service)}

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 from ag_comm_sim.arrays import A, Array, compiling, limit_norm, masked, namespace, squared_norm
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.site.airspace import Airspace
 
-LOWEST_M = 1.0
 _MOST_UNROLLED_UAVS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Moves:
-    """The UAVs' wishes after the rules. A cancelled move has zero velocity."""
+    """The UAVs' wishes after the rules. A cancelled move has no horizontal velocity."""
 
     velocity: Array  # [3, M, E], m/s
-    at_edge: Array  # [M, E], cancelled by the field's edge
+    at_edge: Array  # [M, E], cancelled by the field's edge or the airspace
     too_close: Array  # [M, E], cancelled by the safe distance
 
     @property
@@ -33,39 +33,72 @@ def fly(xyz: A, velocity: A, seconds: float) -> A:
     return xyz + in_three_dimensions(velocity) * seconds
 
 
-def within_limits(scenario: Scenario, xyz: Array, active: Array | None, wanted: Array) -> Array:
-    """The `wanted` velocities [2 or 3, M, E], cut to what each UAV can do alone [3, M, E]."""
-    uavs = scenario.uavs
-    velocity = limit_norm(wanted[:2], uavs.speed_mps)
-    if len(wanted) == 3 and uavs.climb_mps:
-        to_lowest = ((LOWEST_M - xyz[2:]) / scenario.time.slot_s).clip(max=0.0)
-        climb = wanted[2:].clip(min=to_lowest).clip(-uavs.climb_mps, uavs.climb_mps)
-        if ceiling_m := scenario.airspace.ceiling_m:
-            climb = climb.clip(max=((ceiling_m - xyz[2:]) / scenario.time.slot_s).clip(min=0.0))
-        velocity = namespace(xyz).concat([velocity, climb])
-    return masked(in_three_dimensions(velocity), active)
+def within_limits(
+    scenario: Scenario, airspace: Airspace, xyz: Array, active: Array | None, wanted: Array
+) -> Array:
+    """The `wanted` velocities [2 or 3, M, E], cut to what each UAV can do alone [3, M, E].
+
+    One that can climb is steered toward the heights that are allowed where it is going.
+    """
+    level = limit_norm(wanted[:2], scenario.uavs.speed_mps)
+    if not scenario.uavs.climb_mps:
+        return masked(in_three_dimensions(level), active)
+    ahead = xyz[:2] + level * scenario.time.slot_s
+    climb = _climb_within(scenario, airspace.band(ahead), xyz[2], in_three_dimensions(wanted)[2])
+    return masked(namespace(xyz).concat([level, climb[None]]), active)
 
 
-def cancel_breaches(scenario: Scenario, xyz: Array, active: Array | None, velocity: Array) -> Moves:
-    """Cancel those simultaneous moves that would leave the field or come within the safe distance.
+def cancel_breaches(
+    scenario: Scenario, airspace: Airspace, xyz: Array, active: Array | None, velocity: Array
+) -> Moves:
+    """Cancel the simultaneous moves that would leave the field or the airspace, or come too close.
 
     A move that mends a breach is always let through, since wind can push a real drone into one.
     """
     xp, xy = namespace(xyz), xyz[:2]
-    step = velocity[:2] * scenario.time.slot_s
-    outside = xp.abs(xy + step) > xp.abs(xy).clip(min=scenario.edge_m)
+    outside = xp.abs(xy + velocity[:2] * scenario.time.slot_s) > xp.abs(xy).clip(
+        min=scenario.edge_m
+    )
     at_edge = outside[0] | outside[1]
-    inside = xp.astype(~at_edge, xy.dtype)
-    free = _free_to_move(xy, step * inside, active, scenario.uavs.safe_distance_m)
-    return Moves(velocity * (inside * free), at_edge, free < 1)
+    velocity = velocity * xp.astype(~at_edge, xy.dtype)
+    if not airspace.is_uniform:
+        velocity, blocked = _stop_at_obstacles(scenario, airspace, xyz, velocity)
+        at_edge = at_edge | blocked
+    step = velocity[:2] * scenario.time.slot_s
+    free = _free_to_move(xy, step, active, scenario.uavs.safe_distance_m)
+    return Moves(velocity * free, at_edge, free < 1)
 
 
-def slide_along_edge(scenario: Scenario, xyz: Array, velocity: Array) -> Moves:
-    """Shorten the moves that would leave the field, and cancel none."""
+def slide_along_edge(scenario: Scenario, airspace: Airspace, xyz: Array, velocity: Array) -> Moves:
+    """Shorten the moves that would leave the field, and cancel those that would leave the airspace."""
     xp, xy, slot_s = namespace(xyz), xyz[:2], scenario.time.slot_s
     goal = (xy + velocity[:2] * slot_s).clip(-scenario.edge_m, scenario.edge_m)
+    velocity = xp.concat([(goal - xy) / slot_s, velocity[2:]])
     never = xp.zeros_like(xy[0]) > 0
-    return Moves(xp.concat([(goal - xy) / slot_s, velocity[2:]]), never, never)
+    if airspace.is_uniform:
+        return Moves(velocity, never, never)
+    return Moves(*_stop_at_obstacles(scenario, airspace, xyz, velocity), never)
+
+
+def _climb_within(scenario: Scenario, band: tuple[Array, Array], z: Array, climb: Array) -> Array:
+    """The rate nearest to `climb` that ends the slot within `band`, or as near to it as a UAV can."""
+    xp, most_mps = namespace(z), scenario.uavs.climb_mps
+    least, most = ((limit - z) / scenario.time.slot_s for limit in band)
+    steered = xp.minimum(xp.maximum(climb, least), most)
+    return xp.where(least <= most, steered, climb).clip(-most_mps, most_mps)
+
+
+def _stop_at_obstacles(
+    scenario: Scenario, airspace: Airspace, xyz: Array, velocity: Array
+) -> tuple[Array, Array]:
+    """The velocities, and which were cancelled. Those may still climb, and so get over next time."""
+    xp = namespace(xyz)
+    allowed = airspace.allows(xyz, fly(xyz, velocity, scenario.time.slot_s))
+    on_the_spot = xp.zeros_like(velocity)
+    if scenario.uavs.climb_mps:
+        climb = _climb_within(scenario, airspace.band(xyz[:2]), xyz[2], velocity[2])
+        on_the_spot = xp.concat([on_the_spot[:2], climb[None]])
+    return xp.where(allowed, velocity, on_the_spot), ~allowed  # type: ignore[operator]
 
 
 def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:

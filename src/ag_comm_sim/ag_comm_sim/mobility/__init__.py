@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ag_comm_sim.arrays import (
     squared_norm,
     unit_vector,
 )
+from ag_comm_sim.mobility.streets import step_outside, walk
 from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.noise import Noise, direction, normal
 from ag_comm_sim.scenario import Scenario
@@ -29,6 +31,8 @@ class Crowd(ABC):
     A user's path may depend on its own draws and on shared ones, but not on other users: in the
     graph each walks alone, in its own node. `users` says which ones `noise` draws for.
     """
+
+    walks: ClassVar[bool] = True  # whether a site's walls stop it
 
     def __init__(self, scenario: Scenario, noise: Noise, users: slice = slice(None)) -> None:
         self.scenario = scenario
@@ -45,6 +49,22 @@ class Crowd(ABC):
         else:
             self.xy = self.at(scenario.user_start_xy[users])
         self.start()
+        site = scenario.surface
+        self._indoors = site.indoors if site else None
+        if self._indoors and scenario.users.positions is None and not self.settings.file:
+            self.xy = step_outside(self._indoors, self.xy, scenario.edge_m, noise)
+            self.stop_at_walls(self.xy > math.inf)
+
+    def next_slot(self) -> None:
+        """`advance`, as far as walls allow."""
+        before = self.xy
+        self.advance()
+        if self._indoors and self.walks:
+            self.xy, stopped = walk(self._indoors, before, self.xy)
+            self.stop_at_walls(stopped)
+
+    def stop_at_walls(self, stopped: Array) -> None:  # noqa: B027
+        """Hear that a site has changed `xy`. `stopped` [2, K, E] says on which axes a wall was met."""
 
     def start(self) -> None:  # noqa: B027
         """Draw whatever lasts for the episode."""
@@ -90,6 +110,8 @@ def _mirrored(heading: Array, east: Array, north: Array) -> Array:
 
 @MOBILITY_MODELS.register("still")
 class Still(Crowd):
+    walks = False
+
     def advance(self) -> None:
         """Nobody moves."""
 
@@ -114,6 +136,9 @@ class Straight(Crowd):
         self.xy, mirror = _bounce(self.xy, self._step, self.scenario.edge_m)
         self._step = self._step * mirror
 
+    def stop_at_walls(self, stopped: Array) -> None:
+        self._step = self.xp.where(stopped, -self._step, self._step)
+
 
 @MOBILITY_MODELS.register("waypoint")
 class RandomWaypoint(Crowd):
@@ -125,6 +150,9 @@ class RandomWaypoint(Crowd):
         remaining = (self._goal - self.xy) / stride
         self.xy = self.xy + limit_norm(remaining, 1.0) * stride
         self._goal = self.xp.where(squared_norm(remaining) <= 1, self.anywhere("goal"), self._goal)
+
+    def stop_at_walls(self, stopped: Array) -> None:
+        self._goal = self.xp.where(stopped.any(axis=0), self.anywhere("other_goal"), self._goal)
 
 
 @MOBILITY_MODELS.register("gauss_markov")
@@ -147,6 +175,12 @@ class GaussMarkov(Crowd):
         self.xy, (east, north) = _bounce(
             self.xy, unit_vector(self._heading) * self._stride, self.scenario.edge_m
         )
+        self._turn(east, north)
+
+    def stop_at_walls(self, stopped: Array) -> None:
+        self._turn(*(1 - 2 * self.xp.astype(stopped, self.xy.dtype)))
+
+    def _turn(self, east: Array, north: Array) -> None:
         self._heading = _mirrored(self._heading, east, north)
         self._mean_heading = _mirrored(self._mean_heading, east, north)
 
@@ -180,10 +214,15 @@ class Hotspots(Crowd):
         self._offset = self._offset + direction(self.noise, "heading") * self.stride_m
         self.xy = reflect(self._centre + self._offset, self.scenario.edge_m)
 
+    def stop_at_walls(self, stopped: Array) -> None:
+        self._offset = self.xy - self._centre
+
 
 @MOBILITY_MODELS.register("tracks")
 class Tracks(Crowd):
     """Recorded paths, the same in every episode. Before and after its track, a user stands still."""
+
+    walks = False
 
     def start(self) -> None:
         self._tracks = tracks_in_field(self.scenario).tracks[: self.scenario.users.count][
@@ -210,5 +249,5 @@ class RecordedCrowd:
         self._paths = iter(paths)
         self.xy = next(self._paths)
 
-    def advance(self) -> None:
+    def next_slot(self) -> None:
         self.xy = next(self._paths, self.xy)

@@ -29,6 +29,6 @@ class TerminalNode(GraphNode):
             self._episode = tick.episode
             self._slot = 0
         for _ in range(tick.slot - self._slot):
-            self._crowd.advance()
+            self._crowd.next_slot()
         self._slot = tick.slot
         return self._crowd.xy[:, 0, 0].tolist()

@@ -9,10 +9,13 @@ import numpy as np
 
 from ag_comm_sim.arrays import A, Array, headcount, masked, namespace, one_hot, sum_over
 from ag_comm_sim.channels import make_channel
+from ag_comm_sim.channels.antenna import antenna_gain
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.radio.bands import BANDS
 from ag_comm_sim.radio.fairness import jain_index
+from ag_comm_sim.radio.rates import RATE_CURVES
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.radio import Antenna
 
 
 @overload
@@ -47,21 +50,30 @@ class RadioModel:
     def __init__(self, scenario: Scenario) -> None:
         radio = scenario.radio
         self._scenario = scenario
-        self._channel = make_channel(scenario)
+        self.channel = make_channel(scenario)
+        self._antenna = None if radio.antenna == Antenna() else radio.antenna
         self._power_at_1m = dbm_to_watts(radio.tx_power_dbm + radio.channel.reference_gain_db)
         self._symbols_per_slot = radio.bandwidth_hz * scenario.time.slot_s
         noise_w = dbm_to_watts(radio.noise_dbm_per_hz) * radio.bandwidth_hz
-        self.band = BANDS[scenario.direction.band(radio)](noise_w)
+        curve = RATE_CURVES[scenario.kind][radio.rate_name]
+        self.band = BANDS[scenario.direction.band(radio)](noise_w, curve)
 
     # Power
 
     def mean_power(self, links: Links) -> Array:
         """The received power on each link [K, M, E], in watts."""
-        return self._power_at_1m * self._channel.gain(links)
+        power = self._power_at_1m * self.channel.gain(links)
+        if self._antenna is None:
+            return power
+        height_m = self.channel.height_above_users(links)
+        return power * antenna_gain(self._antenna, links.ground_distance_sq, height_m)
 
     @cached_property
     def overhead_power(self) -> float:
         """What a user at the centre receives from right above: a scale for observations."""
+        if self._scenario.site:  # its centre may be indoors, so take free space
+            gain_dbi = self._scenario.radio.antenna.gain_dbi
+            return self._power_at_1m * 10 ** (gain_dbi / 10) / self._scenario.uavs.altitude_m**2
         centre, height = np.zeros((2, 1, 1)), np.full((1, 1), self._scenario.uavs.altitude_m)
         return self.mean_power(Links.between(centre, centre, height)).item()
 
@@ -87,7 +99,9 @@ class RadioModel:
     def best_slot_bits(self, uavs: int) -> float:
         """What a split band would deliver with every user right under its UAV: a scale for rewards."""
         snr = self.overhead_power * uavs / self.band.noise_w
-        return self._symbols_per_slot * math.log2(1 + snr)
+        # A modem gives nothing on a weak link, and a scale must not be zero.
+        efficiency = self.band.curve.efficiency(np.array([snr])).item() or math.log2(1 + snr)
+        return self._symbols_per_slot * efficiency
 
     def serve(
         self,

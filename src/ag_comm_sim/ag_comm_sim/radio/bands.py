@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from ag_comm_sim.arrays import A, namespace, sum_over
+from ag_comm_sim.arrays import A, sum_over
+from ag_comm_sim.radio.rates import RateCurve
 
 
 class Band(ABC):
@@ -16,8 +17,9 @@ class Band(ABC):
     # Whether a user's share is its link divided by its UAV's load, as in the access game.
     shares_in_time: ClassVar[bool] = True
 
-    def __init__(self, noise_w: float) -> None:
+    def __init__(self, noise_w: float, curve: RateCurve) -> None:
         self.noise_w = noise_w  # over the whole band
+        self.curve = curve
 
     @abstractmethod
     def parts(self, uavs: A | int, users: A | int) -> A | int:
@@ -29,7 +31,7 @@ class Band(ABC):
 
     def link(self, own: A, interference: A | float, uavs: A | int, users: A | int) -> A:
         """A link's worth before its UAV's load is known."""
-        return namespace(own).log2(1 + self._snr(own, uavs, users))
+        return self.curve.efficiency(self._snr(own, uavs, users))
 
     def share(self, link: A, company: A) -> A:
         """What a user gets from a UAV that serves `company` users in all."""
@@ -62,7 +64,7 @@ class ByLoad(Band):
         return self._snr(own, uavs, users)
 
     def share(self, link: A, company: A) -> A:
-        return namespace(link).log2(1 + link / company)
+        return self.curve.efficiency(link / company)
 
 
 class Shared(Band):
@@ -75,7 +77,7 @@ class Shared(Band):
         return (sum_over(power, 1, keepdims=True) - own).clip(min=0.0)
 
     def link(self, own: A, interference: A | float, uavs: A | int, users: A | int) -> A:
-        return namespace(own).log2(1 + own / (interference + self.noise_w))
+        return self.curve.efficiency(own / (interference + self.noise_w))
 
     def uav_noise_w(self, uavs: A | int) -> float:
         return self.noise_w

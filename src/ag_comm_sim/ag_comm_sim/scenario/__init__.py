@@ -1,20 +1,29 @@
 """What is simulated: the field, the clock, the fleet, the users and the radio."""
 
+import itertools
+import math
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from ag_comm_sim.scenario.airspace import Airspace
+from ag_comm_sim.scenario.airspace import ON_A_SITE, AirspaceSettings
 from ag_comm_sim.scenario.area import Area
 from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
-from ag_comm_sim.scenario.radio import Channel, Radio
+from ag_comm_sim.scenario.overrides import with_overrides
+from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ, Channel, Radio
 from ag_comm_sim.scenario.time import Time
 from ag_comm_sim.scenario.uavs import MAX_UAVS, Uavs
 from ag_comm_sim.scenario.uplink import Uplink
 from ag_comm_sim.scenario.users import MAX_USERS, Users
-from ag_comm_sim.settings import Settings, override, validate
-from ag_comm_sim.site.geodesy import Degrees, Origin, in_metres
+from ag_comm_sim.settings import Settings, Tree, replaced, validate, value_at
+from ag_comm_sim.site.airspace import Airspace
+from ag_comm_sim.site.geodesy import Degrees, Origin, all_in_metres
+from ag_comm_sim.site.library import SiteSource, find_site
+from ag_comm_sim.site.surface import MAX_SIZE_M, Site
+from ag_comm_sim.site.zones import Zone
+from ag_comm_sim.support.errors import InputError
 
 __all__ = ["Channel", "FleetSize", "Scenario"]
 
@@ -22,12 +31,20 @@ FleetSize = tuple[
     Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
 ]
 
+_DEFAULTS_ON_A_SITE = {
+    "radio.carrier_hz": USUAL_CARRIER_HZ,
+    "radio.channel.model": "site",
+    **{f"airspace.{key}": value for key, value in ON_A_SITE.items()},
+}
+_shared_airspace = lru_cache(maxsize=4)(Airspace)
+
 
 class Scenario(Settings):
     kind: Literal["downlink", "uplink"] = "downlink"
+    site: SiteSource | None = None
     origin: Origin | None = None
     area: Area = Area()
-    airspace: Airspace = Airspace()
+    airspace: AirspaceSettings = AirspaceSettings()
     time: Time = Time()
     uavs: Uavs = Uavs()
     users: Users = Users()
@@ -69,11 +86,31 @@ class Scenario(Settings):
         places = [(at.latitude_deg, at.longitude_deg) for at in points if isinstance(at, Degrees)]
         return Origin.amid(*zip(*places, strict=True)) if 0 < len(places) == len(points) else None
 
-    @property
+    @cached_property
     def user_start_xy(self) -> list[tuple[float, float]]:
         """`users.positions`, all in metres."""
+        return all_in_metres(self.users.positions or (), self.field_origin)
+
+    @cached_property
+    def uav_start_xy(self) -> list[tuple[float, float]]:
+        """`uavs.start` in metres, or else the points of the starting circle."""
+        return all_in_metres(self.uavs.start or self.uavs.circle_xy, self.field_origin)
+
+    @cached_property
+    def zones(self) -> tuple[Zone, ...]:
+        """`airspace.no_fly`, all in metres."""
         origin = self.field_origin
-        return [in_metres(point, origin) for point in self.users.positions or ()]
+        return tuple(zone.in_field(origin) for zone in self.airspace.no_fly)
+
+    @property
+    def surface(self) -> Site | None:
+        """The ground, buildings and trees of its `site`."""
+        return find_site(self.site, self.area.size_m) if self.site else None
+
+    @property
+    def allowed_airspace(self) -> Airspace:
+        """Where its UAVs may be."""
+        return _shared_airspace(self.area.size_m, self.airspace.limits, self.zones, self.surface)
 
     @property
     def has_absences(self) -> bool:
@@ -90,20 +127,58 @@ class Scenario(Settings):
                 filled[name] = {**defaults, **section}
         return filled
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_a_site(cls, data: Tree) -> Tree:
+        for key, default in _DEFAULTS_ON_A_SITE.items() if value_at(data, "site") else ():
+            sections = itertools.accumulate(key.split(".")[:-1], lambda one, two: f"{one}.{two}")
+            is_typed = all(isinstance(value_at(data, each), dict | None) for each in sections)
+            if is_typed and value_at(data, key) is None:
+                data = replaced(data, key, default)
+        return data
+
+    @model_validator(mode="after")
+    def _places_fit(self) -> "Scenario":
+        starts = self.uav_start_xy if self.uavs.start else []
+        for key, places in (("users.positions", self.user_start_xy), ("uavs.start", starts)):
+            for index, (x, y) in enumerate(places):
+                if max(abs(x), abs(y)) > self.edge_m:
+                    named = self.users.names and places is not starts
+                    name = f" ('{self.users.all_names[index]}')" if named else ""
+                    raise ValueError(
+                        f"{key}.{index}{name} [{x:g}, {y:g}] is outside the field, which spans "
+                        f"±{self.edge_m:g} m from its centre"
+                    )
+        for (one, here), (other, there) in itertools.combinations(enumerate(starts), 2):
+            if math.dist(here, there) < self.uavs.safe_distance_m:
+                raise ValueError(
+                    f"uavs.start.{one} and uavs.start.{other} are within the safe distance of "
+                    f"{self.uavs.safe_distance_m:g} m"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _airspace_fits(self) -> "Scenario":
+        altitude_m, limits = self.uavs.altitude_m, self.airspace.limits
+        if altitude_m > limits.ceiling_m:
+            raise ValueError(
+                f"uavs.altitude_m {altitude_m:g} is above airspace.ceiling_m {limits.ceiling_m:g}"
+            )
+        if altitude_m < limits.floor_m:
+            raise ValueError(
+                f"uavs.altitude_m {altitude_m:g} is below the {limits.floor_m:g} m that "
+                "airspace.floor_m and airspace.clearance_m ask for"
+            )
+        if self.site and self.area.size_m > MAX_SIZE_M:
+            raise ValueError(f"a site is {MAX_SIZE_M:,.0f} m wide at most; lower area.size_m")
+        if self.radio.channel.model == "site" and not self.site:
+            raise ValueError("the channel 'site' needs the key 'site'")
+        self.zones  # noqa: B018  # refuses degrees without an origin
+        return self
+
     @model_validator(mode="after")
     def _fits_together(self) -> "Scenario":
         self.direction.check(self.area, self.uavs, self.radio, self.uplink)
-        for index, (x, y) in enumerate(self.user_start_xy):
-            if max(abs(x), abs(y)) > self.edge_m:
-                raise ValueError(
-                    f"users.positions.{index} [{x:g}, {y:g}] is outside the field, which spans "
-                    f"±{self.edge_m:g} m from its centre"
-                )
-        if self.airspace.ceiling_m and self.uavs.altitude_m > self.airspace.ceiling_m:
-            raise ValueError(
-                f"uavs.altitude_m {self.uavs.altitude_m:g} is above airspace.ceiling_m "
-                f"{self.airspace.ceiling_m:g}"
-            )
         for index, event in enumerate(self.events):
             if not (event.uavs or event.users):
                 raise ValueError(f"events.{index} names nobody; list its uavs or users")
@@ -118,7 +193,9 @@ class Scenario(Settings):
 
     def changed(self, *assignments: str) -> "Scenario":
         """A copy with `section.key=value` assignments applied."""
-        changed = validate(Scenario, override(self.model_dump(), assignments), "scenario")
+        changed = validate(Scenario, with_overrides(self.model_dump(), assignments), "scenario")
+        if changed.users.file or (changed.site and changed.site.file and not changed.site.sha256):
+            raise InputError("only load_scenario reads files; give it this key as an override")
         if changed.users.positions != self.users.positions:
             changed.users.require_metres()
         return changed

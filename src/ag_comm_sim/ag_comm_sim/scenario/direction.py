@@ -16,6 +16,7 @@ from ag_comm_sim.scenario.uplink import Uplink
 class Direction(ABC):
     users_choose: ClassVar[bool]  # whether users are agents, who each pick a UAV
     uavs_see_users: ClassVar[bool]  # if not, a UAV has to keep moving to sense where they are
+    starts_anywhere: ClassVar[bool]  # whether UAVs start at random, unless `uavs.start` is given
     headline: ClassVar[str]  # the figure that policies are ranked by
     hidden_figures: ClassVar[tuple[str, ...]] = ()  # those that tables leave out
     policy: ClassVar[str]  # the shipped policy that flies by default
@@ -38,6 +39,7 @@ class DownlinkDirection(Direction):
 
     users_choose = True
     uavs_see_users = True
+    starts_anywhere = False
     headline = "fair_mbit"
     policy = "pmaddpg"
     learner = "pmaddpg"
@@ -50,7 +52,7 @@ class DownlinkDirection(Direction):
     def check(self, area: Area, uavs: Uavs, radio: Radio, uplink: Uplink) -> None:
         if uplink != Uplink():
             raise ValueError("the uplink section needs 'kind: uplink'")
-        if uavs.start_radius_m > area.size_m / 2:
+        if uavs.start is None and uavs.start_radius_m > area.size_m / 2:
             raise ValueError(
                 f"uavs.start_radius_m {uavs.start_radius_m:g} is outside the field; "
                 f"use {area.size_m / 2:g} or less, or raise area.size_m"
@@ -62,6 +64,7 @@ class UplinkDirection(Direction):
 
     users_choose = False
     uavs_see_users = False
+    starts_anywhere = True
     headline = "sum_rate"
     hidden_figures = ("fair_mbit", "handovers_per_user", "violations")
     policy = "dpg"

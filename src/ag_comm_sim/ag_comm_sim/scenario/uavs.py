@@ -4,7 +4,8 @@ import math
 
 from pydantic import Field, model_validator
 
-from ag_comm_sim.settings import Settings
+from ag_comm_sim.settings import Settings, Tree
+from ag_comm_sim.site.geodesy import Point
 
 MAX_UAVS = 64
 
@@ -16,18 +17,31 @@ class Uavs(Settings):
     climb_mps: float = Field(0.0, ge=0, le=1_000)  # up or down; 0 is level flight
     safe_distance_m: float = Field(5.0, ge=0, le=1e6)
     start_radius_m: float = Field(500.0, ge=0)
+    start: tuple[Point, ...] | None = None  # in place of the circle
     battery_wh: float | None = Field(None, gt=0)
 
     @property
-    def start_xy(self) -> list[tuple[float, float]]:
+    def circle_xy(self) -> list[tuple[float, float]]:
         angles = (2 * math.pi * index / self.count for index in range(self.count))
         return [
             (self.start_radius_m * math.cos(a), self.start_radius_m * math.sin(a)) for a in angles
         ]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_for_each_start(cls, data: Tree) -> Tree:
+        if isinstance(data, dict) and isinstance(data.get("start"), list | tuple):
+            return data | {"count": data.get("count") or len(data["start"])}
+        return data
+
     @model_validator(mode="after")
-    def _start_apart(self) -> "Uavs":
-        if self.count > 1:
+    def _starts_fit(self) -> "Uavs":
+        if self.start is not None and len(self.start) != self.count:
+            raise ValueError(
+                f"count is {self.count} but {len(self.start)} start points are given; "
+                "make them agree, or leave count out"
+            )
+        if self.start is None and self.count > 1:
             least = self.safe_distance_m / (2 * math.sin(math.pi / self.count))
             if self.start_radius_m < least:
                 raise ValueError(

@@ -15,7 +15,13 @@ class Users(Settings):
     count: int = Field(10, ge=1, le=MAX_USERS)
     mobility: Mobility = Mobility()
     positions: tuple[Point, ...] | None = None
+    names: tuple[str, ...] | None = None
+    file: str | None = None  # loading turns it into positions and names, or into tracks
     required_rate_bps: float | None = Field(None, gt=0)
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        return self.names or tuple(f"user_{index}" for index in range(self.count))
 
     @model_validator(mode="before")
     @classmethod
@@ -32,6 +38,8 @@ class Users(Settings):
                 f"count is {self.count} but {len(self.positions)} positions are given; "
                 "make them agree, or leave count out"
             )
+        if self.names is not None and len(self.names) != self.count:
+            raise ValueError(f"count is {self.count} but {len(self.names)} names are given")
         return self
 
     def require_metres(self) -> None:

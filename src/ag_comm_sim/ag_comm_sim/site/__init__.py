@@ -1,1 +1,1 @@
-"""Where the field lies on the Earth."""
+"""The place: where it lies on the Earth, what stands on it, and the air above it."""

@@ -1,6 +1,7 @@
 """Where the field lies on the Earth, and places given in metres or in degrees."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ Coordinate = TypeVar("Coordinate", float, Floats)
 class Degrees(Settings):
     latitude_deg: float = Field(ge=-85, le=85)
     longitude_deg: float = Field(ge=-180, le=180)
+
+    def is_at(self, other: "Degrees") -> bool:
+        return (self.latitude_deg, self.longitude_deg) == (other.latitude_deg, other.longitude_deg)
 
 
 class Origin(Degrees):
@@ -80,16 +84,18 @@ def _metres_or_degrees(value: object) -> object:
 Point = Annotated[tuple[float, float] | Degrees, BeforeValidator(_metres_or_degrees)]
 
 
-def in_metres(point: Point, origin: Origin | None) -> tuple[float, float]:
-    if not isinstance(point, Degrees):
-        return point
+def all_in_metres(points: Sequence[Point], origin: Origin | None) -> list[tuple[float, float]]:
+    degrees = [(at.latitude_deg, at.longitude_deg) for at in points if isinstance(at, Degrees)]
+    if not degrees:
+        return [at for at in points if not isinstance(at, Degrees)]
     if origin is None:
         raise ValueError(
             "some places are in metres and some in degrees; say where [0, 0] is with "
             "'origin: {latitude_deg: ..., longitude_deg: ...}'"
         )
-    east, north = origin.to_field(point.latitude_deg, point.longitude_deg)
-    return float(east), float(north)
+    east, north = origin.to_field(*np.array(degrees).T)
+    placed = zip(east.tolist(), north.tolist(), strict=True)
+    return [next(placed) if isinstance(at, Degrees) else at for at in points]
 
 
 def look_like_degrees(xy: Floats) -> bool:

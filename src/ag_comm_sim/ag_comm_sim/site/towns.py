@@ -61,7 +61,7 @@ def make_town(style: str, seed: int, size_m: float) -> Site:
     clear = (buildings > 0) | (paved & buildable.values)
     trees = np.where(wooded & ~clear, 10 + 2 * _rolling(generator, x, y, 15).clip(-2, 3), 0)
     ground -= ground[cells // 2, cells // 2]
-    return Site(size_m, *map(to_centimetres, (ground, buildings, trees)))
+    return Site(size_m, to_centimetres(ground), to_centimetres(buildings), to_centimetres(trees))
 
 
 def _rolling(

@@ -49,7 +49,7 @@ class Formation:
                 f"{scenario.airspace.real_ceiling_m:g} m allows; fly fewer drones, or raise "
                 "airspace.ceiling_m"
             )
-        starts = scenario.uavs.start_xy
+        starts = scenario.uav_start_xy
         for (one, first), (other, second) in itertools.combinations(self.homes.items(), 2):
             apart_m = max(scenario.uavs.safe_distance_m, LEAST_GAP_M)
             needed_m = math.ceil(apart_m + first.error_m + second.error_m + _SPARE_M)

@@ -1,0 +1,43 @@
+"""Applying `--set` to a scenario, where some keys take the place of others."""
+
+from collections.abc import Sequence
+
+from ag_comm_sim.settings import Tree, override, replaced, value_at
+
+_CROWD = ("users.count", "users.positions", "users.names", "users.file")
+_TAKES_THE_PLACE_OF = {
+    "users.positions": (*_CROWD, "users.mobility"),
+    "users.file": (*_CROWD, "users.mobility"),
+    "users.mobility.file": (*_CROWD, "users.mobility.model"),
+    "uavs.start": ("uavs.count",),
+    "uavs.start_radius_m": ("uavs.start",),
+    "radio.carrier_hz": ("radio.channel.reference_gain_db",),
+    "radio.channel.reference_gain_db": ("radio.carrier_hz",),
+    "radio.noise_figure_db": ("radio.noise_dbm_per_hz",),
+    "radio.noise_dbm_per_hz": ("radio.noise_figure_db",),
+    "site.file": ("site",),
+    "site.style": ("site.file", "site.sha256"),
+}
+_SET_BY_ANY_SITE = ("radio.channel.model", "radio.channel.reference_gain_db")
+_SET_BY_A_SITE_FILE = ("area.size_m", "origin", "uavs.start_radius_m")
+
+
+def keys_of(assignments: Sequence[str]) -> set[str]:
+    return {each.partition("=")[0].strip() for each in assignments}
+
+
+def with_overrides(tree: Tree, assignments: Sequence[str]) -> dict[str, Tree]:
+    """A copy of `tree` with the assignments applied, less the keys that they take the place of."""
+    keys = keys_of(assignments)
+    outdated = [old for key in keys for old in _TAKES_THE_PLACE_OF.get(key, ())]
+    site = value_at(override(tree, assignments), "site")
+    if site and not value_at(tree, "site"):
+        outdated += _SET_BY_ANY_SITE
+    if keys & {"site", "site.file"} and (isinstance(site, str) or value_at(site, "file")):
+        outdated += _SET_BY_A_SITE_FILE
+    if not site and value_at(tree, "radio.channel.model") == "site":
+        outdated.append("radio.channel.model")
+    for key in outdated:
+        if value_at(tree, key) is not None:
+            tree = replaced(tree, key, None)
+    return override(tree, assignments)
