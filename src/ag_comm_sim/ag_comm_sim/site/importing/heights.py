@@ -45,8 +45,10 @@ def is_wanted(tags: Tags, kind: str) -> bool:
     """For OpenStreetMap's tags, where buildings and woods are among much else."""
     if kind == "tree":
         return _is_one_of(tags, _WOODS)
-    is_building = tags.get("building", "no") != "no" or is_part(tags) or _is_one_of(tags, _MASTS)
-    return is_building and tags.get("location") != "underground"
+    if tags.get("location") == "underground":
+        return False
+    is_building = tags.get("building", "no") not in ("no", "entrance")
+    return is_building or is_part(tags) or _is_one_of(tags, _MASTS)
 
 
 def is_part(tags: Tags) -> bool:
