@@ -4,8 +4,10 @@ import csv
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,9 @@ from ag_comm_sim.mobility.track_tables import read_csv
 from ag_comm_sim.mobility.track_times import DAY_S, epoch_s
 from ag_comm_sim.scenario.mobility import Columns, TimeUnit
 from ag_comm_sim.support.errors import InputError
+
+if TYPE_CHECKING:
+    from gpxpy.gpx import GPX
 
 MAX_BYTES = 100_000_000
 
@@ -41,18 +46,24 @@ def read_tracks(
     shared_clock: bool = True,
 ) -> TrackFile:
     """Tracks whose points are all usable, and in the order of their times."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        _refuse_other_formats(path, content[:1000])
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_BYTES:,} bytes")
-        text = content.decode("utf-8-sig")
-        if path.suffix.lower() != ".gpx" and "<gpx" not in text[:1000]:
+    with reading(path) as content:
+        text = as_text(path, content)
+        if not is_gpx(path, text):
             return _cleaned(read_csv(text, columns or Columns(), time_unit), shared_clock)
         if columns or time_unit:
             raise ValueError("columns and time_unit are for CSV files; leave them out for GPX")
         return _cleaned(_read_gpx(text), shared_clock)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[bytes]:
+    """The file's content. What goes wrong with it is told under the file's name."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_BYTES:,} bytes")
+        yield content
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -61,23 +72,33 @@ def read_tracks(
         raise InputError(f"{path}: {error}") from None
 
 
-def _refuse_other_formats(path: Path, start: bytes) -> None:
+def is_gpx(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".gpx" or "<gpx" in text[:1000]
+
+
+def as_text(path: Path, content: bytes) -> str:
+    """A file of a format that we do not read is refused with what to do about it."""
     name = path.name.lower()
     for ending, (signature, remedy) in _OTHER_FORMATS.items():
         named_so = name.removesuffix(".gz").endswith(f".{ending}")
-        if named_so or (signature and re.search(signature, start)):
+        if named_so or (signature and re.search(signature, content[:1000])):
             raise ValueError(f"{ending.upper()} files cannot be read; {remedy}")
     if name.endswith((".gz", ".zip")):
         raise ValueError("it is compressed; unpack it")
+    return content.decode("utf-8-sig")
 
 
-def _read_gpx(text: str) -> TrackFile:
+def parse_gpx(text: str) -> "GPX":
     import gpxpy
 
     try:
-        recorded = gpxpy.parse(text).tracks
+        return gpxpy.parse(text)
     except gpxpy.gpx.GPXException as error:
         raise ValueError(f"not valid GPX ({error})") from None
+
+
+def _read_gpx(text: str) -> TrackFile:
+    recorded = parse_gpx(text).tracks
     lines = _lines_of_points(text)
     tracks = []
     for number, track in enumerate(recorded):
