@@ -10,7 +10,7 @@ from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.area import Area
 from ag_comm_sim.scenario.overrides import keys_of, with_overrides
-from ag_comm_sim.scenario_places import with_people, with_zones
+from ag_comm_sim.scenario_places import with_people, with_track_names, with_zones
 from ag_comm_sim.settings import Settings, Tree, parse_yaml, read_yaml, replaced, validate, value_at
 from ag_comm_sim.site.geodesy import Origin
 from ag_comm_sim.site.library import SiteSource, find_site, with_checksum
@@ -48,6 +48,8 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
     tree = with_zones(tree, folder_of("airspace", "airspace.no_fly"))
     tracks_folder = folder_of("users.file", "users.mobility.file")
     scenario = _validate_with_tracks(tree, tracks_folder, name)
+    if not resolved:
+        scenario = with_track_names(scenario)
     channel = scenario.radio.channel
     mobility = scenario.users.mobility
     try:
@@ -137,13 +139,18 @@ def _with_site(tree: Tree, folder: Path, name: str) -> Tree:
 
 def _validate_with_tracks(tree: Tree, folder: Path, name: str) -> Scenario:
     """A track file is found from the scenario's folder, and has one user for each track."""
-    # Events name users, so they can be checked only once the tracks are counted.
-    draft = validate(Scenario, replaced(tree, "events", None), name)
+
+    def uncounted() -> Scenario:
+        """Events and names refer to users, so they can be checked only once the tracks are counted."""
+        bare = replaced(tree, "users.names", None) if value_at(tree, "users.names") else tree
+        return validate(Scenario, replaced(bare, "events", None), name)
+
+    draft = uncounted()
     if draft.users.mobility.file is None:
         return validate(Scenario, tree, name)
     file = str((folder / Path(draft.users.mobility.file).expanduser()).absolute())
     tree = replaced(tree, "users.mobility.file", file)
-    tracks = len(tracks_in_field(validate(Scenario, replaced(tree, "events", None), name)).tracks)
+    tracks = len(tracks_in_field(uncounted()).tracks)
     if value_at(tree, "users.count") is None:
         tree = replaced(tree, "users.count", tracks)
     scenario = validate(Scenario, tree, name)

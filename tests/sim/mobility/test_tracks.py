@@ -141,7 +141,7 @@ def test_a_track_without_true_times_does_not_block_its_neighbours():
     Path("t.gpx").write_text(GPX[:start] + untimed + unset + GPX[start:])
     done = ag_comm("eval", "--set=users.mobility.file=t.gpx", "--policy=circle", "--episodes=1")
     assert "2×1" in done.stderr + done.stdout
-    assert done.stderr.count("track '0 Route' is left out") == 1
+    assert done.stderr.count("track 'Route' is left out") == 1
     assert "dropped 2 points whose clock was not set" in done.stderr
 
 

@@ -189,8 +189,13 @@ class Training:
         path, learner = self.folder / CHECKPOINT_NAME, self.learner
         arrays, about = read_tensors(path, "checkpoint")
         record = validate(Record, about, str(path))
+        # Names change nothing that is learned, and older checkpoints have none for tracks.
+        then, now = (
+            dict(spec) | {"scenario": spec.scenario.changed("users.names=~")}
+            for spec in (record.spec, self.spec)
+        )
         for key in ("scenario", "algo", "settings", "seed", "start_from"):
-            if getattr(record.spec, key) != getattr(self.spec, key):
+            if then[key] != now[key]:
                 raise InputError(
                     f"{self.folder} was trained with other {key}; leave that out to resume it"
                 )

@@ -105,7 +105,7 @@ def _read_gpx(text: str) -> TrackFile:
         if points := list(track.walk(only_points=True)):
             tracks.append(
                 Track(
-                    f"{number} {track.name or ''}".strip(),
+                    (track.name or "").strip() or str(number),
                     np.array([epoch_s(each.time) if each.time else math.nan for each in points]),
                     np.array([(each.longitude, each.latitude) for each in points], dtype=float).T,
                     np.array([next(lines, 0) for _ in points]),

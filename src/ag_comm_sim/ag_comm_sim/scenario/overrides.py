@@ -30,6 +30,8 @@ def with_overrides(tree: Tree, assignments: Sequence[str]) -> dict[str, Tree]:
     """A copy of `tree` with the assignments applied, less the keys that they take the place of."""
     keys = keys_of(assignments)
     outdated = [old for key in keys for old in _TAKES_THE_PLACE_OF.get(key, ())]
+    if "users.count" in keys and value_at(tree, "users.mobility.file"):
+        outdated.append("users.names")  # they came from the tracks
     site = value_at(override(tree, assignments), "site")
     if site and not value_at(tree, "site"):
         outdated += _SET_BY_ANY_SITE
