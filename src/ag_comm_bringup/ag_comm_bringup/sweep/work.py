@@ -85,7 +85,10 @@ def _localised(run: Run, folder: Path) -> Run:
     if not (track := run.scenario.users.mobility.file):
         return run
     scenario = run.scenario.changed(
-        f"users.mobility.file={json.dumps(str(folder / Path(track).name))}"
+        f"users.mobility.file={json.dumps(str(folder / Path(track).name))}",
+        # Another file would take the place of these.
+        f"users.count={run.scenario.users.count}",
+        f"users.names={json.dumps(run.scenario.users.names, ensure_ascii=False)}",
     )
     return replace(
         run, scenario=scenario, job=run.job and run.job.model_copy(update={"scenario": scenario})
