@@ -70,7 +70,7 @@ def test_the_column_of_heights_and_its_unit(tmp_path):
     assert value_at(built({"Height_ft": 100}), 0, 0) == pytest.approx(30.48)
     assert value_at(built({"heightroof": 100}, unit="ft"), 0, 0) == pytest.approx(30.48)
     assert value_at(built({"Korkeus": 17}, height_column="KORKEUS"), 0, 0) == 17
-    assert "if one of korkeus is, name it with --height-column" in built({"Korkeus": 17}).notes[-1]
+    assert "if one of korkeus is, name it with --height-column" in built({"Korkeus": 17}).notes[1]
     with pytest.raises(InputError, match="did you mean 'korkeus'"):
         built({"Korkeus": 17}, height_column="korkeuss")
 
@@ -140,6 +140,14 @@ def test_openstreetmap(tmp_path):
         22,
         0,
     ]
+
+
+def test_a_conversion_of_openstreetmap_keeps_its_tags(tmp_path):
+    tower = {"building": "yes", "landuse": None, "other_tags": '"name"=>"A","height"=>"31 m"'}
+    shapes = ([ring(0, 0, 10)], tower), ([ring(30, 0, 10)], {"landuse": "grass"})
+    made = make(buildings=write_geojson(tmp_path / "b.geojson", *shapes))
+    assert (value_at(made, 0, 0), value_at(made, 30, 0)) == (31, 0)
+    assert "all lie within 10 m by 10 m" in made.notes[-1]
 
 
 def test_a_geopackage_of_several_layers(tmp_path):

@@ -178,6 +178,14 @@ def test_roofs_that_may_be_altitudes_must_be_named_so(tmp_path):
     assert make(**files, roofs="heights").site.buildings_m.max() == 47
 
 
+def test_a_pylon_among_trees_is_kept_but_a_forest_of_them_is_refused(tmp_path):
+    wood = tower(20)
+    wood[5, 30] = 140
+    assert make(120, trees=write_raster(tmp_path / "t.tif", wood)).site.trees_m.max() == 140
+    with pytest.raises(InputError, match="a tree 255 m high"):
+        make(trees=write_raster(tmp_path / "t.tif", tower(255)))
+
+
 def test_a_file_without_a_projection_needs_one_named(tmp_path):
     file = write_raster(tmp_path / "b.tif", tower(), stated_crs=None)
     with pytest.raises(InputError, match="--crs EPSG"):

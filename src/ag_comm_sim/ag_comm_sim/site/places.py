@@ -44,6 +44,8 @@ def read_places(content: bytes) -> list[Place]:
     """In the order of the file. A place without a geometry has no corners. It raises ValueError."""
     if len(content) > MAX_BYTES:
         raise ValueError(f"larger than the limit of {MAX_BYTES:,} bytes")
+    if not content.strip():
+        raise ValueError("the file is empty")
     if content.startswith(b"PK"):
         content = _unzipped(content)
     try:

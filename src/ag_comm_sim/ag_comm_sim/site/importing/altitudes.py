@@ -42,7 +42,10 @@ def above_ground(
             "altitudes above the sea; if they are, give --ground and --roofs altitudes, "
             "and if they are heights above the ground, --roofs heights"
         )
-    if (tallest := values_m.max()) > TALLEST_M[source.kind]:
+    # A survey may class a crane or a pylon as a tree, so a few may be as high as any building.
+    tallest = values_m.max()
+    mostly_too_tall = (values_m > TALLEST_M[source.kind]).sum() > 0.05 * (values_m > 0).sum()
+    if tallest > TALLEST_M["building"] or mostly_too_tall:
         raise InputError(
             f"{name}: holds a {source.kind} {tallest:,.0f} m high; give heights above the ground, "
             f"declare its no-data value, or set --{source.kind}-unit"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from ag_comm_sim.site.geodesy import Degrees, Origin
 from ag_comm_sim.site.importing.altitudes import Roofs, above_ground
@@ -18,6 +19,7 @@ from ag_comm_sim.site.surface import Site, cells_for
 from ag_comm_sim.support.errors import InputError
 
 _LEAST_GROUND = 0.95  # the share of the field that the ground's files must reach
+_LEAST_SPREAD = 0.7  # of the field; footprints do not say how far their survey reached
 _WORTH_A_NOTE = 0.001
 
 
@@ -148,6 +150,13 @@ def _standing(
             missed.append(path)
     _judge_misses(missed, source, field, notes)
     heights_m, counts = draw_footprints(footprints, source, field)
+    if footprints and source.kind == "building" and not covered.any():
+        west, south, east, north = shapely.total_bounds([each.shape for each in footprints])
+        if (east - west) * (north - south) < _LEAST_SPREAD * field.size_m**2:
+            notes.append(
+                f"the buildings all lie within {east - west:,.0f} m by {north - south:,.0f} m; "
+                "check in the picture that their file covers the whole field"
+            )
     if covered.any():
         from_rasters = above_ground(
             values, covered, ground_m, replace(source, paths=rasters), roofs, notes

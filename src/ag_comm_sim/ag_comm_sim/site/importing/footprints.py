@@ -46,7 +46,7 @@ def read_footprints(
     columns = heights.height_columns(names)
     if source.height_column and not file.is_osm and shapes.tags:
         columns = [source.height_column.lower()]
-        if columns[0] not in shapes.columns:
+        if columns[0] not in (*names, *shapes.columns):
             raise InputError(
                 f"{file.path}: has no column '{columns[0]}'; {suggest(columns[0], shapes.columns)}"
             )
@@ -61,11 +61,8 @@ def read_footprints(
             "name it with --height-column"
         )
     # An export from OpenStreetMap keeps its tags, and may hold parks and car parks too.
-    by_tags = (
-        file.is_osm
-        or {"building", "landuse"} <= set(names)
-        or {"building", "leisure"} <= set(names)
-    )
+    keys = {*names, *shapes.columns}
+    by_tags = file.is_osm or ("building" in keys and bool(keys & {"landuse", "leisure"}))
     wanted = [
         row
         for row, tags in enumerate(shapes.tags)

@@ -30,7 +30,8 @@ _HEIGHT_COLUMNS = (
     "(building|bldg|roof|tree|canopy|measured|max)?(height|hgt)(roof|max)?(m|ft|feet)?",
     "(est|render)height|h|hoehe|höhe|altura|hauteur|altezza|hoogte",
 )
-_LEVEL_COLUMNS = ("(building|num)?(levels|floors|storeys|stories)",)
+# A shapefile cuts `building:levels` to ten letters.
+_LEVEL_COLUMNS = ("(building|num)?(levels|floors|storeys|stories)", "buildingl")
 
 Basis = Literal["read", "from_levels", "guessed"]
 

@@ -126,6 +126,8 @@ def open_raster(path: Path, source: Source) -> Iterator[Raster]:
             remedy = "an SRTM tile must be whole, and keep its name, such as N43W003.hgt"
         else:
             remedy = "give a GeoTIFF, an SRTM tile or an ASCII grid"
+            if source.kind != "ground":
+                remedy += ", or shapes as .pbf, .osm, .geojson, .gpkg or .shp"
         raise InputError(f"{path}: damaged, or not a raster of heights; {remedy}") from None
 
 

@@ -23,7 +23,11 @@ _OSM_LAYERS = {
     "building": ("multipolygons", "points"),
     "tree": ("multipolygons", "lines", "points"),
 }
-_LAYER_NAMES = {"building": "build|footprint", "tree": "tree|wood|forest|canopy"}
+_OTHER_TAG = re.compile(r'"([^"]+)"=>"([^"]*)"')
+_LAYER_NAMES = {
+    "building": "build|footprint|^multipolygons$",
+    "tree": "tree|wood|forest|canopy|^multipolygons$",
+}
 
 Tags = dict[str, str]  # a shape's attributes that are not empty, by their names in lower case
 
@@ -155,8 +159,7 @@ class ShapeFile:
 
 def _tags(columns: list[str], values: list[np.ndarray], row: int) -> Tags:
     texts = (str(column[row]).strip() for column in values)
-    return {
-        name: text
-        for name, text in zip(columns, texts, strict=True)
-        if text not in ("", "None", "nan")
-    }
+    tags = dict(zip(columns, texts, strict=True))
+    # A file that GDAL converted from OpenStreetMap has most tags in one column.
+    tags |= dict(_OTHER_TAG.findall(tags.pop("other_tags", "")))
+    return {name: text for name, text in tags.items() if text not in ("", "None", "nan")}
