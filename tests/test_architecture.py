@@ -24,7 +24,10 @@ LAYERS = [
             *("learners", "training", "nodes"),
         )
     ),
-    *(f"ag_comm_bringup.{name}" for name in ("results", "bags", "nodes", "run", "sweep")),
+    *(
+        f"ag_comm_bringup.{name}"
+        for name in ("exports", "results", "coverage", "bags", "nodes", "run", "sweep")
+    ),
     "ag_comm",
     "ag_comm_bringup.cli",
     "ag_comm_bringup.__main__",

@@ -13,7 +13,7 @@ from ag_comm_agents.policy import Policy
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.state import Slot
-from ag_comm_sim.episodes.trace import Trace
+from ag_comm_sim.episodes.trace import SlotLog
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError, RunError
@@ -76,7 +76,7 @@ def evaluate(
     make_policy: Callable[[Scenario], Policy],
     episodes: int,
     seed: int = 0,
-    trace: Trace | None = None,
+    trace: SlotLog | None = None,
     show: Callable[[float], None] = lambda fraction: None,
     game: bool = False,
     workers: int = 1,

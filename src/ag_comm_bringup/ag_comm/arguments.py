@@ -4,17 +4,37 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
+from ag_comm_bringup.results.flight import RESULT_NAME, Flight
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.scenario.stored_site import on_site_copy
+from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
 from ag_comm_sim.support.files import require_unused
 
 Place: TypeAlias = str | Path
 
 
 def scenario_from(source: Scenario | Place, overrides: Sequence[str]) -> Scenario:
+    """A run folder or a training folder stands for the scenario that it was made with."""
+    given = source if isinstance(source, Scenario) else _stored_scenario(source) or source
     return load_scenario(
-        source.model_dump_json() if isinstance(source, Scenario) else source, overrides
+        given.model_dump_json() if isinstance(given, Scenario) else given, overrides
     )
+
+
+def is_stored(source: Place, name: str) -> bool:
+    """Whether what was given as a scenario is a folder that holds the file `name`."""
+    is_path = not (str(source) in shipped_scenarios() or str(source).startswith("{"))
+    return is_path and (Path(source) / name).exists()
+
+
+def _stored_scenario(source: Place) -> Scenario | None:
+    folder = Path(source)
+    if is_stored(source, RESULT_NAME):
+        return Flight.load(folder).scenario
+    if is_stored(source, POLICY_NAME):
+        return on_site_copy(read_policy(folder / POLICY_NAME)[1].scenario, folder)
+    return None
 
 
 def writable(place: Place | None, force: bool) -> Path | None:

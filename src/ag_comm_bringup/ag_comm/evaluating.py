@@ -7,11 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ag_comm.arguments import Place, scenario_from, writable
+from ag_comm.arguments import Place, is_stored, scenario_from, writable
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents import evaluation
 from ag_comm_agents.catalogue import find_policy, is_class_name
-from ag_comm_sim.episodes.trace import Trace, save_trace
+from ag_comm_agents.storage.policy_file import POLICY_NAME
+from ag_comm_bringup.exports.tables import Row, write_csv
+from ag_comm_bringup.results.users import UserTally
+from ag_comm_sim.episodes.state import Slot
+from ag_comm_sim.episodes.trace import SlotLog, Trace, save_trace
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.workers import usable_cores
 
@@ -44,32 +48,68 @@ def evaluate(
     game: bool = False,
     workers: int | None = None,
     trace: Place | None = None,
+    users: Place | None = None,
     force: bool = False,
     progress: Progress = SILENT,
 ) -> list[Evaluation]:
-    """Play each policy, or else the scenario's own, on the same unseen episodes."""
+    """Play each policy, or else the scenario's own, on the same unseen episodes.
+
+    `users` is a CSV file to write, with a row for each policy and user.
+    """
     chosen = scenario_from(scenario, overrides)
     given = [policies] if isinstance(policies, str | Path) else policies
-    names = [str(each) for each in given] or [chosen.policy]
+    names = [str(each) for each in given] or [_own_policy(scenario, chosen)]
     sources = [find_policy(name) for name in names]
     for source in sources:
         source.make(chosen)  # refuses a scenario that it does not fit
     paths = [writable(path, force) for path in _trace_paths(trace, names)]
+    table = writable(users, force)
 
     evaluations = []
+    rows: list[Row] = []
     for name, source, path in zip(names, sources, paths, strict=True):
         recorded = Trace(chosen, episodes) if path else None
+        tally = UserTally(chosen) if table else None
+        logs: list[SlotLog] = [each for each in (recorded, tally) if each]
         # A user's own class may keep state between batches, or need a GPU to itself.
         cores = workers or (1 if is_class_name(name) else usable_cores())
         with progress.task(name) as show:
             figures = evaluation.evaluate(
-                chosen, source.make, episodes, seed, recorded, show, game, cores
+                chosen,
+                source.make,
+                episodes,
+                seed,
+                _Logs(logs) if logs else None,
+                show,
+                game,
+                cores,
             )
         evaluations.append(Evaluation(chosen, name, seed, figures, source.caveats(chosen)))
         if path and recorded:
-            save_trace(path, recorded.arrays)
+            save_trace(path, recorded.contents)
             progress.say(f"Trace: {path}")
+        rows += [{"policy": name, **row} for row in tally.rows()] if tally else []
+    if table:
+        write_csv(table, rows)
+        progress.say(f"Users: {table}")
     return evaluations
+
+
+@dataclass(frozen=True)
+class _Logs:
+    """Several logs as one."""
+
+    logs: list[SlotLog]
+
+    def put(self, index: int, slot: Slot, episodes: slice) -> None:
+        for log in self.logs:
+            log.put(index, slot, episodes)
+
+
+def _own_policy(source: Scenario | Place, scenario: Scenario) -> str:
+    """A training folder that stands for its scenario brings its policy too."""
+    is_folder = not isinstance(source, Scenario) and is_stored(source, POLICY_NAME)
+    return str(source) if is_folder else scenario.policy
 
 
 def _trace_paths(trace: Place | None, names: list[str]) -> list[Place | None]:

@@ -8,6 +8,7 @@ from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
 from ag_comm_agents.training.training_spec import read_curve
 from ag_comm_bringup.results import PICTURE_NAME, REPORT_NAME
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight, simulate
+from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.support.errors import InputError
 
 
@@ -23,7 +24,8 @@ def report(
         if path is None:
             return illustrate(flight, source, progress)
     elif (source / POLICY_NAME).exists():
-        flight = simulate(read_policy(source / POLICY_NAME)[1].scenario, str(source))
+        trained_on = read_policy(source / POLICY_NAME)[1].scenario
+        flight = simulate(on_site_copy(trained_on, source), str(source))
         curve = read_curve(source)
     elif source.is_file() or any(source.glob("*.mcap*")) or any(source.glob("*.db3*")):
         from ag_comm_bringup.bags.recording import Recording

@@ -21,8 +21,10 @@ from ag_comm_agents.training.training_spec import (
     CurvePoint,
     Record,
     TrainingSpec,
+    record_from,
     write_curve,
 )
+from ag_comm_sim.scenario.stored_site import save_site_copy
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError, RunError, suggest
 from ag_comm_sim.support.files import exclusive
@@ -106,6 +108,7 @@ class Training:
             _lean_arithmetic(),
             SummaryWriter(self.folder / "tensorboard", purge_step=self.updates) as board,
         ):
+            save_site_copy(self.spec.scenario, self.folder)
             self._save()
             origin = clock() - self.seconds
             saved_at = self.seconds
@@ -188,14 +191,10 @@ class Training:
     def _restore(self) -> None:
         path, learner = self.folder / CHECKPOINT_NAME, self.learner
         arrays, about = read_tensors(path, "checkpoint")
-        record = validate(Record, about, str(path))
-        # Names change nothing that is learned, and older checkpoints have none for tracks.
-        then, now = (
-            dict(spec) | {"scenario": spec.scenario.changed("users.names=~")}
-            for spec in (record.spec, self.spec)
-        )
-        for key in ("scenario", "algo", "settings", "seed", "start_from"):
-            if then[key] != now[key]:
+        record = record_from(about, path)
+        essentials = self.spec.essentials
+        for key, earlier in record.spec.essentials.items():
+            if earlier != essentials[key]:
                 raise InputError(
                     f"{self.folder} was trained with other {key}; leave that out to resume it"
                 )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import ConfigDict, Field, model_validator
 
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
@@ -47,6 +48,13 @@ class TrainingSpec(Settings):
     limit: Limit = Limit()
     start_from: str | None = None  # a trained policy to fine-tune
 
+    @property
+    def essentials(self) -> dict[str, object]:
+        """What must stay the same when training resumes."""
+        # Neither users' names nor where the site's file lies change what is learned.
+        scenario = self.scenario.model_dump(exclude={"users": {"names"}, "site": {"file"}})
+        return self.model_dump(exclude={"limit"}) | {"scenario": scenario}
+
 
 class CurvePoint(NamedTuple):
     updates: int
@@ -79,7 +87,15 @@ class Record(Settings):
 
 def read_record(folder: Path) -> Record:
     path = folder / CHECKPOINT_NAME
-    return validate(Record, read_tensors(path, "checkpoint")[1], str(path))
+    return record_from(read_tensors(path, "checkpoint")[1], path)
+
+
+def record_from(about: object, checkpoint: Path) -> Record:
+    """Its scenario is on the copy of the site that lies beside the checkpoint."""
+    record = validate(Record, about, str(checkpoint))
+    scenario = on_site_copy(record.spec.scenario, checkpoint.parent)
+    spec = record.spec.model_copy(update={"scenario": scenario})
+    return record.model_copy(update={"spec": spec})
 
 
 def write_curve(folder: Path, curve: list[CurvePoint]) -> None:

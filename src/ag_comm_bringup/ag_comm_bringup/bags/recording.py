@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from rclpy.serialization import deserialize_message
+from std_msgs.msg import UInt8MultiArray
 
 from ag_comm_bringup.bags.storage import Storage
 from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
@@ -13,6 +14,7 @@ from ag_comm_bringup.results.flight import Flight
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import on_stored_site
 from ag_comm_sim.settings import parse_yaml, validate
 from ag_comm_sim.support.errors import InputError
 
@@ -39,6 +41,21 @@ class Recording:
         self.scenario = validate(Scenario, parse_yaml(status.scenario, source), source)
         self._seed = status.seed
         self.topics = topics.all_topics(self.scenario)
+        if self.scenario.site:
+            self.scenario = self._on_recorded_site()
+
+    def _on_recorded_site(self) -> Scenario:
+        for _, topic, data in self.messages():
+            if topic is topics.SITE:
+                content = self._decode(data, UInt8MultiArray).data.tobytes()
+                return on_stored_site(self.scenario, content, self._path)
+        try:  # another recorder may have left the topic out
+            self.scenario.surface  # noqa: B018
+        except InputError as error:
+            raise InputError(
+                f"{self._path}: has no message on {topics.SITE.name()}, so it needs {error}"
+            ) from None
+        return self.scenario
 
     def messages(self) -> Iterator[tuple[str, topics.Topic, bytes]]:
         """The run's own messages, with names relative to its namespace."""

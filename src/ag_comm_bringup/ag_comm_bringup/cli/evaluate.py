@@ -1,5 +1,6 @@
 """ag-comm eval"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -23,6 +24,9 @@ def evaluate(
     ] = False,
     workers: options.Workers = None,
     trace: options.Trace = None,
+    users: Annotated[
+        Path | None, Option(metavar="F.csv", help="Save each user's name, place and service.")
+    ] = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -40,6 +44,7 @@ def evaluate(
         game=game,
         workers=workers,
         trace=trace,
+        users=users,
         force=force,
         progress=console.TERMINAL,
     )

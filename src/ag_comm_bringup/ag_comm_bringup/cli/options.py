@@ -10,7 +10,12 @@ from typer import Argument, Option
 
 POLICY_HELP = "A shipped name, baseline, policy file, training folder or module:Class. The default suits the scenario."
 
-Scenario = Annotated[str, Argument(metavar="[SCENARIO]", help="A shipped name or a YAML file.")]
+Scenario = Annotated[
+    str,
+    Argument(
+        metavar="[SCENARIO]", help="A shipped name, a YAML file, or a run or training folder."
+    ),
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a key, as in users.count=20. Repeatable."),

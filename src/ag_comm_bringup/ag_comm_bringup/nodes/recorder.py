@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ag_comm_msgs.msg import RunStatus
 from pydantic import Field
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 from ag_comm_bringup.bags.cdr import stamp_in
 from ag_comm_bringup.bags.writer import BagWriter
-from ag_comm_sim.ros import topics
+from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 
 _DRAIN_EVERY_S = 0.5
@@ -44,6 +44,12 @@ class RecorderNode(GraphNode):
             Path(self.parameters.bag),
             {f"{self.root}/{name}": each for name, each in recorded.items()},
         )
+        self._time_ns = 0
+        # A site is large, so the recorder writes its own copy, and never waits for the world's.
+        if recorded.pop(topics.SITE.name(), None):
+            site = serialize_message(messages.site_message(self.scenario))
+            self._time_ns = 1
+            self._bag.add(self.topic_name(topics.SITE), self._time_ns, site)
         self._queues = []
         for name, topic in recorded.items():
             qos = _UNREPEATED.get(topic, topics.FOR_RECORDING)
@@ -51,7 +57,6 @@ class RecorderNode(GraphNode):
             self.polled.add(subscription)
             self._queues.append((name, topic, subscription))
         self._unheard = {name for name, topic in recorded.items() if topic not in _UNREPEATED}
-        self._time_ns = 0
         self._finish_at = math.inf
         self.alarm = 0.0
 

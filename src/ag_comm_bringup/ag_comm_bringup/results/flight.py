@@ -11,20 +11,24 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import play
+from ag_comm_bringup.exports.tables import Row, write_csv
 from ag_comm_bringup.results.gaps import Gaps, bridge, gap_slots, recorded_slots, spanned_slots
+from ag_comm_bringup.results.users import UserTally
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.state import Slot
-from ag_comm_sim.episodes.trace import Trace, fits, save_trace
+from ag_comm_sim.episodes.trace import Trace, restored, save_trace
 from ag_comm_sim.mobility import RecordedCrowd
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import on_site_copy, save_site_copy
 from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
 
 RESULT_NAME = "result.json"
 TRACE_NAME = "trace.npz"
+USERS_NAME = "users.csv"
 
 _Seconds = Annotated[float, Field(ge=0, le=1e9)]
 
@@ -62,8 +66,19 @@ class Flight:
             self.result["slots"], self.result["gaps_s"], self.scenario.time.slot_s
         )
 
+    @property
+    def users(self) -> list[Row]:
+        """Each user's name, last place and service."""
+        tally = UserTally(self.scenario)
+        bits, present, xy = (self.trace[name][0] for name in ("bits", "user_present", "user_xy"))
+        tally.add(bits.T, present.T)
+        tally.place_xy = xy[-1].T
+        return tally.rows()
+
     def save(self, folder: Path) -> None:
         save_trace(folder / TRACE_NAME, self.trace)
+        save_site_copy(self.scenario, folder)
+        write_csv(folder / USERS_NAME, self.users)
         content = self.result | {"scenario": self.scenario.model_dump(mode="json")}
         with write_atomically(folder / RESULT_NAME) as file:
             file.write(json.dumps(content, indent=2).encode())
@@ -73,15 +88,17 @@ class Flight:
         try:
             result = json.loads((folder / RESULT_NAME).read_bytes())
             with np.load(folder / TRACE_NAME) as arrays:
-                trace = dict(arrays)
+                stored_trace = dict(arrays)
         except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{folder}: not a whole run folder ({error})") from None
         stored = validate(_StoredResult, result, str(folder / RESULT_NAME))
         slots = spanned_slots(stored.slots, stored.gaps_s, stored.scenario.time.slot_s)
         in_order = np.diff([*np.ravel(stored.gaps_s), slots * stored.scenario.time.slot_s]) > 0
-        if not (in_order.all() and fits(trace, stored.scenario, slots)):
+        trace = restored(stored_trace, stored.scenario, slots)
+        if trace is None or not in_order.all():
             raise InputError(f"{folder}: its {TRACE_NAME} does not belong to its {RESULT_NAME}")
-        return cls(stored.scenario, stored.model_dump(mode="json", exclude={"scenario"}), trace)
+        scenario = on_site_copy(stored.scenario, folder)
+        return cls(scenario, stored.model_dump(mode="json", exclude={"scenario"}), trace)
 
     def flown_by(self, policy: str) -> "Flight":
         """What `policy` would have done from the same start, over the same users."""
@@ -117,7 +134,7 @@ class FlightLog:
         if gap := range(self.next_slot, index):
             slot_s = self._scenario.time.slot_s
             self._gaps_s.append([round(gap.start * slot_s, 6), round(gap.stop * slot_s, 6)])
-            bridge(self._trace.arrays, gap)
+            bridge(self._trace.arrays, gap, self._scenario.surface)
             self._tally.skip(len(gap), slot.positions)
         self._tally.add(slot)
         self.next_slot = index + 1
@@ -125,7 +142,7 @@ class FlightLog:
     def flight(self, **about: Any) -> Flight:
         figures = {name: values.item() for name, values in self._tally.figures().items()}
         result = {**about, **figures, "slots": self.slots, "gaps_s": self._gaps_s}
-        return Flight(self._scenario, result, self._trace.arrays)
+        return Flight(self._scenario, result, self._trace.contents)
 
 
 def simulate(

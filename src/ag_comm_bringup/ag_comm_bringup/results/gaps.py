@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ag_comm_sim.site.surface import Site
+
 Gaps = Sequence[Sequence[float]]  # each from and to, in seconds of the episode
 
 _MOST_NAMED = 5
@@ -27,13 +29,15 @@ def recorded_slots(slots: int, gaps_s: Gaps, slot_s: float) -> NDArray[np.bool_]
     return recorded
 
 
-def bridge(trace: dict[str, np.ndarray], gap: range) -> None:
+def bridge(trace: dict[str, np.ndarray], gap: range, site: Site | None) -> None:
     """Fill a gap in a trace whose next slot is known: all move straight on, and nobody is served."""
     slots = slice(gap.start, gap.stop)
     before = gap.start - 1 if gap.start else gap.stop
     for name in ("uav_xy", "uav_z", "user_xy"):
         places = trace[name][0]
         places[slots] = np.linspace(places[before], places[gap.stop], len(gap) + 2)[1:-1]
+    if site:
+        trace["user_z"][0, slots] = site.ground.at(trace["user_xy"][0, slots].transpose(2, 0, 1))
     trace["access"][0, slots] = -1
 
 

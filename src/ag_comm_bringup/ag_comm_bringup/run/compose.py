@@ -1,8 +1,9 @@
-"""Building described nodes in this process. As a program: `group PLAN_JSON PROCESS`."""
+"""Building described nodes in this process. As a program: `group PLAN_FILE PROCESS`."""
 
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 
 from ag_comm_bringup.run.graph import EXECUTABLES, NodeSpec, by_process, describe
@@ -19,7 +20,7 @@ def makers(nodes: Sequence[NodeSpec]) -> list[Callable[[], GraphNode]]:
 
 
 def main() -> None:
-    plan, process = RunPlan.model_validate_json(sys.argv[1]), sys.argv[2]
+    plan, process = RunPlan.model_validate_json(Path(sys.argv[1]).read_bytes()), sys.argv[2]
     sys.exit(run_process(makers(by_process(describe(plan))[process])))
 
 

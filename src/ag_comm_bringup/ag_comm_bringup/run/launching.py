@@ -1,7 +1,9 @@
 """What the launch files share: the graph description as launch actions."""
 
+import atexit
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -17,6 +19,7 @@ from ag_comm_bringup.run.drone_faults import settle_faults
 from ag_comm_bringup.run.exit_tracker import ExitTracker
 from ag_comm_bringup.run.graph import NodeSpec, by_process, describe
 from ag_comm_bringup.run.plan import RunPlan, make_plan
+from ag_comm_bringup.run.processes import plan_file
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.run_options import RunOptions, default_text
 from ag_comm_sim.scenario import Scenario
@@ -135,6 +138,9 @@ def graph(plan: RunPlan) -> list[Node]:
     """A process for each group of nodes. One that dies fails the launch; the episode's end ends it."""
     processes = by_process(describe(plan))
     exits = ExitTracker(processes)
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    file = until_exit.enter_context(plan_file(plan))
 
     def on_exit(name: str, event: ProcessExited, context: LaunchContext) -> list[Action]:
         already_over = context.is_shutdown or exits.decided
@@ -151,11 +157,11 @@ def graph(plan: RunPlan) -> list[Node]:
         )
 
     return [
-        _process(plan, name, nodes, partial(on_exit, name)) for name, nodes in processes.items()
+        _process(file, name, nodes, partial(on_exit, name)) for name, nodes in processes.items()
     ]
 
 
-def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: OnExit) -> Node:
+def _process(plan_path: str, name: str, nodes: Sequence[NodeSpec], on_exit: OnExit) -> Node:
     options = {
         "output": "screen",
         "on_exit": on_exit,
@@ -167,7 +173,7 @@ def _process(plan: RunPlan, name: str, nodes: Sequence[NodeSpec], on_exit: OnExi
         return Node(
             package="ag_comm_bringup",
             executable="group",
-            arguments=[plan.model_dump_json(), name],
+            arguments=[plan_path, name],
             **options,
         )
     node = nodes[0]

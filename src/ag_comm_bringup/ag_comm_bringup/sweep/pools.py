@@ -4,7 +4,10 @@ import logging
 import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import cache
 
+from ag_comm_bringup.sweep.dependencies import Dependencies
 from ag_comm_bringup.sweep.run import Run
 from ag_comm_bringup.sweep.work import Outcome, execute
 from ag_comm_sim.support import workers
@@ -31,8 +34,13 @@ def on_ray(runs: Sequence[Run], address: str) -> Finished:
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(f"--ray {address}: cannot join a Ray cluster there ({error})") from None
     try:
-        task = ray.remote(num_cpus=1, max_retries=workers.ATTEMPTS - 1)(execute)
-        pending = {task.remote(run): run for run in runs}
+        task = ray.remote(num_cpus=1, max_retries=workers.ATTEMPTS - 1)(execute_with_files)
+        share = cache(ray.put)  # a site goes out once, however many runs are on it
+        pending = {}
+        for run in runs:
+            files = run.dependencies.files
+            bare = replace(run, dependencies=Dependencies(run.dependencies.versions))
+            pending[task.remote(bare, list(files), *map(share, files.values()))] = run
         while pending:
             for finished in ray.wait(list(pending), timeout=0.5)[0]:
                 try:
@@ -42,3 +50,8 @@ def on_ray(runs: Sequence[Run], address: str) -> Finished:
                 yield pending.pop(finished), outcome
     finally:
         ray.shutdown()
+
+
+def execute_with_files(run: Run, names: list[str], *contents: bytes) -> Outcome:
+    files = Dependencies(files=dict(zip(names, contents, strict=True)))
+    return execute(replace(run, dependencies=run.dependencies | files))

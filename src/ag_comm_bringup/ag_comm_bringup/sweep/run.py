@@ -55,8 +55,12 @@ class Run:
 
     @cached_property
     def settings_key(self) -> str:
-        scenario = self.scenario.model_dump_json(exclude_defaults=True)
-        method = self.job.model_dump_json(exclude_defaults=True) if self.job else self.policy
+        # A site's checksum is among the dependencies, so that a changed file makes a run stale.
+        checksum = {"site": {"sha256"}}
+        scenario = self.scenario.model_dump_json(exclude_defaults=True, exclude=checksum)
+        method = self.policy
+        if self.job:
+            method = self.job.model_dump_json(exclude_defaults=True, exclude={"scenario": checksum})
         episodes = f"{self.episodes} {self.eval_seed} {self.curve_episodes if self.job else 0}"
         return digest(f"{scenario}{method}{episodes}".encode())[:16]
 

@@ -25,6 +25,7 @@ from ag_comm_bringup.sweep.dependencies import (
 )
 from ag_comm_bringup.sweep.run import GridPoint, Run
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import SITE_NAME
 from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
 from ag_comm_sim.settings import Settings, Tree, override, parse_yaml, read_yaml, validate
 from ag_comm_sim.support.errors import InputError, suggest
@@ -148,7 +149,15 @@ def _runs(study: Study, folder: Path) -> Iterator[Run]:
             else:
                 yield name, None, POLICY_NAME, on_file(Path(found.name), POLICY_NAME)
 
+    @cache
+    def on_site(file: str) -> Dependencies:
+        return on_file(Path(file), SITE_NAME)
+
     for scenario, grid_points in _scenarios(study, folder):
+        # A made-up town needs no file, since every worker must have the same generator.
+        site = (
+            on_site(scenario.site.file) if scenario.site and scenario.site.file else Dependencies()
+        )
         tracks = Dependencies()
         if file := scenario.users.mobility.file:
             tracks = on_file(Path(file), Path(file).name)
@@ -163,7 +172,7 @@ def _runs(study: Study, folder: Path) -> Iterator[Run]:
                 eval_seed=study.eval_seed,
                 curve_episodes=study.curve_episodes,
                 plugins=plugin_modules(),
-                dependencies=shared | own | tracks,
+                dependencies=shared | own | site | tracks,
                 roots=roots,
             )
 
@@ -174,19 +183,29 @@ def _scenarios(study: Study, folder: Path) -> list[tuple[Scenario, list[GridPoin
     for axes in study.scenarios:
         source = axes.scenario if axes.scenario in shipped_scenarios() else folder / axes.scenario
         for point in axes.combinations(axes.scenario):
-            scenario = load_scenario(source, [*point.assignments, *_tracks_beside(point, folder)])
+            scenario = load_scenario(source, list(_assignments(point, folder)))
             _, points = scenarios.setdefault(scenario.model_dump_json(), (scenario, []))
             if point not in points:
                 points.append(point)
     return list(scenarios.values())
 
 
-def _tracks_beside(point: GridPoint, folder: Path) -> Iterator[str]:
-    """`--set` finds a track file from the current folder, but a study looks beside itself first."""
-    key = "users.mobility.file"
-    file = parse_yaml(point.values.get(key, "~"), key)
-    if isinstance(file, str) and (folder / file).exists():
-        yield f"{key}={json.dumps(str(folder / file), ensure_ascii=False)}"
+def _assignments(point: GridPoint, folder: Path) -> Iterator[str]:
+    """`--set` finds files from the current folder, but a study looks beside itself first."""
+    for key, text in point.values.items():
+        value = parse_yaml(text, key)
+        located = _with_files_in(folder, key.rpartition(".")[2], value)
+        yield f"{key}={text if located == value else json.dumps(located, ensure_ascii=False)}"
+
+
+def _with_files_in(folder: Path, key: str, value: Tree) -> Tree:
+    if isinstance(value, dict):
+        return {name: _with_files_in(folder, name, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_with_files_in(folder, key, each) for each in value]
+    if key in ("site", "file") and isinstance(value, str) and (folder / value).exists():
+        return str(folder / value)
+    return value
 
 
 def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec]]:

@@ -1,7 +1,5 @@
 """A study's results, gathered over seeds and written as tidy CSV files."""
 
-import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -11,15 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ag_comm_bringup.exports.tables import Row, write_csv
 from ag_comm_bringup.sweep.run import Run
 from ag_comm_bringup.sweep.statistics import difference, overall
 from ag_comm_bringup.sweep.store import Store
 from ag_comm_bringup.sweep.study import Goal
 from ag_comm_bringup.sweep.work import Record
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.files import write_atomically
-
-Row = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -130,22 +126,4 @@ def _curve_rows(cells: Sequence[Cell]) -> Iterator[Row]:
 
 
 def _write(path: Path, rows: list[Row]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
-    )
-    writer.writeheader()
-    writer.writerows({key: _cell_text(value) for key, value in row.items()} for row in rows)
-    with write_atomically(path) as file:
-        file.write(text.getvalue().encode())
-
-
-def _cell_text(value: object) -> object:
-    """A name that a spreadsheet would run as a formula gets the quote that makes it text."""
-    if isinstance(value, float):
-        return f"{value:.7g}"
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
-        else value
-    )
+    write_csv(path, rows, digits=7)

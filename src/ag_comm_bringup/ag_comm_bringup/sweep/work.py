@@ -19,6 +19,7 @@ from ag_comm_agents.training.training_spec import TrainingSpec
 from ag_comm_bringup.sweep.dependencies import ag_comm_digest
 from ag_comm_bringup.sweep.run import Run
 from ag_comm_sim.allocator import keep_freed_memory
+from ag_comm_sim.scenario.stored_site import on_site_copy
 
 _CURVE_AT = (0.0, 0.02, 0.06, 0.15, 0.4)  # shares of the training; its end is added
 
@@ -81,15 +82,15 @@ def _workspace(run: Run) -> Iterator[Path]:
 
 
 def _localised(run: Run, folder: Path) -> Run:
-    """The run, reading its own copy of the track file."""
-    if not (track := run.scenario.users.mobility.file):
-        return run
-    scenario = run.scenario.changed(
-        f"users.mobility.file={json.dumps(str(folder / Path(track).name))}",
-        # Another file would take the place of these.
-        f"users.count={run.scenario.users.count}",
-        f"users.names={json.dumps(run.scenario.users.names, ensure_ascii=False)}",
-    )
+    """The run, reading its own copies of the site and the track file."""
+    scenario = on_site_copy(run.scenario, folder)
+    if track := scenario.users.mobility.file:
+        scenario = scenario.changed(
+            f"users.mobility.file={json.dumps(str(folder / Path(track).name))}",
+            # Another file would take the place of these.
+            f"users.count={scenario.users.count}",
+            f"users.names={json.dumps(scenario.users.names, ensure_ascii=False)}",
+        )
     return replace(
         run, scenario=scenario, job=run.job and run.job.model_copy(update={"scenario": scenario})
     )

@@ -1,6 +1,7 @@
 """Everything that happened in some episodes, slot by slot, as a NumPy file."""
 
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +16,9 @@ MAX_BYTES = 4e9
 
 
 def require_traceable(scenario: Scenario, episodes: int) -> None:
-    size = episodes * scenario.time.slots * (24 * scenario.uavs.count + 28 * scenario.users.count)
+    per_user = 36 if scenario.site else 28  # on flat ground `user_z` is zeros, which take no memory
+    per_slot = 24 * scenario.uavs.count + per_user * scenario.users.count
+    size = episodes * scenario.time.slots * per_slot
     if size > MAX_BYTES:
         raise InputError(
             f"the trace would take {size / 1e9:.1f} GB, past the limit of {MAX_BYTES / 1e9:g} GB; "
@@ -32,6 +35,7 @@ def _layout(
         "uav_xy": ((*uavs, 2), float),
         "uav_z": (uavs, float),
         "user_xy": ((*users, 2), float),
+        "user_z": (users, float),
         "access": (users, np.int32),
         "bits": (users, float),
         "user_present": (users, bool),
@@ -39,8 +43,29 @@ def _layout(
     }
 
 
-def fits(arrays: dict[str, np.ndarray], scenario: Scenario, slots: int) -> bool:
-    """Whether `arrays` could be the trace of one episode of that many slots."""
+def _labels(scenario: Scenario) -> dict[str, np.ndarray]:
+    """What a file needs besides its slots, to be understood without the scenario."""
+    return {
+        "slot_s": np.array(scenario.time.slot_s),
+        "user_names": np.array(scenario.users.all_names, dtype=str),
+    }
+
+
+def restored(
+    stored: dict[str, np.ndarray], scenario: Scenario, slots: int
+) -> dict[str, np.ndarray] | None:
+    """The contents of a file, if it can be the trace of one episode of that many slots.
+
+    Format 1 had no sites, and so no `user_z`, and it had no labels.
+    """
+    labels = _labels(scenario)
+    arrays = {name: array for name, array in stored.items() if name not in labels}
+    if "bits" in arrays and not scenario.site:
+        arrays.setdefault("user_z", np.zeros(arrays["bits"].shape))
+    return arrays | labels if _fits(arrays, scenario, slots) else None
+
+
+def _fits(arrays: dict[str, np.ndarray], scenario: Scenario, slots: int) -> bool:
     found = {name: (array.shape, array.dtype) for name, array in arrays.items()}
     return (
         slots <= scenario.time.slots
@@ -50,11 +75,19 @@ def fits(arrays: dict[str, np.ndarray], scenario: Scenario, slots: int) -> bool:
     )
 
 
+class SlotLog(Protocol):
+    """Whatever keeps an account of each slot of an evaluation."""
+
+    def put(self, index: int, slot: Slot, episodes: slice) -> None: ...
+
+
 class Trace:
     """`arrays` holds positions, access, bits and who was present, each indexed [episode, slot, ...]."""
 
     def __init__(self, scenario: Scenario, episodes: int = 1) -> None:
         require_traceable(scenario, episodes)
+        self._scenario = scenario
+        self._site = scenario.surface
         self._slots = 0
         layout = _layout(scenario, episodes, scenario.time.slots)
         self._arrays = {name: np.zeros(*kind) for name, kind in layout.items()}
@@ -62,6 +95,11 @@ class Trace:
     @property
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: array[:, : self._slots] for name, array in self._arrays.items()}
+
+    @property
+    def contents(self) -> dict[str, np.ndarray]:
+        """What its file holds: the arrays, `slot_s` and `user_names`."""
+        return self.arrays | _labels(self._scenario)
 
     def put(self, index: int, slot: Slot, episodes: slice = slice(None)) -> None:
         values: dict[str, Array] = {
@@ -71,6 +109,8 @@ class Trace:
             "access": slot.service.access,
             "bits": slot.service.bits,
         }
+        if self._site:
+            values["user_z"] = self._site.ground.at(slot.positions.user_xy)
         for name, mask in (
             ("uav_present", slot.positions.uav_active),
             ("user_present", slot.positions.user_active),

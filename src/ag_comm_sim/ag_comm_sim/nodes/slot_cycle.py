@@ -137,9 +137,11 @@ class SlotCycle:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
         uavs, users = self._places[: self._uavs], self._places[self._uavs :]
-        present = self._presence.next_slot(
-            np.array(uavs).T[:, :, None], np.array(users).T[:2, :, None]
-        )
+        user_xy = np.array(users).T[:2]
+        present = self._presence.next_slot(np.array(uavs).T[:, :, None], user_xy[:, :, None])
+        # Users stand on the ground, whatever height a terminal reports.
+        ground_z = self._engine.rules.airspace.ground_z(user_xy).tolist()
+        users = [(x, y, z) for (x, y, _), z in zip(users, ground_z, strict=True)]
         absent_uavs, absent_users = (
             [] if mask is None else messages.indices(mask < 1)
             for mask in (present.uav_active, present.user_active)

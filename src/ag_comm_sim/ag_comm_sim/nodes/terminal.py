@@ -1,5 +1,6 @@
 """A user's handset: it knows where it is, and passes on what it receives."""
 
+import numpy as np
 from ag_comm_msgs.msg import Tick
 
 from ag_comm_sim.mobility import make_crowd
@@ -14,13 +15,15 @@ class TerminalNode(GraphNode):
 
     def configure(self) -> None:
         self._pose = self.advertise(topics.USER_POSE)
+        self._site = self.scenario.surface
         self._episode = self._slot = -1
         self.listen(topics.TICK, self._on_tick)
         self.listen(topics.LINK, self.advertise(topics.RECEIVED_POWER).publish, raw=True)
 
     def _on_tick(self, tick: Tick) -> None:
         if self.accepts(tick) and (position := self.locate(tick)) is not None:
-            messages.publish_pose(self._pose, tick.header, position)
+            ground_z = self._site.ground.at(np.array(position)) if self._site else 0.0
+            messages.publish_pose(self._pose, tick.header, [*position, ground_z])
 
     def locate(self, tick: Tick) -> list[float] | None:
         if tick.episode != self._episode or tick.slot < self._slot:

@@ -9,7 +9,7 @@ from ag_comm_sim.flight.backends import BACKENDS, BackendName
 from ag_comm_sim.nodes.fleet_readiness import FleetReadiness
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
-from ag_comm_sim.ros import topics
+from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.liveness import NodeWatchdog, name_some
 from ag_comm_sim.run_options import shared
 
@@ -45,9 +45,14 @@ class WorldNode(PacedNode):
         self._cleared = False
         # Whether all are at their start points.
         self._assembled = not self._backend.has_autopilots
-        self._watchdog = NodeWatchdog(self.parameters.nodes, self.parameters.dead_after_s)
+        self._watchdog = NodeWatchdog(
+            self.parameters.nodes, self.parameters.dead_after_s, self.site_identity
+        )
         self._cycle = SlotCycle(self, self._advance)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
+        if self.scenario.site:
+            site = messages.site_message(self.scenario)
+            self.advertise(topics.SITE, qos=topics.LATCHED).publish(site)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
         for action in (self.pause, self.resume, self.step, self.reset, self.stop):
             self.offer_service(f"world/{action.__name__}", action)

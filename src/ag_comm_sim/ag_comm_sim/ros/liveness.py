@@ -48,9 +48,12 @@ class Heartbeat:
             level, text = DiagnosticStatus.ERROR, node.fault
         elif waiting := node.waiting_for():
             level, text = DiagnosticStatus.WARN, f"waiting for {name_some(waiting)}"
-        counts = [KeyValue(key="rejected", value=str(node.rejected))]
+        values = [
+            KeyValue(key="rejected", value=str(node.rejected)),
+            KeyValue(key="site", value=node.site_identity),
+        ]
         return DiagnosticStatus(
-            level=level, name=node.label, message=text, hardware_id=self._process, values=counts
+            level=level, name=node.label, message=text, hardware_id=self._process, values=values
         )
 
 
@@ -61,10 +64,14 @@ def name_some(names: Sequence[str]) -> str:
 class NodeWatchdog:
     """The nodes that a run depends on: those expected, and any agent or channel that speaks up."""
 
-    def __init__(self, expected: Iterable[str], dead_after_s: float) -> None:
+    def __init__(
+        self, expected: Iterable[str], dead_after_s: float, site_identity: str = ""
+    ) -> None:
         self._expected = list(expected)
         self._dead_after_s = dead_after_s
         self._heard: dict[str, tuple[float, DiagnosticStatus]] = {}
+        self._site_identity = site_identity
+        self._on_another_site = ""  # such a node would keep clear of other buildings
         self._twin = ""
         self.last_news = time.monotonic()
 
@@ -78,6 +85,9 @@ class NodeWatchdog:
                 ("uav_", "user_", "channel", "world")
             ):
                 self.last_news = now
+                sites = (each.value for each in status.values if each.key == "site")
+                if any(site != self._site_identity for site in sites):
+                    self._on_another_site = status.name
             else:
                 continue
             self._heard[status.name] = (now, status)
@@ -86,6 +96,8 @@ class NodeWatchdog:
         """What keeps the run from starting; empty once nothing does."""
         if absent := [name for name in self._expected if name not in self._heard]:
             return f"{name_some(absent)} never started"
+        if self._on_another_site:
+            return f"{self._on_another_site} is on another site"
         waiting = [
             f"{name} is {status.message}"
             for name, (_, status) in self._heard.items()
@@ -100,6 +112,11 @@ class NodeWatchdog:
         for name, (_, status) in self._heard.items():
             if status.level == DiagnosticStatus.ERROR:
                 return f"{name}: {status.message}"
+        if self._on_another_site:
+            return (
+                f"{self._on_another_site} is on another site than the world; "
+                "give every computer the same scenario and the same site file"
+            )
         oldest = time.monotonic() - self._dead_after_s
         silent = [name for name, (at, _) in self._heard.items() if at < oldest]
         dead = [name for name in silent if not name.startswith(("world", *excused))]

@@ -1,5 +1,6 @@
 """Between messages and the arrays of one episode. A reader returns None for an invalid message."""
 
+import array
 import math
 import struct
 from collections.abc import Iterable, Sequence
@@ -11,11 +12,12 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PoseStamped, TwistStamped, Vector3
 from numpy.typing import ArrayLike
 from rclpy.publisher import Publisher
-from std_msgs.msg import Header
+from std_msgs.msg import Header, UInt8MultiArray
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Positions, Reception, Strengths
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import site_of
 
 FRAME = "map"
 _CDR_HEADER = 4  # bytes, before a serialised message's fields
@@ -100,6 +102,10 @@ def indices(flags: ArrayLike) -> list[int]:
     return [int(index) for index in np.flatnonzero(flags)]
 
 
+def site_message(scenario: Scenario) -> UInt8MultiArray:
+    return UInt8MultiArray(data=array.array("B", site_of(scenario)))
+
+
 def positions_message(
     tick: msg.Tick,
     uavs: Sequence[Xyz],
@@ -112,7 +118,7 @@ def positions_message(
         episode=tick.episode,
         slot=tick.slot,
         uavs=[Point(x=x, y=y, z=z) for x, y, z in uavs],
-        users=[Point(x=x, y=y) for x, y, _ in users],
+        users=[Point(x=x, y=y, z=z) for x, y, z in users],
         absent_uavs=absent_uavs,
         absent_users=absent_users,
     )

@@ -63,6 +63,7 @@ class GraphNode(Node):
         )
         self.parameters = self._declare_parameters()
         self.scenario = _load_once(self.parameters.scenario, self.parameters.overrides)
+        self.site_identity = self.scenario.site.identity if self.scenario.site else ""
         self.root, self.index = self._locate()
         self.label = self.get_fully_qualified_name().removeprefix(f"{self.root}/")
         self.alarm = math.inf  # the monotonic time at which on_alarm is due

@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import UInt8MultiArray
 
 from ag_comm_sim.scenario import Scenario
 
@@ -42,6 +43,7 @@ TICK = Topic("world/tick", msg.Tick)
 POSITIONS = Topic("world/positions", msg.Positions)
 RULINGS = Topic("world/rulings", msg.Rulings)
 STATUS = Topic("world/status", msg.RunStatus, latched=True)
+SITE = Topic("world/site", UInt8MultiArray, latched=True)  # the bytes of a site file
 LINKS = Topic("channel/links", msg.Links)
 METRICS = Topic("channel/metrics", msg.Metrics)
 UAV_POSE = Topic("uav_{}/pose", PoseStamped)
@@ -60,7 +62,8 @@ ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
 
 def all_topics(scenario: Scenario) -> dict[str, Topic]:
     """What a bag holds, by name."""
-    shared = (CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS)
+    shared = [CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS]
+    shared += [SITE] if scenario.site else []
     uavs, users = range(scenario.uavs.count), range(scenario.users.count)
     owners = {
         **dict.fromkeys((UAV_POSE, UAV_STATE, UAV_HOME, CMD_VEL, SETPOINT), uavs),

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections import OrderedDict
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from ag_comm_sim.settings import Settings, Tree
@@ -35,18 +37,89 @@ class SiteSource(Settings):
             raise ValueError("give a file from `ag-comm site`, or else a style and a seed")
         return self
 
+    @property
+    def identity(self) -> str:
+        """The same on every computer that has this site, wherever its file lies."""
+        return f"{self.style} {self.seed}" if self.style else self.sha256 or str(self.file)
 
-_held: OrderedDict[object, Site] = OrderedDict()
-_carried: dict[object, bytes] = {}
+
+@dataclass
+class _Held:
+    site: Site
+    content: bytes | None = None  # its file's; a town gets one when it is first stored
 
 
-def _key(source: SiteSource, size_m: float) -> object:
-    return (source.style, source.seed, size_m) if source.style else source.sha256 or source.file
+_held: OrderedDict[tuple[str, float | None], _Held] = OrderedDict()
+_carried: dict[str, bytes] = {}  # site files that came with something stored, by their checksums
 
 
 def find_site(source: SiteSource, size_m: float) -> Site:
     """The site of a scenario whose field is `size_m` wide."""
-    key = _key(source, size_m)
+    return _hold(source, size_m).site
+
+
+def site_content(source: SiteSource, size_m: float) -> bytes:
+    """The site as a file, for a bag, a folder or a study to carry."""
+    held = _hold(source, size_m)
+    held.content = held.content or site_bytes(held.site)
+    return held.content
+
+
+def carry_site(source: SiteSource, size_m: float, content: bytes, copy: Path) -> SiteSource:
+    """A source for the site that was stored as `content`, in the file or the bag `copy`.
+
+    It is `source` itself while that still gives the same site. Once the file is gone or the
+    generator makes another town, it names the copy.
+    """
+    sha256 = hashlib.sha256(content).hexdigest()
+    if source.sha256 not in (None, sha256):
+        raise InputError(f"{copy}: damaged; its site is not the one that its scenario names")
+    _carried[sha256] = content
+    carried = SiteSource(file=str(copy.absolute()), sha256=sha256)
+    site = find_site(carried, size_m)
+    if site.size_m < size_m:
+        raise InputError(f"{copy}: damaged; its site is smaller than its scenario's field")
+    if source.file:
+        return source if _file_has(Path(source.file), sha256) else carried
+    return source if _are_alike(site, find_site(source, size_m)) else carried
+
+
+def with_checksum(source: SiteSource, folder: Path) -> SiteSource:
+    """A source that names its file from anywhere, and will notice if that changes."""
+    if source.file is None:
+        return source
+    path = (folder / Path(source.file).expanduser()).absolute()
+    return SiteSource(file=str(path), sha256=source.sha256 or _checksum(path))
+
+
+def _checksum(path: Path) -> str:
+    if not path.exists():
+        raise InputError(
+            f"{path}: no such site file; copy it to this computer, or make it with `ag-comm site`"
+        )
+    status = path.stat()
+    return _checksum_of_version(path, (status.st_ino, status.st_ctime_ns, status.st_size))
+
+
+@lru_cache(maxsize=16)
+def _checksum_of_version(path: Path, _version: tuple[int, ...]) -> str:
+    return hashlib.sha256(read_site_bytes(path)).hexdigest()
+
+
+def _file_has(path: Path, sha256: str) -> bool:
+    try:
+        return path.is_file() and _checksum(path) == sha256
+    except (InputError, OSError):  # it is a path of another computer, and may be anything here
+        return False
+
+
+def _are_alike(one: Site, other: Site) -> bool:
+    layers = ("ground_m", "buildings_m", "trees_m")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in layers)
+
+
+def _hold(source: SiteSource, size_m: float) -> _Held:
+    key = (source.identity, size_m if source.style else None)
     if key not in _held:
         _held[key] = _open(source, size_m)
         if len(_held) > _MOST_HELD:
@@ -55,55 +128,19 @@ def find_site(source: SiteSource, size_m: float) -> Site:
     return _held[key]
 
 
-def carry_site(source: SiteSource, size_m: float, content: bytes, name: str) -> None:
-    """Use the copy that came with a bag, a run folder or a study, and not the file or the generator."""
-    key = _key(source, size_m)
-    if _carried.get(key) == content:
-        return
-    if source.sha256 and hashlib.sha256(content).hexdigest() != source.sha256:
-        raise InputError(f"{name}: damaged; it is not the site that its scenario names")
-    if site_from_bytes(content, name).size_m < size_m:
-        raise InputError(f"{name}: damaged; its site is smaller than its scenario's field")
-    _carried[key] = content
-    _held.pop(key, None)
-
-
-def site_content(source: SiteSource, size_m: float) -> bytes:
-    """The site as a file, for a bag, a run folder or a study to carry."""
-    if content := _carried.get(_key(source, size_m)):
-        return content
-    return _unchanged_file(source) if source.file else site_bytes(find_site(source, size_m))
-
-
-def with_checksum(source: SiteSource, folder: Path) -> SiteSource:
-    """A source that names its file from anywhere, and will notice if that changes."""
-    if source.file is None:
-        return source
-    path = (folder / Path(source.file).expanduser()).absolute()
-    if source.sha256 and (source.sha256 in _carried or source.sha256 in _held):
-        return SiteSource(file=str(path), sha256=source.sha256)
-    version = path.stat().st_mtime_ns if path.exists() else 0
-    return SiteSource(file=str(path), sha256=source.sha256 or _checksum(path, version))
-
-
-@lru_cache(maxsize=16)
-def _checksum(path: Path, _version: int) -> str:
-    return hashlib.sha256(read_site_bytes(path)).hexdigest()
-
-
-def _open(source: SiteSource, size_m: float) -> Site:
-    if content := _carried.get(_key(source, size_m)):
-        return site_from_bytes(content, "the stored site")
+def _open(source: SiteSource, size_m: float) -> _Held:
     if source.style:
-        return make_town(source.style, source.seed, size_m)
-    return site_from_bytes(_unchanged_file(source), str(source.file))
+        return _Held(make_town(source.style, source.seed, size_m))
+    content = _carried.get(source.identity) or _unchanged_file(source)
+    return _Held(site_from_bytes(content, str(source.file)), content)
 
 
 def _unchanged_file(source: SiteSource) -> bytes:
-    content = read_site_bytes(Path(source.file or ""))
-    if source.sha256 and hashlib.sha256(content).hexdigest() != source.sha256:
+    path = Path(source.file or "")
+    found = _checksum(path)
+    if source.sha256 not in (None, found):
         raise InputError(
-            f"{source.file}: has changed since this scenario was loaded; "
+            f"{path}: has changed since this scenario was loaded; "
             "put the earlier file back, or name it again with --set site=FILE"
         )
-    return content
+    return read_site_bytes(path)
