@@ -6,7 +6,7 @@ setup(
     name="ag_comm_sim",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"": ["py.typed", "*.ini", "*.xml", "scenarios/*", "worlds/*"]},
+    package_data={"": ["py.typed", "*.ini", "*.xml", "scenarios/*", "worlds/*", "*.safetensors"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ag_comm_sim"]),
         ("share/ag_comm_sim", ["package.xml"]),

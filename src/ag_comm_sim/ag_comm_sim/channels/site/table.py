@@ -1,0 +1,94 @@
+"""What is known of each cell of a site, worked out when a user first stands in it."""
+
+import threading
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ag_comm_sim.channels.site import obstacles, reflections
+from ag_comm_sim.channels.site.cells import Cells
+from ag_comm_sim.channels.site.survey import Surveyor
+from ag_comm_sim.site.surface import Site
+
+MOST_BYTES = 1_100_000_000  # a table that would outgrow this starts again
+
+_CELLS_AT_ONCE = 256
+_CROWN_SHARE = 0.5  # of a tree's height
+_DEEPEST_CROWN_M = 14.0
+
+
+def foliage_loss_db(trees_m: np.ndarray, carrier_hz: float) -> np.ndarray:
+    """Under trees of that height: Weissberger's model, for a path down through one crown."""
+    crown_m = (trees_m * _CROWN_SHARE).clip(max=_DEEPEST_CROWN_M)
+    return 0.45 * (carrier_hz / 1e9) ** 0.284 * crown_m
+
+
+class Table:
+    """A row for each cell in use. Every row repeats its first bearing after its last."""
+
+    def __init__(self, site: Site, carrier_hz: float) -> None:
+        self.cells = Cells(site)
+        self._carrier_hz = carrier_hz
+        self.surveyor = Surveyor(site)
+        self._network = reflections.Reflections(carrier_hz)
+        self.strides = self.surveyor.strides  # one for each layer of obstacles
+        self.lock = threading.Lock()  # rows hold only until the next call of `rows`
+        self._row_of = np.zeros(site.ground_m.size, np.int32)  # by raster cell; zero is none yet
+        self._allocate(1)
+        row_bytes = self.obstacles.nbytes + self.reflections.nbytes
+        self._allocate(1 + min(MOST_BYTES // row_bytes, site.ground_m.size))
+
+    def _allocate(self, rows: int) -> None:
+        """The system hands out the memory only as rows are written."""
+        layers = len(self.strides)
+        self.obstacles = np.empty((rows, obstacles.BEARINGS + 1, layers, 2), np.uint16)
+        self.reflections = np.empty(
+            (rows, reflections.BEARINGS + 1, reflections.ELEVATIONS), np.uint8
+        )
+        self.foliage_db = np.empty(rows, np.float32)
+        self.indoors = np.empty(rows, np.bool_)
+        self._used = 1
+
+    def rows(self, raster_cell: np.ndarray) -> np.ndarray:
+        """The row of each raster cell."""
+        rows = self._row_of.take(raster_cell)
+        if not rows.all():
+            missing = self._cells_of(raster_cell[rows == 0])
+            if self._used + len(missing) > len(self.indoors):
+                missing = self._cells_of(raster_cell.ravel())
+                self._row_of[:] = 0
+                self._allocate(max(len(self.indoors), 1 + len(missing)))
+            for first in range(0, len(missing), _CELLS_AT_ONCE):
+                self._bake(missing[first : first + _CELLS_AT_ONCE])
+            rows = self._row_of.take(raster_cell)
+        return rows
+
+    def _cells_of(self, raster_cell: np.ndarray) -> np.ndarray:
+        return np.unique(self.cells.members(raster_cell)[0])
+
+    def _bake(self, cells: np.ndarray) -> None:
+        places = self.cells.viewpoints(cells)
+        survey = self.surveyor.survey(places)
+        rows = np.s_[self._used : self._used + len(cells)]
+        self.obstacles[rows] = _closed(survey.obstacles)
+        self.reflections[rows] = _closed(self._network.table(survey.skyline))
+        foliage_db = foliage_loss_db(self.cells.trees_m(cells), self._carrier_hz)
+        self.foliage_db[rows] = np.where(places.indoors, 0, foliage_db)
+        self.indoors[rows] = places.indoors
+        self._used = rows.stop
+        self._row_of[self.cells.members(cells)] = np.arange(rows.start, rows.stop)
+
+
+def _closed(by_bearing: np.ndarray) -> np.ndarray:
+    return np.concatenate([by_bearing, by_bearing[:, :1]], axis=1)
+
+
+_tables: WeakKeyDictionary[Site, dict[float, Table]] = WeakKeyDictionary()
+
+
+def shared_table(site: Site, carrier_hz: float) -> Table:
+    """The process's one table for that site and carrier. It goes when the site does."""
+    by_carrier = _tables.setdefault(site, {})
+    if carrier_hz not in by_carrier:
+        by_carrier[carrier_hz] = Table(site, carrier_hz)
+    return by_carrier[carrier_hz]
