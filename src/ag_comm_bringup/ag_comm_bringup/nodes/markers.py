@@ -1,19 +1,24 @@
-"""Draws the run for RViz: the field, the UAVs with their trails, and users coloured by their UAV."""
+"""Draws the run for RViz: the site, the UAVs with their trails, and users coloured by their UAV."""
 
 import time
 from collections import deque
 
 from ag_comm_msgs.msg import Links, Positions
 from geometry_msgs.msg import Point
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ag_comm_bringup.nodes.site_markers import site_markers
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
 from ag_comm_sim.support.colours import uav_rgb
 
 MARKERS = topics.Topic("markers", MarkerArray)
+SITE_MARKERS = topics.Topic("site_markers", MarkerArray, latched=True)
+_KEEP_ALL = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_MOST_NAMED = 30
 _FRAME_S = 0.1
 _TRAIL_POINTS = 500
 
@@ -30,6 +35,8 @@ class MarkersNode(GraphNode):
 
     def configure(self) -> None:
         self._publisher = self.advertise(MARKERS, qos=topics.FRESH)
+        self._site_publisher = self.advertise(SITE_MARKERS, qos=_KEEP_ALL)
+        self._site_to_draw = site_markers(self.scenario)
         self._sources = [
             self.listen(topic, lambda _: None, qos=topics.NEWEST)
             for topic in (topics.POSITIONS, topics.LINKS)
@@ -42,13 +49,33 @@ class MarkersNode(GraphNode):
 
     def on_alarm(self) -> None:
         self.alarm = time.monotonic() + _FRAME_S
+        # A piece at a time, since real drones may be waiting on this process.
+        watched = self._site_publisher.get_subscription_count()
+        if watched and (piece := next(self._site_to_draw, None)):
+            self._site_publisher.publish(MarkerArray(markers=[piece]))
         for index, source in enumerate(self._sources):
             if taken := self.take_raw(source):
                 self._latest[index] = taken[0]
         if all(self._latest) and self._publisher.get_subscription_count():
             positions, links = map(deserialize_message, self._latest, (Positions, Links))
             if messages.read_positions(positions, self.scenario) is not None:
-                self._publisher.publish(self._draw(positions, links))
+                drawn = self._draw(positions, links)
+                drawn.markers.extend(self._names(positions))
+                self._publisher.publish(drawn)
+
+    def _names(self, positions: Positions) -> list[Marker]:
+        names = self.scenario.users.names or ()
+        text_m = self.scenario.area.size_m / 60
+        labels = []
+        for user, name in enumerate(names if len(names) <= _MOST_NAMED else ()):
+            label = Marker(header=positions.header, ns="names", id=user, text=name)
+            label.type = Marker.TEXT_VIEW_FACING
+            label.color.a = label.pose.orientation.w = 1.0
+            label.scale.z = text_m
+            place = positions.users[user]
+            label.pose.position = Point(x=place.x, y=place.y, z=place.z + 1.5 * text_m)
+            labels.append(label)
+        return labels
 
     def _draw(self, positions: Positions, links: Links) -> MarkerArray:
         if positions.episode != self._episode:

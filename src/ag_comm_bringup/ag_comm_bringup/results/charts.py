@@ -12,11 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ag_comm_agents.training.training_spec import CurvePoint
+from ag_comm_bringup.results.backdrop import draw_field, draw_names, draw_site, draw_zones
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import columns_of
 from ag_comm_sim.episodes.figures import mean_rates
 from ag_comm_sim.radio.fairness import jain_index
-from ag_comm_sim.support.colours import uav_colour
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.colours import NO_FLY, uav_colour
 from ag_comm_sim.support.files import write_atomically
 
 STYLE: Any = {
@@ -67,7 +69,11 @@ def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None
 
 def draw_map(axes: Axes, flight: Flight) -> None:
     uav_xy, user_xy, access = (flight.trace[name][0] for name in ("uav_xy", "user_xy", "access"))
-    step, edge = len(uav_xy) // _MOST_POINTS + 1, flight.scenario.edge_m
+    scenario = flight.scenario
+    step = len(uav_xy) // _MOST_POINTS + 1
+    draw_site(axes, scenario)
+    draw_zones(axes, scenario)
+    draw_names(axes, scenario.users.names or (), user_xy[-1])
     few = len(access[-1]) <= 50
     for user, uav in enumerate(access[-1]):
         if few and uav >= 0:
@@ -82,7 +88,9 @@ def draw_map(axes: Axes, flight: Flight) -> None:
         user_xy[-1, :, 0],
         user_xy[-1, :, 1],
         c=[uav_colour(uav) for uav in access[-1]],
-        s=22 if few else 8,
+        s=26 if few else 10,
+        edgecolors="white",
+        linewidths=0.5,
         zorder=3,
     )
     for uav in range(uav_xy.shape[1]):
@@ -97,21 +105,39 @@ def draw_map(axes: Axes, flight: Flight) -> None:
             markeredgecolor="black",
             zorder=4,
         )
-    axes.set(
-        xlim=(-edge, edge),
-        ylim=(-edge, edge),
-        aspect="equal",
-        xlabel="east (m)",
-        ylabel="north (m)",
-    )
-    axes.spines[:].set_visible(True)
-    axes.set_title("UAVs from ○ to △; users ● in their UAV's colour")
+    draw_field(axes, scenario)
+    zones = "; no-fly zones in red" if scenario.zones else ""
+    axes.set_title(f"UAVs from ○ to △; users ● in their UAV's colour{zones}", fontsize=9)
+
+
+def shows_heights(scenario: Scenario) -> bool:
+    """Whether UAVs' heights above the ground can change: they climb, or the ground does."""
+    site = scenario.surface
+    return bool(scenario.uavs.climb_mps or (site and np.ptp(site.ground_m) >= 1))
+
+
+def draw_heights(axes: Axes, flight: Flight) -> None:
+    scenario = flight.scenario
+    slots = np.arange(0, len(flight.recorded), len(flight.recorded) // _MOST_POINTS + 1)
+    xy, z, present = (flight.trace[name][0, slots] for name in ("uav_xy", "uav_z", "uav_present"))
+    heights = z - scenario.allowed_airspace.ground_z(xy.transpose(2, 0, 1))
+    for uav, height in enumerate(np.where(present, heights, np.nan).T):
+        axes.plot(slots * scenario.time.slot_s, height, color=uav_colour(uav))
+    for limit_m in filter(None, (scenario.airspace.floor_m, scenario.airspace.ceiling_m)):
+        axes.axhline(limit_m, color=NO_FLY, linestyle="--", linewidth=0.8)
+    axes.set(xlabel="time (s)", ylim=(0, None))
+    axes.set_title("UAVs' height above the ground (m)")
 
 
 @mpl.rc_context(STYLE)
 def flight_picture(flight: Flight) -> Figure:
-    figure = Figure((10, 5.2))
-    axes = figure.subplot_mosaic([["map", "rate"], ["map", "jain"]], width_ratios=[1.1, 1])
+    panels = ["rate", "jain", *(["height"] if shows_heights(flight.scenario) else [])]
+    figure = Figure((11, 6.6) if "height" in panels else (10, 5.2))
+    axes = figure.subplot_mosaic(
+        [["map", panel] for panel in panels], width_ratios=[1.4 if "height" in panels else 1.1, 1]
+    )
+    if "height" in panels:
+        draw_heights(axes["height"], flight)
     draw_map(axes["map"], flight)
     _plot_series(axes["rate"], flight, "total", color="#999999", label="total")
     _plot_series(axes["rate"], flight, "fair", color="black", label="fair")
@@ -142,6 +168,13 @@ def time_chart(flight: Flight, baselines: Mapping[str, Flight]) -> Figure:
             _plot_series(axes, other, name, color=colour, linewidth=1, label=label)
         axes.set_title(title)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def height_chart(flight: Flight) -> Figure:
+    figure = Figure((11, 2.4))
+    draw_heights(figure.subplots(), flight)
     return figure
 
 

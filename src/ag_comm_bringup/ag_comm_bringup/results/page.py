@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ag_comm_agents.baselines import BASELINES
 from ag_comm_agents.training.training_spec import CurvePoint
 from ag_comm_bringup.results import charts
+from ag_comm_bringup.results.backdrop import MOST_NAMED, backdrop_uri, short_name
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import columns_of, remarks
 from ag_comm_sim.support.colours import UNSERVED, uav_colour
@@ -46,6 +47,11 @@ def write_report(path: Path, flight: Flight, curve: Sequence[CurvePoint] = ()) -
         planner_limit=None if with_planner else _PLANNER_MOST_USERS,
         time_chart=charts.as_svg(charts.time_chart(flight, baselines)),
         user_chart=charts.as_svg(charts.user_chart(flight)),
+        height_chart=charts.as_svg(charts.height_chart(flight))
+        if charts.shows_heights(flight.scenario)
+        else "",
+        users=flight.users,
+        backdrop=backdrop_uri(flight.scenario),
         learning_chart=charts.as_svg(charts.learning_chart(curve)) if curve else "",
         animation=_animation(flight),
     )
@@ -57,10 +63,12 @@ def _animation(flight: Flight) -> dict[str, Any]:
     scenario, slots = flight.scenario, len(flight.recorded)
     count = min(slots, _MOST_FRAMES, _MOST_POINTS // (scenario.uavs.count + scenario.users.count))
     frames = np.linspace(0, slots - 1, count).round().astype(int)
+    names = scenario.users.names or ()
     return {
         "size": scenario.area.size_m,
         "colours": [uav_colour(uav) for uav in range(scenario.uavs.count)],
         "unserved": UNSERVED,
+        "names": [short_name(name) for name in names if len(names) <= MOST_NAMED],
         "seconds": (frames * scenario.time.slot_s).round(3).tolist(),
         "uavs": flight.trace["uav_xy"][0, frames].round(1).tolist(),
         "users": flight.trace["user_xy"][0, frames].round(1).tolist(),

@@ -29,6 +29,15 @@ function label(text, point, colour) {
   pen.fillText(text, ...pixel(point));
 }
 
+function name(text, point) {
+  const [x, y] = pixel(point);
+  const side = point[0] > 0 ? -1 : 1; // toward the middle, so that it stays on the map
+  Object.assign(pen, { fillStyle: "#1c2430", strokeStyle: "white", lineWidth: 4, font: "18px system-ui" });
+  pen.textAlign = side > 0 ? "left" : "right";
+  pen.strokeText(text, x + 14 * side, y);
+  pen.fillText(text, x + 14 * side, y);
+}
+
 function draw(frame) {
   const uavs = flight.uavs[frame];
   const tenth = flight.size / 10;
@@ -40,6 +49,7 @@ function draw(frame) {
     if (uav >= 0) line([user, uavs[uav]], flight.colours[uav], 1.5, 0.35);
     disc(user, flight.colours[uav] ?? flight.unserved, flight.users[0].length > 50 ? 6 : 10);
   });
+  flight.names.forEach((text, index) => name(text, flight.users[frame][index]));
   uavs.forEach((uav, index) => {
     line(flight.uavs.slice(0, frame + 1).map((past) => past[index]), flight.colours[index], 5);
     disc(uav, flight.flying[frame][index] ? flight.colours[index] : flight.unserved, 20);

@@ -3,6 +3,7 @@
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
 UNSERVED = "#999999"
+NO_FLY = "#c8102e"
 
 
 def uav_colour(uav: int) -> str:
@@ -10,5 +11,9 @@ def uav_colour(uav: int) -> str:
 
 
 def uav_rgb(uav: int) -> tuple[float, float, float]:
-    red, green, blue = bytes.fromhex(uav_colour(uav)[1:])
+    return rgb(uav_colour(uav))
+
+
+def rgb(colour: str) -> tuple[float, float, float]:
+    red, green, blue = bytes.fromhex(colour[1:])
     return red / 255, green / 255, blue / 255

@@ -1,0 +1,84 @@
+"""What lies under every map: the site and the no-fly zones, with users' names on top."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.patheffects import withStroke
+
+from ag_comm_bringup.results.site_picture import site_image
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.colours import NO_FLY
+
+MOST_NAMED = 30  # more names would hide the map
+
+_PIXELS = 1_000
+_MOST_PIXELS = 2_500  # of a whole site, when the field is a small part of it
+_LONGEST_LABEL = 24
+
+
+def draw_field(axes: Axes, scenario: Scenario) -> None:
+    """Set the axes to the field, in metres."""
+    edge = scenario.edge_m
+    axes.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
+    axes.set(xlabel="east (m)", ylabel="north (m)")
+    axes.spines[:].set_visible(True)
+
+
+def draw_site(axes: Axes, scenario: Scenario, alpha: float = 0.7) -> None:
+    if site := scenario.surface:
+        pixels = min(round(_PIXELS * site.size_m / scenario.area.size_m), _MOST_PIXELS)
+        edge = site.size_m / 2
+        extent = (-edge, edge, -edge, edge)
+        axes.imshow(site_image(site, pixels), extent=extent, alpha=alpha, zorder=0)
+
+
+def draw_zones(axes: Axes, scenario: Scenario) -> None:
+    outlines = [zone.outline for zone in scenario.zones]
+    zones = PolyCollection(outlines, facecolor=(NO_FLY, 0.15), edgecolor=NO_FLY, hatch="//")
+    axes.add_collection(zones, autolim=False)
+
+
+def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray) -> None:
+    """Label places [N, 2], if they are few."""
+    if len(names) > MOST_NAMED:
+        return
+    font = get_font(findfont(FontProperties()))
+    for number, (name, (x, y)) in enumerate(zip(names, xy, strict=False)):
+        is_in_font = all(font.get_char_index(ord(letter)) for letter in name)
+        axes.annotate(
+            short_name(name) if is_in_font else f"no. {number}",
+            (x, y),
+            xytext=(-5 if x > 0 else 5, 3),  # toward the middle, so that it stays on the map
+            textcoords="offset points",
+            horizontalalignment="right" if x > 0 else "left",
+            fontsize=7,
+            parse_math=False,
+            path_effects=[withStroke(linewidth=2, foreground="white")],
+            zorder=5,
+            in_layout=False,
+        )
+
+
+def short_name(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+
+
+def backdrop_uri(scenario: Scenario) -> str:
+    """The field as an image for a page, whose size depends on neither the site's nor the zones'."""
+    if not (scenario.site or scenario.zones):
+        return ""
+    figure = Figure((8, 8), dpi=_PIXELS / 8, layout="none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    draw_site(axes, scenario)
+    draw_zones(axes, scenario)
+    draw_field(axes, scenario)
+    axes.set_axis_off()
+    image = io.BytesIO()
+    figure.savefig(image, format="jpeg", pil_kwargs={"quality": 80})
+    return f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"
