@@ -12,7 +12,6 @@ from rosbags.highlevel import AnyReader
 from std_msgs.msg import UInt8MultiArray
 
 import ag_comm as api
-from ag_comm_bringup.bags.recording import Recording
 from ag_comm_bringup.results.flight import Flight, simulate
 from ag_comm_bringup.sweep.study import load_study
 from ag_comm_bringup.sweep.work import execute
@@ -201,5 +200,4 @@ def test_a_node_on_another_site_or_without_one_stops_the_run(start):
 @pytest.mark.system
 def test_a_replay_publishes_and_reports_without_the_sites_file(flown):
     assert figures(result_of("replay", flown[0] / "bag", "--rate=max")) == figures(flown[1])
-    assert api.report(flown[0] / "bag", "bag.html").exists()
-    assert Recording(flown[0] / "bag").scenario.users.names == tuple(NAMES)
+    assert "data:image/jpeg" in api.report(flown[0] / "bag", "bag.html").read_text()

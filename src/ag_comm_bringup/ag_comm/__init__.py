@@ -4,6 +4,7 @@ A scenario is a shipped name, a YAML file, or what `load_scenario` returned. tor
 matplotlib are imported only by the functions that need them.
 """
 
+from ag_comm.covering import Coverage, coverage
 from ag_comm.evaluating import Evaluation, evaluate
 from ag_comm.progress import Progress
 from ag_comm.reporting import report
@@ -16,6 +17,7 @@ from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.support.errors import InputError, RunError
 
 __all__ = [
+    "Coverage",
     "Evaluation",
     "FailedFlight",
     "InputError",
@@ -27,6 +29,7 @@ __all__ = [
     "Sweep",
     "SweepError",
     "Trained",
+    "coverage",
     "evaluate",
     "load_scenario",
     "replay",

@@ -14,11 +14,15 @@ from ag_comm_sim.support.files import require_unused
 Place: TypeAlias = str | Path
 
 
-def scenario_from(source: Scenario | Place, overrides: Sequence[str]) -> Scenario:
+def scenario_from(
+    source: Scenario | Place, overrides: Sequence[str], check_start: bool = True
+) -> Scenario:
     """A run folder or a training folder stands for the scenario that it was made with."""
     given = source if isinstance(source, Scenario) else _stored_scenario(source) or source
     return load_scenario(
-        given.model_dump_json() if isinstance(given, Scenario) else given, overrides
+        given.model_dump_json() if isinstance(given, Scenario) else given,
+        overrides,
+        check_start=check_start,
     )
 
 

@@ -26,7 +26,9 @@ def shipped_scenarios() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
 
 
-def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -> Scenario:
+def load_scenario(
+    source: str | Path = "paper", overrides: Sequence[str] = (), *, check_start: bool = True
+) -> Scenario:
     """Load a shipped name, a YAML file, or inline YAML in braces, then apply `key=value` pairs."""
     tree, name, folder = _read(str(source))
     if tree is not None and not isinstance(tree, dict):
@@ -60,7 +62,8 @@ def load_scenario(source: str | Path = "paper", overrides: Sequence[str] = ()) -
             MOBILITY_MODELS.require_use_for(mobility.model, mobility.options)
             scenario.users.require_metres()
             _tell_track_notes(scenario)
-            require_start(scenario)
+            if check_start:  # a coverage map places its own UAVs
+                require_start(scenario)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return scenario

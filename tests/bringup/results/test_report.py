@@ -1,5 +1,7 @@
 """Reports, in a real browser."""
 
+import base64
+import io
 import os
 import re
 import shutil
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -15,8 +18,10 @@ from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec
 from ag_comm_bringup.results import charts
 from ag_comm_bringup.results.flight import simulate
+from ag_comm_bringup.results.page import write_report
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario
+from hillside import NAMES, save_scenario
 from support import ag_comm, need, wait_until
 
 
@@ -67,7 +72,7 @@ def test_a_runs_report_plays_scrubs_and_compares(browser, recorded):
 def test_a_bags_report_has_the_runs_figures(recorded):
     ag_comm("report", recorded[0] / "bag", "--out=bag.html")
     tables = (
-        re.search(r"<table.*</table>", path.read_text(), re.DOTALL)[0]
+        tuple(re.findall(r"<table.*?</table>", path.read_text(), re.DOTALL))
         for path in (Path("bag.html"), recorded[0] / "run/report.html")
     )
     assert len(set(tables)) == 1
@@ -93,3 +98,32 @@ def test_a_training_folders_report_has_curves_and_keeps_its_name_as_text(browser
     assert browser.find_element(By.TAG_NAME, "h1").text == str(folder)
     assert not browser.find_elements(By.TAG_NAME, "img")
     assert "training time" in element("learning").text
+
+
+@pytest.mark.system
+def test_a_report_on_a_site_shows_it_and_keeps_names_as_text(browser):
+    flight = simulate(load_scenario(save_scenario(Path("input"))), "circle-strongest")
+    write_report(Path("report.html"), flight)
+    element = visit(browser, "report.html")
+    cells = element("users").find_elements(By.CSS_SELECTOR, "td:first-child")
+    assert [cell.text for cell in cells] == NAMES
+    assert len(element("comparison").find_elements(By.CSS_SELECTOR, "tbody tr")) > 2
+    uri = element("map").value_of_css_property("background-image")
+    image = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2].rstrip('")'))))
+
+    def colour_at(x, y):
+        column, row = (x + 200) * 2.5, (200 - y) * 2.5
+        return np.mean(image.crop((column - 15, row - 15, column + 15, row + 15)), axis=(0, 1))
+
+    assert colour_at(50, 100)[0] < colour_at(50, -100)[0] - 30  # the hall is dark
+    assert colour_at(-100, -120)[1] < colour_at(-100, 120)[1] - 30  # the zone is red
+
+
+def test_the_picture_gives_heights_above_the_ground_and_names_as_text():
+    flight = simulate(load_scenario(save_scenario(Path("input"))), "circle-strongest")
+    figure = charts.flight_picture(flight)
+    charts.save_png(figure, Path("flight.png"))
+    map_, *_, heights = figure.axes
+    assert [text.get_text() for text in map_.texts] == NAMES
+    x, z = flight.trace["uav_xy"][0, :, 0, 0], flight.trace["uav_z"][0, :, 0]
+    assert heights.lines[0].get_ydata() == pytest.approx(z - x / 10, abs=0.11)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import typer
 
 from ag_comm_bringup.cli import (
+    coverage,
     doctor,
     evaluate,
     node,
@@ -40,6 +41,7 @@ def make_app(words: Sequence[str]) -> typer.Typer:
     app.command("report")(report.report)
     app.command("sweep")(sweep.sweep)
     app.command("site")(site.site)
+    app.command("coverage", cls=coverage.CoverageCommand)(coverage.coverage)
     app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
     app.command("stand-in")(stand_in.stand_in)
     app.command("doctor")(doctor.doctor)

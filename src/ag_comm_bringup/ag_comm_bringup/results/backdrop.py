@@ -44,7 +44,7 @@ def draw_zones(axes: Axes, scenario: Scenario) -> None:
     axes.add_collection(zones, autolim=False)
 
 
-def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray) -> None:
+def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray, below: bool = False) -> None:
     """Label places [N, 2], if they are few."""
     if len(names) > MOST_NAMED:
         return
@@ -54,7 +54,10 @@ def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray) -> None:
         axes.annotate(
             short_name(name) if is_in_font else f"no. {number}",
             (x, y),
-            xytext=(-5 if x > 0 else 5, 3),  # toward the middle, so that it stays on the map
+            xytext=(
+                -5 if x > 0 else 5,
+                -13 if below else 3,
+            ),  # toward the middle, so that it stays on the map
             textcoords="offset points",
             horizontalalignment="right" if x > 0 else "left",
             fontsize=7,
@@ -73,7 +76,7 @@ def backdrop_uri(scenario: Scenario) -> str:
     """The field as an image for a page, whose size depends on neither the site's nor the zones'."""
     if not (scenario.site or scenario.zones):
         return ""
-    figure = Figure((8, 8), dpi=_PIXELS / 8, layout="none")
+    figure = Figure((8, 8), dpi=_PIXELS / 8)
     axes = figure.add_axes((0, 0, 1, 1))
     draw_site(axes, scenario)
     draw_zones(axes, scenario)

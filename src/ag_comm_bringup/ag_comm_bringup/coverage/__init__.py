@@ -1,0 +1,1 @@
+"""What UAVs at given places would offer, all over the field."""

@@ -1,0 +1,84 @@
+"""The files of a coverage folder."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from ag_comm_bringup.coverage.coverage_map import CoverageMap, Points
+from ag_comm_bringup.coverage.picture import MEANING, colour_key, coverage_picture, rate_colours
+from ag_comm_bringup.exports.geotiff import write_geotiff
+from ag_comm_bringup.exports.kml import Kml
+from ag_comm_bringup.exports.tables import write_csv
+from ag_comm_bringup.results.charts import save_png
+from ag_comm_bringup.results.users import place_rows
+from ag_comm_sim.episodes.trace import save_trace
+from ag_comm_sim.site.geodesy import Origin
+from ag_comm_sim.support.errors import note
+
+FILE_NAMES = (
+    *("coverage.png", "coverage.npz", "coverage.tif"),
+    *("coverage.kml", "kml-overlay.png", "kml-key.png"),
+    *("links.npz", "links.csv"),
+)
+
+_MOST_PLACEMARKS = 2_000
+
+
+def write_coverage(folder: Path, found: CoverageMap) -> Iterator[Path]:
+    """Each file, once it is written. A note tells of any that is left out."""
+    scenario, rate = found.scenario, found.rate
+    picture = coverage_picture(found)
+    save_png(picture, path := folder / "coverage.png")
+    yield path
+    arrays = {"rate_bps": rate.values, "best_uav": found.best_uav.values}
+    arrays |= {"x_m": rate.centres_m, "y_m": rate.centres_m, "uav_xyz": found.uav_xyz.T}
+    save_trace(path := folder / "coverage.npz", arrays)
+    yield path
+    if found.points:
+        yield from _write_links(folder, found, found.points)
+    if (origin := scenario.field_origin) is None:
+        note("there is no GeoTIFF and no KML, since the scenario has no origin and no site file")
+        return
+    yield _write_kml(folder, found, origin)
+    if not find_spec("rasterio"):
+        note(
+            'there is no GeoTIFF, since that needs rasterio. In the checkout: pip install ".[maps]"'
+        )
+        return
+    write_geotiff(path := folder / "coverage.tif", rate, origin, "rate_bps", "bit/s")
+    yield path
+
+
+def _write_links(folder: Path, found: CoverageMap, points: Points) -> Iterator[Path]:
+    links = points.links
+    arrays = {"gain_db": links.gain_db, "rate_bps": links.rate_bps, "best_uav": links.best_uav}
+    arrays |= {"uav_xyz": found.uav_xyz.T, "user_xy": points.xy.T}
+    save_trace(path := folder / "links.npz", arrays)
+    yield path
+    rows = place_rows(
+        found.scenario,
+        points.names,
+        points.xy,
+        best_uav=links.best_uav,
+        gain_db=links.gain_db.max(axis=0).round(2),
+        rate_bps=links.rate_bps.round(),
+    )
+    write_csv(path := folder / "links.csv", rows)
+    yield path
+
+
+def _write_kml(folder: Path, found: CoverageMap, origin: Origin) -> Path:
+    scenario, kml = found.scenario, Kml("Coverage", origin)
+    kml.add_overlay(MEANING, rate_colours(scenario, found.rate), folder / "kml-overlay.png")
+    save_png(colour_key(scenario, found.rate), key := folder / "kml-key.png")
+    kml.add_key("Key", key)
+    for uav, (place, height_m) in enumerate(zip(found.uav_xyz.T, found.heights_m, strict=True)):
+        kml.add_point("UAVs", f"uav_{uav}", place[:2], height_m, f"{height_m:g} m above the ground")
+    names, xy = found.named_places
+    for index, name in enumerate(names if len(names) <= _MOST_PLACEMARKS else ()):
+        about = f"{found.points.links.rate_bps[index] / 1e6:.3g} Mbit/s" if found.points else ""
+        kml.add_point("Places", name or f"no. {index}", xy[:, index], about=about)
+    for index, zone in enumerate(scenario.zones):
+        kml.add_zone("No-fly zones", f"zone {index}", zone)
+    kml.save(path := folder / "coverage.kml")
+    return path
