@@ -82,7 +82,7 @@ class Missions:
                 Link(drone, fleet, out / f"uav_{drone.uav}.tlog"),
                 field.scenario,
                 fleet,
-                np.array(field.scenario.uav_start_xy[drone.uav]),
+                np.array(field.scenario.uav_start_xy).T,
                 lambda text, uav=drone.uav: self._say(f"[uav_{uav}.vehicle]: {text}"),
                 lambda changes, text, suffix, uav=drone.uav: self._save(f"uav_{uav}{suffix}", text),
             )

@@ -40,7 +40,7 @@ class Rig:
         ]
         self.missions = [
             Mission(
-                *(link, scenario, FLEET, np.array(FIELD.uav_start_xy[link.drone.uav])),
+                *(link, scenario, FLEET, np.array(FIELD.uav_start_xy).T),
                 *(self.said.append, lambda changes, text, suffix: Path("changes")),
             )
             for link in links

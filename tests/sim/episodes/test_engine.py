@@ -93,7 +93,6 @@ def test_a_climbing_policy_flies_alike_in_eval_the_graph_and_a_replay():
     assert np.load("run.npz")["uav_z"][0, -1] == pytest.approx([107.6, 107.6])
     assert_same_trace("eval.npz", "run.npz")
     assert_same_trace("replay.npz", "run.npz")
-    assert "climb_mps" in ag_comm("run", *options, "--stand-in=px4", code=2).stderr
 
 
 def test_each_uav_steers_by_its_own_observation():

@@ -16,7 +16,7 @@ from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.scenario_files import at_origin
 from ag_comm_sim.settings import validate
-from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.support.errors import InputError, note
 from ag_comm_sim.support.files import fresh_run_folder, require_unused
 
 _FASTEST_REHEARSAL = 20.0
@@ -43,10 +43,6 @@ class RunPlan(RunOptions):
     def _fits_together(self) -> "RunPlan":
         if (self.gui or self.film) and not self.flown_by.simulator:
             raise ValueError("gui and film show Gazebo; add --backend gazebo")
-        if self.scenario.uavs.climb_mps and self.flown_by.has_inertia:
-            raise ValueError(
-                f"{self.backend} holds each UAV at its altitude; leave uavs.climb_mps out"
-            )
         drones = self.fleet.drones if self.fleet else ()
         if (
             self.arm or self.stand_in or self.onboard or drones
@@ -89,6 +85,15 @@ def _simulated_limits(plan: RunPlan, source: str) -> SafetyLimits:
     return SafetyLimits(**given)
 
 
+def _note_slower_climbs(plan: RunPlan) -> None:
+    most_mps = (plan.fleet.safety if plan.fleet else plan.safety).climb_mps
+    if plan.flown_by.has_inertia and plan.scenario.uavs.climb_mps > most_mps:
+        note(
+            f"the safety stage climbs at {most_mps:g} m/s at most; for all of uavs.climb_mps, "
+            "raise safety.climb_mps in a fleet file"
+        )
+
+
 def _checked(choices: dict[str, Any]) -> RunPlan:
     scenario: Scenario = choices["scenario"]
     given = {name: value for name, value in choices.items() if value is not None}
@@ -103,6 +108,7 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
     plan = validate(RunPlan, given, "run")
     if plan.fleet and not plan.flown_by.has_autopilots:
         plan = plan.model_copy(update={"safety": _simulated_limits(plan, choices["fleet"])})
+    _note_slower_climbs(plan)
     policy = find_policy(plan.policy)
     policy.make(scenario)
     if (plan.onboard or plan.aboard) and not policy.decentralised:

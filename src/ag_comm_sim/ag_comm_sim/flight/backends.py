@@ -10,7 +10,7 @@ BackendName = Literal["kinematic", "gazebo", "mavlink"]
 class Backend:
     vehicle: str  # the executable that flies one UAV
     simulator: str = ""  # the executable that simulates them all, and can show them
-    # With inertia, a vehicle runs a safety stage, holds its altitude, and cannot jump to its start.
+    # With inertia, a vehicle runs a safety stage, and cannot jump to its start.
     has_inertia: bool = False
     # An autopilot keeps the wall clock's time, and has to be checked, armed and flown to its start.
     has_autopilots: bool = False

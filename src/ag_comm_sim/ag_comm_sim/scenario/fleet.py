@@ -92,6 +92,9 @@ class FlightLimits(SafetyLimits):
     return_battery_percent: float = Field(30.0, ge=0, le=100)
     worst_position_error_m: float = Field(3.0, gt=0, le=50)
     farthest_home_m: float = Field(200.0, ge=0, le=5_000)  # outside the field's edge
+    worst_ground_error_m: float = Field(10.0, gt=0, le=100)  # of a home's height, against a site's
+    # Of an autopilot's straight return, from all that is solid on a site. None does not check it.
+    return_clearance_m: float | None = Field(5.0, ge=1, le=500)
 
     @property
     def degraded_error_m(self) -> float:
@@ -143,9 +146,10 @@ class Fleet(Settings):
 
 
 def load_fleet(source: str, scenario: Scenario) -> Fleet:
-    """A YAML file, or inline YAML in braces. Without either, the field is a rehearsal's."""
+    """A YAML file, or inline YAML in braces. Without either, the field is the site's or a rehearsal's."""
     if not source:
-        return Fleet(origin=_REHEARSAL_ORIGIN)
+        on_site = scenario.surface and scenario.surface.origin
+        return Fleet(origin=Origin(**on_site.model_dump()) if on_site else _REHEARSAL_ORIGIN)
     inline = source.startswith("{")
     name = "fleet" if inline else source
     fleet = validate(
@@ -161,5 +165,19 @@ def load_fleet(source: str, scenario: Scenario) -> Fleet:
             )
     folder = Path() if inline else Path(source).expanduser().parent
     drones = tuple(each.found_from(folder) for each in fleet.drones)
+    _require_same_ground(name, scenario, fleet)
     origin = run_origin(scenario.origin, fleet.origin)
     return fleet.model_copy(update={"origin": origin, "drones": drones})
+
+
+def _require_same_ground(name: str, scenario: Scenario, fleet: Fleet) -> None:
+    """Drones measure every height from the fleet file's, so on a site it must be the centre's."""
+    site = scenario.surface
+    if not (fleet.drones and site and site.origin and site.origin.altitude_m):
+        return  # a site that was made without a ground file does not know its height
+    stated_m, mapped_m = fleet.origin.altitude_m, site.origin.altitude_m
+    if abs(stated_m - mapped_m) > fleet.safety.worst_ground_error_m:
+        raise InputError(
+            f"{name}: origin.altitude_m is {stated_m:g}, but the ground at the site's centre is "
+            f"{mapped_m:z.0f} m above sea level; give the height of that point, and not of a home"
+        )

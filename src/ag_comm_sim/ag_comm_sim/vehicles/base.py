@@ -1,7 +1,6 @@
 """The vehicle interface: setpoints in, poses out."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 import numpy as np
 from ag_comm_msgs.msg import Tick
@@ -12,17 +11,13 @@ from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
-from ag_comm_sim.support.errors import InputError
 
 
 class VehicleNode(GraphNode, ABC):
     node_name = "vehicle"
     agent = "uav"
-    climbs: ClassVar[bool] = False  # whether it follows a setpoint's vertical part
 
     def configure(self) -> None:
-        if self.scenario.uavs.climb_mps and not self.climbs:
-            raise InputError("this vehicle holds its altitude; leave uavs.climb_mps out")
         self._pose = self.advertise(topics.UAV_POSE)
         self.listen(topics.TICK, self._on_tick)
         self.listen(topics.SETPOINT, self._on_setpoint)
@@ -33,11 +28,15 @@ class VehicleNode(GraphNode, ABC):
 
     @abstractmethod
     def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
-        """Fly at `velocity` in m/s: [3] if it `climbs`, else [2]. An invalid setpoint arrives as zero."""
+        """Fly at `velocity` [3] in m/s. An invalid setpoint arrives as zero."""
 
     def start_xyz(self, episode: int = 0) -> np.ndarray:
+        return self.fleet_starts(episode)[:, self.index]
+
+    def fleet_starts(self, episode: int = 0) -> np.ndarray:
+        """[3, M]"""
         noise = NamedNoise(self.parameters.seed, [episode], [])
-        return np.asarray(rules_of(self.scenario).start_xyz(noise))[:, self.index, 0]
+        return np.asarray(rules_of(self.scenario).start_xyz(noise))[..., 0]
 
     def report(self, tick: Tick, position: Array) -> None:
         messages.publish_pose(self._pose, tick.header, position)
@@ -49,8 +48,7 @@ class VehicleNode(GraphNode, ABC):
     def _on_setpoint(self, setpoint: TwistStamped) -> None:
         velocity = messages.read_xyz(setpoint.twist.linear)
         self.rejected += velocity is None
-        followed = (velocity or (0.0, 0.0, 0.0))[: 3 if self.climbs else 2]
-        self.on_setpoint(messages.stamp_of(setpoint), np.array(followed))
+        self.on_setpoint(messages.stamp_of(setpoint), np.array(velocity or (0.0, 0.0, 0.0)))
 
 
 class LockstepVehicle(VehicleNode):

@@ -8,8 +8,6 @@ from ag_comm_sim.vehicles.base import LockstepVehicle
 
 
 class KinematicVehicle(LockstepVehicle):
-    climbs = True
-
     def start(self, tick: Tick) -> None:
         self._xyz = self.start_xyz(tick.episode)
         self.report(tick, self._xyz)

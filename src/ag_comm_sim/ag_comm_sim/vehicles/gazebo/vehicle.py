@@ -28,6 +28,7 @@ class GazeboVehicle(LockstepVehicle):
         self._timing = Timing.of(self.scenario)
         limits = validate(SafetyLimits, parse_yaml(self.parameters.safety, "safety"), "safety")
         stage = SafetyStage(self.scenario, limits, self.scenario.uavs.altitude_m)
+        stage.start_at(self.start_xyz())
         self._guard = Guard(self, stage, topics.FRESH, self._command_when_ready)
         self._velocity = self.advertise(topics.SIMULATED_VELOCITY)
         self.listen(topics.SIMULATED_POSE, self._on_pose)

@@ -6,6 +6,7 @@ import shapely
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.site.zones import Zone
 from ag_comm_sim.vehicles.mavlink.port import Message
 
 _ROOM_M = 3.0  # autopilots begin to brake short of a fence
@@ -35,8 +36,12 @@ def fence_shapes(items: Sequence[Message], to_field: Callable[[int, int], Array]
     return shapes
 
 
-def fence_problems(shapes: Sequence[Shape], area: shapely.Polygon) -> Iterator[str]:
-    needed = area.buffer(_ROOM_M)
+def fence_problems(
+    shapes: Sequence[Shape], area: shapely.Polygon, zones: Sequence[Zone]
+) -> Iterator[str]:
+    """A fence may lie within a no-fly zone, where the drone does not go anyway."""
+    closed = [shapely.make_valid(shapely.Polygon(zone.outline)) for zone in zones]
+    needed = area.difference(shapely.union_all(closed)).buffer(_ROOM_M)
     if any(inside and not shape.contains(needed) for shape, inside in shapes):
         yield (
             "its stored fence cuts through the flight; redraw it around the field and its home, "

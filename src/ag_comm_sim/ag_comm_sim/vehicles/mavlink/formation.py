@@ -2,19 +2,24 @@
 
 An autopilot's own return knows nothing of the others. It flies straight home at its height, waits,
 and descends through every lower layer. Each drone works this out alike, from all the homes.
+
+A drone may change its height only within its layer, so that the order holds whenever a link fails.
 """
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import shapely
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.flight.starts import at_altitude
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import FlightLimits
+from ag_comm_sim.site.airspace import Airspace
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S, LOWEST_FLIGHT_M
 
 LEAST_GAP_M = 5.0
@@ -23,6 +28,14 @@ _SPARE_M = 4.0  # the safety stage's margin, and room to count as arrived
 _HEADWIND_SHARE = 1 / 3  # of its return speed; about what the simulators make against 8 m/s
 _SLOWEST_RETURN_MPS = 0.5
 _RETURN_START_S = 20.0  # to notice the loss, stop, turn and gather speed
+
+
+@lru_cache(maxsize=4)
+def _under_ceiling(airspace: Airspace, ceiling_m: float) -> Airspace:
+    if airspace.limits.ceiling_m == ceiling_m:
+        return airspace
+    limits = replace(airspace.limits, ceiling_m=ceiling_m)
+    return Airspace(airspace.size_m, limits, airspace.zones, airspace.site)
 
 
 @dataclass(frozen=True)
@@ -34,12 +47,29 @@ class Home:
 
 
 class Formation:
-    """`homes` may lack a drone that failed its preflight; the others are then still checked."""
+    """`homes` may lack a drone that failed its preflight; the others are then still checked.
 
-    def __init__(self, scenario: Scenario, limits: FlightLimits, homes: Mapping[int, Home]) -> None:
-        self.homes = dict(sorted(homes.items()))
+    `layers_m` has the z at which each starts, and `heights_m` the least and the greatest z of its
+    layer. `starts_xy` is [2, M], and by default the scenario's.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        limits: FlightLimits,
+        homes: Mapping[int, Home],
+        starts_xy: Array | None = None,
+    ) -> None:
         self._scenario, self._limits = scenario, limits
-        self.layers_m, self._headroom_m = self._stack()
+        self.airspace = _under_ceiling(scenario.allowed_airspace, scenario.airspace.real_ceiling_m)
+        # Whether each drone keeps one height from its climb to its descent.
+        self.is_level = self.airspace.is_uniform and not scenario.uavs.climb_mps
+        xy = np.array(scenario.uav_start_xy).T if starts_xy is None else np.asarray(starts_xy)
+        self.starts = at_altitude(self.airspace, xy, scenario.uavs.altitude_m)
+        # From the lowest layer up.
+        self._order = sorted(homes, key=lambda uav: (self.starts[2, uav], uav))
+        self.homes = {uav: homes[uav] for uav in self._order}
+        self._stack()
 
     def problems(self) -> Iterator[str]:
         scenario = self._scenario
@@ -49,8 +79,8 @@ class Formation:
                 f"{scenario.airspace.real_ceiling_m:g} m allows; fly fewer drones, or raise "
                 "airspace.ceiling_m"
             )
-        starts = scenario.uav_start_xy
-        for (one, first), (other, second) in itertools.combinations(self.homes.items(), 2):
+        starts = self.starts[:2].T
+        for (one, first), (other, second) in itertools.combinations(sorted(self.homes.items()), 2):
             apart_m = max(scenario.uavs.safe_distance_m, LEAST_GAP_M)
             needed_m = math.ceil(apart_m + first.error_m + second.error_m + _SPARE_M)
             if math.dist(first.xyz[:2], second.xyz[:2]) < needed_m:
@@ -95,25 +125,69 @@ class Formation:
         own, theirs = self.homes[uav], self.homes[other]
         ways_home = whereabouts.union(shapely.Point(theirs.xyz[:2])).convex_hull
         clear_m = LEAST_GAP_M + own.error_m + theirs.error_m + _SPARE_M / 2
-        return other < uav and ways_home.distance(shapely.Point(own.xyz[:2])) < clear_m
+        is_lower = self.layers_m[other] < self.layers_m[uav]
+        return is_lower and ways_home.distance(shapely.Point(own.xyz[:2])) < clear_m
 
     def _sure_speed_mps(self, uav: int) -> float:
         return max(_HEADWIND_SHARE * self.homes[uav].return_speed_mps, _SLOWEST_RETURN_MPS)
 
-    def _stack(self) -> tuple[dict[int, float], float]:
-        """The layers, and the height to spare between the floor and the ceiling.
+    def doubts_m(self, uav: int) -> tuple[float, float]:
+        """How much its floor is raised, and its ceiling lowered.
 
         A drone that reads high on the ground may stand on a rise, or be wrong by that much.
         Nothing tells the two apart, so every gap, the floor and the ceiling hold for both.
         """
-        ground = np.array([home.xyz[2] for home in self.homes.values()])
-        error = np.array([home.height_error_m for home in self.homes.values()])
-        error = error.clip(min=_LEAST_HEIGHT_ERROR_M)
+        misfit_m, error_m = self._misfit_m(uav), self._height_error_m(uav)
+        return max(misfit_m, 0.0) + error_m, max(-misfit_m, 0.0) + error_m
+
+    def _misfit_m(self, uav: int) -> float:
+        """How far above the ground it read while it stood there."""
+        xyz = np.asarray(self.homes[uav].xyz)
+        return float(xyz[2] - self.airspace.ground_z(xyz[:2, None]).item())
+
+    def _height_error_m(self, uav: int) -> float:
+        return max(self.homes[uav].height_error_m, _LEAST_HEIGHT_ERROR_M)
+
+    def _stack(self) -> None:
+        """Put the layers as near to the starts' heights as their gaps and the airspace allow."""
+        from scipy.optimize import isotonic_regression
+
+        order = self._order
+        misfit = np.array([self._misfit_m(uav) for uav in order])
+        error = np.array([self._height_error_m(uav) for uav in order])
         gaps = (LEAST_GAP_M + error[:-1] + error[1:]).clip(min=self._limits.altitude_step_m)
-        layers = np.cumsum([0.0, *(gaps + np.diff(ground).clip(min=0))])
-        layers += self._scenario.uavs.altitude_m - layers.mean()
-        least_lift = max(ground.max(), 0) + LOWEST_FLIGHT_M + error[0] - layers[0]
-        ceilings = self._scenario.airspace.real_ceiling_m + ground.clip(max=0) - error
-        most_lift = (ceilings - layers).min()
-        layers += max(least_lift, min(most_lift, 0))
-        return dict(zip(self.homes, layers.tolist(), strict=True)), float(most_lift - least_lift)
+        gaps += np.diff(misfit).clip(min=0)
+        least, most = self._bounds_at_starts(misfit, error)
+        # The outermost layers are open to the floor and the ceiling. The others get a share of the rest.
+        depth = np.zeros(len(order))
+        if self._scenario.uavs.climb_mps:
+            depth[1:-1] = max(most.min() - least.max() - gaps.sum(), 0.0) / len(order)
+        offsets = np.cumsum([0.0, *(gaps + (depth[:-1] + depth[1:]) / 2)])
+        # Less those offsets, the layers need only rise in order.
+        least = np.maximum.accumulate(least - offsets)
+        most = np.minimum.accumulate((most - offsets)[::-1])[::-1]
+        wished = isotonic_regression(self.starts[2, order] - offsets).x
+        layers = np.maximum(least, np.minimum(wished, most)) + offsets
+        self._headroom_m = float((most - least).min())
+        self.layers_m: dict[int, float] = dict(zip(order, layers.tolist(), strict=True))
+
+        tops = layers[:-1] + depth[:-1] / 2 + np.diff(layers - offsets) / 2
+        ends = zip([-math.inf, *(tops + gaps)], [*tops, math.inf], strict=True)
+        self.heights_m = {
+            uav: (self.layers_m[uav],) * 2 if self.is_level else (float(bottom), float(top))
+            for uav, (bottom, top) in zip(order, ends, strict=True)
+        }
+
+    def _bounds_at_starts(
+        self, misfit: np.ndarray, error: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest z at which each may start, from the lowest layer up."""
+        xy = self.starts[:2, self._order]
+        lowest, highest = self.airspace.band(xy)
+        ground = self.airspace.ground_z(xy)
+        # A start that is closed at every height has its own refusal, and must not move the others.
+        lowest = np.where(lowest <= highest, lowest, ground)
+        raised, lowered = np.array([self.doubts_m(uav) for uav in self._order]).T
+        least = np.maximum(lowest + raised, ground + max(misfit.max(), 0) + LOWEST_FLIGHT_M + error)
+        margin_m = 0.0 if self.is_level else self._limits.height_margin_m
+        return least + margin_m, highest - lowered - margin_m

@@ -11,6 +11,7 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import Mode
+from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S
 from ag_comm_sim.vehicles.mavlink.command_retry import (
     PATIENCE_S,
     FlightError,
@@ -47,6 +48,7 @@ class Manoeuvres:
     ) -> None:
         self._link, self._stage, self._orders = link, stage, orders
         self._profile, self._formation = clearance.profile, clearance.formation
+        self._itinerary = clearance.itinerary
         self._uav = link.drone.uav
         self.home = self._formation.homes[self._uav].xyz
         self.setpoints = SetpointStream(link, clearance.profile, stage)
@@ -65,7 +67,7 @@ class Manoeuvres:
 
     @property
     def way_home_s(self) -> float:
-        level_s = math.dist(self.xyz[:2], self.home[:2]) / self._stage.speed_mps
+        level_s = self._itinerary.way_home_m(np.asarray(self.xyz)) / self._stage.speed_mps
         return level_s + self._height_m / _DESCENT_MPS
 
     def arm(self) -> Steps:
@@ -95,8 +97,11 @@ class Manoeuvres:
                 (0, 0, 0, 0, 0, 0, _LIFT_OFF_M),
                 lambda: self._height_m > _LIFT_OFF_M - 0.7,
             )
-        yield from self._travel(self.home[:2])
-        highest_m = max(self._formation.layers_m.values())
+        yield from self._travel(self._itinerary.over_home[:, None])
+        formation = self._formation
+        highest_m = max(formation.layers_m.values()) - min(
+            float(home.xyz[2]) for home in formation.homes.values()
+        )
         yield from wait(
             link,
             lambda: self.traffic.all_at_layers(),
@@ -104,16 +109,19 @@ class Manoeuvres:
             "the other drones did not reach their layers",
         )
 
-    def go_to_start(self, start_xy: Array) -> Steps:
+    def go_to_start(self) -> Steps:
         self.phase, self._over_home = "go to start", False
-        yield from self._travel(self._stage.inside_field(start_xy, self._link.known_body))
+        self._stage.obey(self._itinerary.obstacles, LONGEST_RUN_ON_S)
+        route = self._itinerary.way_out.copy()
+        route[:2, -1] = self._stage.inside_field(route[:2, -1], self._link.known_body)
+        yield from self._travel(route)
 
     def return_and_land(self) -> Steps:
         """Home under our own safety stage, then the autopilot's landing."""
         link = self._link
         if not self._over_home:
             self.phase = "return"
-            yield from self._travel(self.home[:2])
+            yield from self._travel(self._itinerary.way_home(np.asarray(self.xyz)))
             wait_s = self._formation.wait_s(self._uav)
             yield from wait(link, lambda: self.traffic.descent_is_clear(), wait_s)
             self._over_home = True
@@ -122,6 +130,7 @@ class Manoeuvres:
     def land(self) -> Steps:
         link = self._link
         self.phase = "land"
+        self._stage.obey(None)  # a hold on the way down may be under the floor
         yield from self._hand_over("land")
         yield from wait(link, lambda: not link.armed, 120 + 3 * self._height_m, "it did not land")
         self.asked_to_arm = False
@@ -192,15 +201,22 @@ class Manoeuvres:
             target_xy, body, list(self.traffic.obstacles(body))
         )
 
-    def _travel(self, target_xy: Array) -> Steps:
+    def _travel(self, route: np.ndarray) -> Steps:
+        """Through the corners [3, N]. Only at the last does it wait for its height."""
+        for corner in route.T[:-1]:
+            yield from self._fly_to(corner, axes=2)
+        yield from self._fly_to(route[:, -1], axes=3)
+
+    def _fly_to(self, corner: np.ndarray, axes: int) -> Steps:
         stage = self._stage
+        stage.altitude_m = stage.target_z = float(corner[2])
 
         def arrived() -> bool:
-            return math.dist(self.xyz, (*target_xy, stage.altitude_m)) < _ARRIVED_M
+            return math.dist(self.xyz[:axes], (*corner[:2], stage.target_z)[:axes]) < _ARRIVED_M
 
-        level_s = math.dist(self.xyz[:2], target_xy) / stage.speed_mps
+        level_s = math.dist(self.xyz[:2], corner[:2]) / stage.speed_mps
         climb_s = abs(stage.altitude_m - float(self.xyz[2])) / stage.limits.climb_mps
-        self._steer_to(target_xy)
+        self._steer_to(corner[:2])
         failure = f"it could not finish the step '{self.phase}' in time"
         yield from wait(self._link, arrived, 60 + 3 * (level_s + climb_s), failure)
 

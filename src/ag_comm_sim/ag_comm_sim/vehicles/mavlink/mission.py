@@ -23,14 +23,17 @@ _RESUME_S = 3.0  # for PX4 to come back to our mode after a short gap in the set
 
 
 class Mission:
-    """Call `step` every STEP_S. `phase` names what it is doing, and `fault` why it left the plan."""
+    """Call `step` every STEP_S. `phase` names what it is doing, and `fault` why it left the plan.
+
+    `starts_xy` has the start of every drone in the fleet [2, M].
+    """
 
     def __init__(
         self,
         link: Link,
         scenario: Scenario,
         fleet: Fleet,
-        start_xy: Array,
+        starts_xy: Array,
         say: Callable[[str], object],
         propose: Propose,
     ) -> None:
@@ -40,7 +43,7 @@ class Mission:
         self.duty = Duty.CHECKING
         self._scenario, self._fleet, self._say = scenario, fleet, say
         self._drone: Manoeuvres | None = None  # once it has passed preflight
-        self._steps = self._flight(start_xy)
+        self._steps = self._flight(starts_xy)
         self._faults: list[str] = []
         self._failsafe = self._released = self._has_held = False
         self._in_our_mode_at = 0.0
@@ -209,13 +212,13 @@ class Mission:
 
     # The plan
 
-    def _flight(self, start_xy: Array) -> Steps:
+    def _flight(self, starts_xy: Array) -> Steps:
         link, uav = self.link, self.link.drone.uav
-        clearance = self._clearance = yield from self.preflight.run()
-        self.stage.altitude_m = clearance.formation.layers_m[uav]
+        clearance = self._clearance = yield from self.preflight.run(self.stage, starts_xy)
+        self.stage.altitude_m = float(clearance.itinerary.over_home[2])
         self.stage.fence_transit(np.array(clearance.formation.area(uav).exterior.coords))
         drone = self._drone = Manoeuvres(link, self.stage, clearance, self.orders)
-        self._say(self._intention(clearance, drone.home, start_xy))
+        self._say(self._intention(clearance, drone.home))
         self.duty = Duty.READY
         while not self.orders.cleared:
             yield
@@ -224,22 +227,27 @@ class Mission:
         clearance.battery.take_off()
         yield from drone.arm()
         yield from drone.take_off()
-        yield from drone.go_to_start(start_xy)
+        yield from drone.go_to_start()
         self.duty = Duty.SERVING
         drone.phase = "serve"
         drone.setpoints.steer = lambda body: self._serve(drone, body)
         while True:
             yield
 
-    def _intention(self, clearance: Clearance, home: Array, start_xy: Array) -> str:
-        latitude, longitude = self._fleet.origin.to_earth(*start_xy)
-        return (
+    def _intention(self, clearance: Clearance, home: Array) -> str:
+        itinerary = clearance.itinerary
+        latitude, longitude = self._fleet.origin.to_earth(*itinerary.way_out[:2, -1])
+        way_m = np.hypot(*np.diff(itinerary.way_out[:2], prepend=home[:2, None])).sum()
+        sentences = [
             f"{clearance.profile.name} passed preflight with {clearance.battery.percent:.0f}% battery "
             f"and a round trip of {self.link.delay_s:.1f} s. Once armed it climbs "
-            f"{self.stage.altitude_m - home[2]:.0f} m, flies {math.dist(start_xy, home[:2]):.0f} m to "
+            f"{self.stage.altitude_m - home[2]:.0f} m, flies {way_m:.0f} m to "
             f"{latitude:.6f}, {longitude:.6f}, serves for {self._scenario.time.duration_s:g} s, "
-            "returns and lands."
-        ) + ("" if clearance.fenced else " The autopilot has no fence of its own behind ours.")
+            "returns and lands.",
+            itinerary.caveat,
+            "" if clearance.fenced else "The autopilot has no fence of its own behind ours.",
+        ]
+        return " ".join(filter(None, sentences))
 
     def _serve(self, drone: Manoeuvres, body: Body) -> Array:
         orders = self.orders

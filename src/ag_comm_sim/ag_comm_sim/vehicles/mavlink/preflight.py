@@ -1,6 +1,5 @@
 """Connecting to a drone, and every reason not to fly it."""
 
-import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
+from ag_comm_sim.arrays import Array
+from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
 from ag_comm_sim.vehicles.mavlink import downloads
@@ -20,6 +21,8 @@ from ag_comm_sim.vehicles.mavlink.battery import Battery, count_cells, resting_p
 from ag_comm_sim.vehicles.mavlink.command_retry import PATIENCE_S, FlightError, Steps, pause, wait
 from ag_comm_sim.vehicles.mavlink.fences import Shape, fence_problems, fence_shapes
 from ag_comm_sim.vehicles.mavlink.formation import Formation, Home
+from ag_comm_sim.vehicles.mavlink.homes import home_problem
+from ag_comm_sim.vehicles.mavlink.itinerary import Itinerary
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.orders import Orders
 from ag_comm_sim.vehicles.mavlink.px4_events import DICTIONARY_PATH, EventDictionary
@@ -31,7 +34,6 @@ Propose: TypeAlias = Callable[[Sequence[Change], str, str], Path | None]
 
 _MULTIROTORS = (2, 13, 14, 15, 29, 35)  # MAV_TYPE: quad, hexa, octo, tri, dodeca, deca
 _LEAST_SATELLITES = 8
-_HIGHEST_HOME_M = 30.0  # above or below the origin
 _TIMED_FOR_S = 4.0
 _VERDICT_S = 8.0
 _REASONS_S = 2.0
@@ -44,6 +46,7 @@ class Clearance:
 
     profile: AutopilotProfile
     formation: Formation
+    itinerary: Itinerary
     battery: Battery
     fenced: bool  # whether the autopilot has a fence of its own behind ours
 
@@ -60,8 +63,8 @@ class Preflight:
         self.profile: AutopilotProfile | None = None
         self.home: Home | None = None  # for the peers, once it is known
 
-    def run(self) -> Generator[None, None, Clearance]:
-        """Raises FlightError with all that is wrong."""
+    def run(self, stage: SafetyStage, starts_xy: Array) -> Generator[None, None, Clearance]:
+        """Raises FlightError with all that is wrong. `starts_xy` is the whole fleet's [2, M]."""
         link = self._link
         profile = self.profile = yield from self._connect()
         self.phase = "preflight"
@@ -80,9 +83,11 @@ class Preflight:
         if (yield from downloads.read_points(link, mavlink.MAV_MISSION_TYPE_RALLY, "rally points")):
             problems.append("it could return to a rally point and not home; clear its rally points")
 
-        formation = yield from self._join_fleet(profile.return_speed_mps(values))
-        problems += [*formation.problems(), *fence_problems(shapes, formation.area(link.drone.uav))]
-        while changes := self._review(profile, values, formation, bool(shapes)):
+        formation = yield from self._join_fleet(profile.return_speed_mps(values), starts_xy)
+        itinerary = Itinerary(self._scenario, self._fleet.safety, formation, link.drone.uav, stage)
+        problems += list(formation.problems()) or filter(None, [itinerary.problem])
+        problems += fence_problems(shapes, formation.area(link.drone.uav), self._scenario.zones)
+        while changes := self._review(profile, values, formation, itinerary, bool(shapes)):
             text = profile.parameter_file(changes, link)
             if file := self._propose(changes, text, profile.parameter_file_suffix):
                 raise _refusal(
@@ -95,7 +100,7 @@ class Preflight:
         if problems:
             raise _refusal(problems)
         return Clearance(
-            profile, formation, battery, bool(shapes) or profile.has_fence_limits(values)
+            profile, formation, itinerary, battery, bool(shapes) or profile.has_fence_limits(values)
         )
 
     # The link
@@ -202,11 +207,19 @@ class Preflight:
         return fence_shapes(items, self._link.to_field)
 
     def _review(
-        self, profile: AutopilotProfile, values: Values, formation: Formation, has_shapes: bool
+        self,
+        profile: AutopilotProfile,
+        values: Values,
+        formation: Formation,
+        itinerary: Itinerary,
+        has_shapes: bool,
     ) -> list[Change]:
         link, uav = self._link, self._link.drone.uav
+        home_z = float(formation.homes[uav].xyz[2])
         needs = Needs(
-            height_m=formation.layers_m[uav] - float(formation.homes[uav].xyz[2]),
+            height_m=float(itinerary.over_home[2]) - home_z,
+            lowest_m=float(itinerary.lowest_z) - home_z,
+            highest_m=float(itinerary.highest_z) - home_z,
             radius_m=formation.radius_m(uav),
             wait_s=formation.wait_s(uav),
             our_system_id=self._fleet.our_system_id,
@@ -276,21 +289,18 @@ class Preflight:
     def _position_problems(self) -> Iterator[str]:
         link, body, limits = self._link, self._link.known_body, self._fleet.safety
         satellites = link.latest["GPS_RAW_INT"].satellites_visible
-        outside_m = math.hypot(*np.maximum(np.abs(body.xyz[:2]) - self._scenario.edge_m, 0))
         if not link.has_fix or satellites < _LEAST_SATELLITES:
             yield f"its GPS has no good 3-D fix ({satellites} satellites)"
         elif body.error_m > limits.worst_position_error_m:
             yield f"its position is only good to {body.error_m:.1f} m"
-        elif outside_m > limits.farthest_home_m:
-            yield f"it stands {outside_m:,.0f} m outside the field; check the fleet file's origin"
-        elif abs(body.xyz[2]) > _HIGHEST_HOME_M:
-            origin_m = link.origin.altitude_m
-            yield (
-                f"it stands {origin_m + body.xyz[2]:z.0f} m above sea level, but origin.altitude_m "
-                f"is {origin_m:g}"
-            )
+        elif problem := home_problem(
+            self._scenario, limits, np.asarray(body.xyz), body.error_m, link.origin.altitude_m
+        ):
+            yield problem
 
-    def _join_fleet(self, return_speed_mps: float) -> Generator[None, None, Formation]:
+    def _join_fleet(
+        self, return_speed_mps: float, starts_xy: Array
+    ) -> Generator[None, None, Formation]:
         link, orders, body = self._link, self._orders, self._link.known_body
         self.home = Home(body.xyz, body.error_m, link.height_error_m, return_speed_mps)
 
@@ -303,7 +313,7 @@ class Preflight:
             yield
         self.phase = "preflight"
         homes = orders.homes | {link.drone.uav: self.home}
-        return Formation(self._scenario, self._fleet.safety, homes)
+        return Formation(self._scenario, self._fleet.safety, homes, starts_xy)
 
 
 def _mends(changes: Sequence[Change], file: Path) -> Iterator[str]:

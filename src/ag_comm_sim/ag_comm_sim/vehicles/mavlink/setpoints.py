@@ -24,6 +24,7 @@ class SetpointStream:
         self.period_s = _PERIOD_S  # since the setpoint before
         self._sent_at = -math.inf
         self._holding = False
+        self._target_z = math.nan
 
     def step(self) -> None:
         link = self._link
@@ -33,9 +34,11 @@ class SetpointStream:
         self._sent_at = link.now
         sighted = link.has_fix and link.age("GLOBAL_POSITION_INT") < _BLIND_AFTER_S
         velocity = self.steer(body) if sighted else np.zeros(3)
-        error_m = abs(body.xyz[2] - self._stage.altitude_m)
-        self._holding = error_m < (_TAKE_BACK_M if self._holding else _HAND_OVER_M)
+        target_z, last_z = self._stage.target_z, self._target_z
+        self._target_z = target_z
+        near = abs(body.xyz[2] - target_z) < (_TAKE_BACK_M if self._holding else _HAND_OVER_M)
+        self._holding = near and target_z == last_z and not self._stage.follows_climb
         if self._holding:
-            self._profile.hold_height(link, velocity[:2], self._stage.altitude_m)
+            self._profile.hold_height(link, velocity[:2], target_z)
         else:
             link.send_setpoint(velocity)

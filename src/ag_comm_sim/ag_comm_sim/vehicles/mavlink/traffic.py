@@ -1,5 +1,6 @@
 """The other drones, as one drone must reckon with them."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -86,4 +87,10 @@ class Traffic:
         return ((uav, peer) for uav, peer in self._peers.items() if peer.flying)
 
     def _at_layer(self, uav: int) -> bool:
-        return bool(abs(self._peers[uav].body.xyz[2] - self._formation.layers_m[uav]) < _AT_LAYER_M)
+        formation, z = self._formation, self._peers[uav].body.xyz[2]
+        bottom_z, top_z = formation.heights_m[uav]
+        if (
+            bottom_z == -math.inf
+        ):  # the lowest layer reaches the ground, but a drone there is not yet up
+            bottom_z = formation.airspace.band(self._peers[uav].body.xyz[:2, None])[0].item()
+        return bool(bottom_z - _AT_LAYER_M < z < top_z + _AT_LAYER_M)

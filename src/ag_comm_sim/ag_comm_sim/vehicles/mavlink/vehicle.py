@@ -23,6 +23,7 @@ from ag_comm_sim.vehicles.base import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
 from ag_comm_sim.vehicles.mavlink.autopilots.review import Change
 from ag_comm_sim.vehicles.mavlink.formation import Home
+from ag_comm_sim.vehicles.mavlink.homes import ground_around, stand_in_home
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Mission
 from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
@@ -68,7 +69,7 @@ class MavlinkVehicle(VehicleNode):
             self._link,
             self.scenario,
             self._fleet,
-            self.start_xyz()[:2],
+            self.fleet_starts()[:2],
             self.get_logger().info,
             self._propose,
         )
@@ -89,11 +90,11 @@ class MavlinkVehicle(VehicleNode):
             if drone := self._fleet.drone(self.index):
                 return drone
             raise InputError(f"the fleet file lists no drone for uav {self.index}")
-        # Each stands short of its start point, on uneven ground.
-        east, north = (0.9 * each for each in self.start_xyz()[:2])
+        xyz = stand_in_home(self.scenario, self._fleet.safety, self.fleet_starts(), self.index)
         origin, system_id = self._fleet.origin, self.index + 1
-        home = (*origin.to_earth(east, north), origin.altitude_m + self.index % 3 * 0.7)
+        home = (*origin.to_earth(*xyz[:2]), origin.altitude_m + float(xyz[2]))
         self._stand_in = StandIn(self.parameters.stand_in, home, system_id)
+        self._stand_in.airframe.ground = ground_around(self.scenario, xyz)
         return Drone(uav=self.index, system_id=system_id, connection=self._stand_in.connection)
 
     def _open_link(self, drone: Drone) -> Link:

@@ -164,4 +164,4 @@ def _review_fence(review: Review) -> None:
         review.one_of("FENCE_ALT_MAX_TP", (1,), "its fence's height is not measured from its home")
         review.fence_height("FENCE_ALT_MAX")
     if kinds & _FENCE_FLOOR:
-        review.within("FENCE_ALT_MIN", -math.inf, 0, -10, "its fence cuts through the flight")
+        review.fence_floor("FENCE_ALT_MIN")

@@ -16,7 +16,9 @@ _SLACK_M, _SLACK_S = 5.0, 10.0
 class Needs:
     """What a flight asks of the autopilot's settings. Distances are from the drone's home."""
 
-    height_m: float
+    height_m: float  # at which its climb ends
+    lowest_m: float  # of all that it may serve or travel at
+    highest_m: float
     radius_m: float
     wait_s: float  # over its home, before its own return may descend
     our_system_id: int
@@ -75,10 +77,15 @@ class Review:
         self.within(name, wait_s * per_unit, longest, proposed, reason)
 
     def at_least_height(self, name: str, reason: str) -> None:
-        self._at_least(name, self.needs.height_m + _FENCE_ROOM_M, reason)
+        self._at_least(name, self.needs.highest_m + _FENCE_ROOM_M, reason)
 
     def fence_height(self, name: str) -> None:
         self.at_least_height(name, "its fence cuts through the flight")
+
+    def fence_floor(self, name: str) -> None:
+        most_m = min(self.needs.lowest_m - _FENCE_ROOM_M, 0.0)
+        reason = "its fence cuts through the flight"
+        self.within(name, -math.inf, most_m, math.floor(most_m - 2 * _SLACK_M), reason)
 
     def fence_radius(self, name: str) -> None:
         self._at_least(

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 
 Ned = tuple[float, float, float]
 
@@ -16,6 +17,8 @@ class Airframe:
         self.home, self._random = home, generator
         self.position, self.velocity = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
         self.wind_mps, self.gps_noise_m = 4.0, 0.3
+        # The ground's height above its home, by the metres north and east of that.
+        self.ground: Callable[[float, float], float] = lambda north, east: 0.0
         self.satellites = 14
         self.height_offset_m = 0.0  # how much too high its receiver reads
         self.endurance_s = 1_500.0
@@ -27,8 +30,12 @@ class Airframe:
         return -self.position[2]
 
     @property
+    def above_ground(self) -> float:
+        return self.height - self.ground(*self.position[:2])
+
+    @property
     def airborne(self) -> bool:
-        return self.height > 0.05
+        return self.above_ground > 0.05
 
     def fly(self, wanted: Ned | None, seconds: float) -> None:
         """`wanted` is a velocity, or None with the motors off."""
@@ -51,8 +58,8 @@ class Airframe:
                 )
         for axis in range(3):
             self.velocity[axis] += acceleration[axis] * seconds
-        if self.height <= 0 and self.velocity[2] >= 0:
-            self.position[2], self.velocity = 0.0, [0.0, 0.0, 0.0]
+        if self.above_ground <= 0 and self.velocity[2] >= 0:
+            self.position[2], self.velocity = -self.ground(*self.position[:2]), [0.0, 0.0, 0.0]
         for axis in range(3):
             self.position[axis] += self.velocity[axis] * seconds
 
