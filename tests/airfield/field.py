@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from pymap3d import enu2geodetic
 from ag_comm_sim.scenario_files import load_scenario
 from airfield.drone import ORIGIN, Drone
 from airfield.grounds import Command, Missions, write_fleet
+from trespass import ground_z, trespass_m
 
 LEAST_GAP_M = 5.0
 _AROUND_HOME_M = 8.0  # of the fence that the field guide promises
@@ -45,13 +47,20 @@ class Airfield:
             vehicle = self._vehicle(
                 self.autopilot, uav, place, self.rate, (at_boot or {}).get(uav, {})
             )
+            vehicle.stand_on(partial(self._ground_around, home))
             self.drones.append(Drone(self, vehicle, home))
         self.list_drones()
         self.until(lambda: all(drone.ready for drone in self.drones))
         return self.drones
 
-    def list_drones(self, **entry):
-        self.fleet_file = write_fleet(self.drones, ORIGIN, entry)
+    def _ground_around(self, home, north, east):
+        if not self.scenario.site:
+            return 0.0
+        at_home, there = ground_z(self.scenario, [home[:2], (home[0] + east, home[1] + north)])
+        return float(there - at_home)
+
+    def list_drones(self, safety=None, **entry):
+        self.fleet_file = write_fleet(self.drones, ORIGIN, entry, safety or {})
 
     def close(self):
         self.end_ground()
@@ -167,16 +176,25 @@ class Airfield:
         fence = shapely.box(-edge, -edge, edge, edge).union(home).convex_hull
         return shapely.distance(fence, shapely.points(self.positions()[:, uav, :2])).max()
 
+    def trespass_m(self):
+        """The worst breach of each of the airspace's rules, apart from the columns over the homes."""
+        path, homes = self.positions(), np.array([drone.home for drone in self.drones])
+        away = np.linalg.norm((path - homes)[..., :2], axis=-1) > 2.5
+        worst = trespass_m(self.scenario, path[away])
+        print(worst)
+        return worst
+
     def judge(self, with_pilot=(), astray=()):
         """All stayed apart and inside the fence, and are down: at home, unless they are `astray`."""
         others = [uav for uav in range(len(self.drones)) if uav not in with_pilot]
         self.until(lambda: not any(self.drones[uav].armed for uav in others), 400, must=False)
         gap_m = self.least_gap_m()
         outside_m = max(map(self.farthest_outside_m, range(len(self.drones))))
-        top_m = max(
-            (self.positions()[:, uav, 2] - each.home[2]).max()
-            for uav, each in enumerate(self.drones)
-        )
+        path, homes = self.positions(), np.array([drone.home for drone in self.drones])
+        beneath = homes[:, 2]
+        if self.scenario.site:
+            beneath = ground_z(self.scenario, path.reshape(-1, 3)).reshape(path.shape[:2])
+        top_m = (path[..., 2] - beneath).max()
         print(
             f"least gap {gap_m:.1f} m, {outside_m:.1f} m outside the fence, highest {top_m:.1f} m"
         )

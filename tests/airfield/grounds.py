@@ -15,6 +15,7 @@ from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.mission import Mission
 from ag_comm_sim.vehicles.mavlink.traffic import Duty, Peer
+from hostile import Rampage, with_hostile_policies
 from support import COMMAND, Background, sets
 
 
@@ -38,6 +39,7 @@ class Command:
             *(f"--fleet={field.fleet_file}", f"--rate={field.rate}", f"--out={out}", *options),
             *(["--arm"] if arm else []),
             command=other or COMMAND,
+            env=with_hostile_policies(),
         )
         self.interrupt, self.close = self.run.interrupt, self.run.kill_all
 
@@ -75,6 +77,7 @@ class Missions:
     def __init__(self, field, out, arm, options=()):
         self._scenario, self._out, self._arm = field.scenario, out, arm
         fleet = load_fleet(str(field.fleet_file), field.scenario)
+        self._hostile = "--policy=hostile:Rampage" in options
         out.mkdir()
         self.log, self._serving_since, self._served_whole, self._failure = "", None, False, ""
         self.missions = [
@@ -110,6 +113,11 @@ class Missions:
             if self._serving_since is not None:
                 x, y, _ = mission.link.body.xyz
                 orders.velocity, orders.velocity_age_s = np.array([-y - x / 2, x - y / 2]), 0.0
+                if (
+                    self._hostile
+                ):  # with no world to cancel a move, the safety stage has it all to do
+                    seconds, xyz = now - self._serving_since, mission.link.body.xyz
+                    orders.velocity = Rampage.velocity(self._scenario, seconds, xyz)
             mission.step(now)
         self._keep_time(now, [each.duty for each in self.missions])
 
@@ -163,7 +171,7 @@ def share_states(missions):
         mission.orders.homes = {other: homes[other] for other in others if homes[other]}
 
 
-def write_fleet(drones, origin, entry):
+def write_fleet(drones, origin, entry, safety):
     file = Path("fleet.yaml")
     keys = ("latitude_deg", "longitude_deg", "altitude_m")
     listed = [
@@ -171,6 +179,8 @@ def write_fleet(drones, origin, entry):
         for each in drones
     ]
     file.write_text(
-        yaml.safe_dump({"origin": dict(zip(keys, origin, strict=True)), "drones": listed})
+        yaml.safe_dump(
+            {"origin": dict(zip(keys, origin, strict=True)), "drones": listed, "safety": safety}
+        )
     )
     return file

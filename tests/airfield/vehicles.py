@@ -55,6 +55,9 @@ class StandInVehicle:
         self.radio, self.judge = Wire(self.stand_in.port), Wire(self.stand_in.port)
         self.advance = self.stand_in.advance
 
+    def stand_on(self, ground):
+        self.stand_in.airframe.ground = ground
+
     def centre_sticks(self):
         """It has no radio control, and hovers in the pilot's mode."""
 
@@ -124,6 +127,9 @@ class SitlVehicle:
         }
         startup = program.parents[1] / "etc"
         return [program, "-d", "-i", self._instance, "-w", self._folder, startup], environment
+
+    def stand_on(self, ground):
+        """Its simulator's ground is flat, so a case must not take it below its home."""
 
     def centre_sticks(self):
         """ArduCopter's simulated throttle stick is down until its radio port says otherwise."""

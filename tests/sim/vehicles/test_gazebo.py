@@ -14,8 +14,15 @@ from rosbags.highlevel import AnyReader
 
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_bringup.cli.doctor import PARTS
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.vehicles.gazebo.installation import find_gazebo
-from support import ROOT, ag_comm, figures, need, result_of, sets, wait_until
+from ag_comm_sim.vehicles.gazebo.server import Server
+from ag_comm_sim.vehicles.gazebo.world_file import Timing, render_files
+from hostile import with_hostile_policies
+from support import ag_comm, figures, need, result_of, sets, wait_until
+from trespass import assert_inside, ground_z
 
 pytestmark = pytest.mark.system
 GAZEBO = ("--backend=gazebo", "--no-report", "--out=out")
@@ -32,8 +39,8 @@ def _gazebo():
     )
 
 
-def assert_safe(bag, uavs):
-    """From the vehicles' states, which come twice as often as the trace's positions."""
+def flown_path(bag, uavs):
+    """[T, M, 3], from the vehicles' states, which come in every control period."""
     paths = {}
     with AnyReader([Path(bag)]) as reader:
         for connection, _, data in reader.messages(
@@ -42,7 +49,13 @@ def assert_safe(bag, uavs):
             state = reader.deserialize(data, connection.msgtype)
             stamp, at = state.header.stamp, state.position
             paths.setdefault((stamp.sec, stamp.nanosec), {})[connection.topic] = (at.x, at.y, at.z)
-    xyz = np.array([list(each.values()) for each in paths.values() if len(each) == uavs])
+    return np.array(
+        [[each[key] for key in sorted(each)] for each in paths.values() if len(each) == uavs]
+    )
+
+
+def assert_safe(bag, uavs):
+    xyz = flown_path(bag, uavs)
     gaps = np.linalg.norm(xyz[:, :, None, :2] - xyz[:, None, :, :2], axis=-1)
     assert len(xyz) > 150
     assert gaps[:, *np.triu_indices(uavs, 1)].min() >= 5
@@ -98,15 +111,50 @@ def test_steps_that_the_graph_did_not_order_end_the_run(start, probe):
 )
 def test_hostile_policies_cause_no_breach(policy, uavs):
     options = (*GAZEBO, *SMALL_FIELD, *sets(f"uavs.count={uavs}"), "--rate=max", "--record=bag")
-    result = result_of(
-        "run",
-        *options,
-        f"--policy=hostile:{policy}",
-        env=os.environ
-        | {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])},
-    )
+    result = result_of("run", *options, f"--policy=hostile:{policy}", env=with_hostile_policies())
     assert_safe("bag", uavs)
     assert result["interventions"] > 0
+
+
+@pytest.mark.parametrize(
+    ("place", "slot_s"),
+    [
+        (("site={style: high_rise}", "uavs.start=[[-6, 30], [150, 66]]", "uavs.altitude_m=70"), 12),
+        (("airspace.floor_m=90", "airspace.ceiling_m=100"), 0.2),
+    ],
+    ids=["towers", "starts at the ceiling"],
+)
+def test_a_hostile_policy_that_climbs_stays_in_the_airspace(place, slot_s):
+    overrides = (
+        *("area.size_m=400", "uavs.start_radius_m=100", "uavs.climb_mps=2.5", "users.count=1"),
+        *("airspace.no_fly=[{centre: [60, -40], radius_m: 30}]", *place),
+        *("time.duration_s=60", f"time.slot_s={slot_s}"),
+    )
+    options = (*GAZEBO, *sets(*overrides), "--rate=max", "--record=bag", "--policy=hostile:Rampage")
+    result_of("run", *options, env=with_hostile_policies())
+    path, scenario = flown_path("bag", 2), load_scenario("paper", overrides)
+    assert path[0, :, 2] == pytest.approx([scenario.uavs.altitude_m] * 2, abs=0.2)
+    assert np.ptp(path[..., 2], axis=0).min() > 7
+    assert_inside(scenario, path[10:])  # it is held a metre inside, which takes it a moment
+
+
+def test_a_drone_starts_over_a_hill_and_cannot_sink_through_it():
+    overrides = ("site={style: hills}", "area.size_m=1000", "uavs.start=[[400, 400]]")
+    scenario = load_scenario("paper", (*overrides, "uavs.altitude_m=40", "users.count=1"))
+    start = Episodes(scenario, NamedNoise(0, [0], range(1))).positions
+    [ground] = ground_z(scenario, [(400, 400)])
+    files = render_files(scenario, start, gui=False, film=False)
+    server, heights = Server(files, Timing.of(scenario), 1, gui=False, film=False), []
+    try:
+        for step in range(160):
+            server.step(velocities=[(0, 0, -4)], wait_s=0 if step else 1)
+            wait_until(lambda: server.arrived(0.05), pause=lambda: None)
+            heights.append(server.poses[0][3] - ground)
+    finally:
+        server.stop()
+    assert ground > 40
+    assert heights[0] == pytest.approx(40, abs=0.2)
+    assert -4 < min(heights) < 15  # on the ground, or on a tree
 
 
 def test_a_fleet_files_safety_margin_keeps_drones_that_far_apart():
@@ -114,10 +162,7 @@ def test_a_fleet_files_safety_margin_keeps_drones_that_far_apart():
         "origin: {latitude_deg: 47, longitude_deg: 8, altitude_m: 400}\nsafety: {margin_m: 25}"
     )
     options = (*GAZEBO, *SMALL_FIELD, "--rate=max", "--fleet=fleet.yaml")
-    hostile = os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])
-    ag_comm(
-        "run", *options, "--policy=hostile:ToOnePoint", env=os.environ | {"PYTHONPATH": hostile}
-    )
+    ag_comm("run", *options, "--policy=hostile:ToOnePoint", env=with_hostile_policies())
     one, other = np.load("out/trace.npz")["uav_xy"][0].transpose(1, 0, 2)
     assert np.linalg.norm(one - other, axis=1).min() == pytest.approx(5 + 25, abs=0.5)
 

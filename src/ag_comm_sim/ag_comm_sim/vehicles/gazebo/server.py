@@ -22,7 +22,7 @@ class Server:
     """`poses` holds each drone's latest [time, x, y, z, qw, qx, qy, qz]."""
 
     def __init__(
-        self, files: dict[str, str], timing: Timing, uavs: int, gui: bool, film: bool
+        self, files: dict[str, bytes], timing: Timing, uavs: int, gui: bool, film: bool
     ) -> None:
         found = find_gazebo()
         self._timing = timing
@@ -31,8 +31,8 @@ class Server:
         self.stepping = False
         self._scratch = tempfile.TemporaryDirectory(prefix="ag-comm-gazebo-")
         self.folder = Path(self._scratch.name)
-        for name, text in files.items():
-            (self.folder / name).write_text(text)
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
         self._log = self.folder / "log"
         self._unread = b""
         self.poses: dict[int, list[float]] = {}

@@ -151,11 +151,12 @@ class SimulatorNode(GraphNode):
             {"name": "chase", "position": {"x": x, "y": y, "z": z}, "orientation": facing_north}
         ]
         for user, at in enumerate(positions.users):
-            depth = -self.scenario.area.size_m if user in positions.absent_users else 0.0
+            ground_z = self.scenario.allowed_airspace.ground_z(np.array([[at.x], [at.y]])).item()
+            z = -self.scenario.area.size_m if user in positions.absent_users else ground_z
             places.append(
                 {
                     "name": f"user_{user}",
-                    "position": {"x": at.x, "y": at.y, "z": depth},
+                    "position": {"x": at.x, "y": at.y, "z": z},
                     "orientation": {"w": 1},
                 }
             )

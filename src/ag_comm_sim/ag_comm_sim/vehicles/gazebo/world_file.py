@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import ag_comm_sim
@@ -13,6 +14,7 @@ from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.colours import uav_rgb
 from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.vehicles.gazebo.scenery import scenery_files
 
 TEMPLATES = Path(ag_comm_sim.__file__).with_name("worlds")
 TOP_SPEED_MPS = 20.0
@@ -58,7 +60,7 @@ def glow(uav: int) -> list[float]:
     return [round(part**2.2, 4) for part in uav_rgb(uav)]
 
 
-def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) -> dict[str, str]:
+def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) -> dict[str, bytes]:
     """Users and cameras are only there to be looked at, so a run that nobody sees has none."""
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
@@ -66,13 +68,17 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
     size, uav_xyz = scenario.area.size_m, start.uav_xyz[..., 0].T.tolist()
     colours = [" ".join(map(str, glow(uav))) for uav in range(len(uav_xyz))]
     strongest = RadioModel(scenario).mean_power(start.links())[..., 0].argmax(axis=1).tolist()
+    user_xy = np.asarray(start.user_xy[..., 0])
+    user_xyz = np.vstack([user_xy, scenario.allowed_airspace.ground_z(user_xy)])
+    meshes = scenery_files(scenario, seen=gui or film)
     values = {
+        "on_site": bool(scenario.site),
+        "meshes": list(meshes),
         "size": size,
         "timing": Timing.of(scenario),
         "uavs": list(zip(uav_xyz, colours, strict=True)),
         "users": [
-            (xy, colours[uav])
-            for xy, uav in zip(start.user_xy[..., 0].T.tolist(), strongest, strict=True)
+            (xyz, colours[uav]) for xyz, uav in zip(user_xyz.T.tolist(), strongest, strict=True)
         ],
         "overview": f"0 {-0.9 * size} {1.05 * size} 0 0.93 1.5708",
         "chase": chase_pose(scenario, uav_xyz[0]),
@@ -80,7 +86,7 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
         "film": film,
         "frame_hz": _FRAMES / scenario.time.duration_s if film else 1,
     }
-    return {
-        name: environment.get_template(f"{name}.jinja").render(values)
+    return meshes | {
+        name: environment.get_template(f"{name}.jinja").render(values).encode()
         for name in ("field.sdf", "window.config")
     }

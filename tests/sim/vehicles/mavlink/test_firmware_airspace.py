@@ -1,0 +1,91 @@
+"""Flights through an airspace, judged by true positions against the site's rasters and the zones."""
+
+import numpy as np
+import pytest
+
+from ag_comm_sim.scenario_files import load_scenario
+from trespass import ground_z, least_distance_m
+
+HOSTILE = ("--policy=hostile:Rampage",)
+FAST = ("uavs.speed_mps=8", "users.count=1")
+# A 208 m tower stands at (20, 115), and one of 92 m at (70, -70).
+TOWERS = ("site={style: high_rise}", "area.size_m=400", *FAST)
+HILLS = ("site={style: hills}", "area.size_m=1000", *FAST)
+ON_THE_SQUARE = [(5, 20, 0), (5, -15, 0)]
+
+
+def zone(x, y, radius_m):
+    return f"airspace.no_fly=[{{centre: [{x}, {y}], radius_m: {radius_m}}}]"
+
+
+def fly_whole(field):
+    field.set_up()
+    field.serve(HOSTILE)
+    began = field.now
+    outcome = field.finish()
+    field.judge()
+    assert (outcome.code, outcome.summary, outcome.served_whole) == (0, "", True), outcome.log
+    assert max(field.trespass_m().values()) <= 0
+    return field.positions(began, began + field.scenario.time.duration_s), outcome
+
+
+def test_among_towers_a_hostile_policy_climbs_and_dives_inside_the_airspace(field):
+    field.start(
+        ON_THE_SQUARE,
+        *(*TOWERS, zone(-65, 15, 25), "uavs.start=[[-140, 10], [-20, -130]]"),
+        *("uavs.altitude_m=75", "uavs.climb_mps=2.5", "time.duration_s=60", "time.slot_s=4"),
+    )
+    served, outcome = fly_whole(field)
+    assert np.ptp(served[..., 2], axis=0).min() > 15
+    assert np.diff(served[..., 2]).min() >= 5
+    assert "may cross a no-fly zone" in outcome.log
+
+
+def test_level_drones_are_led_over_a_hillside_to_starts_at_their_own_heights(field):
+    homes = [(-130, -225, 0), (-210, -175, 0)]
+    starts = [[-330, -330], [-100, -80]]  # the first drone's is the higher
+    overrides = (*HILLS, zone(-200, -290, 30), f"uavs.start={starts}", "uavs.altitude_m=50")
+    ground = ground_z(
+        load_scenario("test-field", overrides), [*homes, *((*each, 0) for each in starts)]
+    )
+    field.start([(x, y, z) for (x, y, _), z in zip(homes, ground, strict=False)], *overrides)
+    served, _ = fly_whole(field)
+    assert np.abs(served[..., 2] - (ground[2:] + 50)).max() < 2
+
+
+def test_a_failsafe_return_from_wherever_a_policy_has_led_clears_the_buildings(field):
+    """The zone only draws the drones to the far side of the 92 m tower."""
+    field.start(
+        ON_THE_SQUARE,
+        *(*TOWERS, zone(140, -150, 5), "uavs.start=[[20, -130], [140, 0]]"),
+        *("uavs.altitude_m=80", "uavs.climb_mps=2.5", "time.duration_s=100"),
+    )
+    field.set_up()
+    field.serve(HOSTILE)
+    field.wait(34)
+    field.cut_links()
+    field.finish()
+    field.judge()
+    path = field.positions().reshape(-1, 3)
+    assert least_distance_m(field.scenario.surface, path[path[:, 2] > 20]) >= 5
+
+
+@pytest.mark.parametrize(
+    ("home", "overrides", "cause"),
+    [
+        ((5, 20, 14), (), "502 m above sea level, but the site's ground there is at 488 m"),
+        ((230, 20, 0), (), "30 m off the site"),
+        ((32, 20, 0), (), "from a building or a tree, and its climb must be 17 m clear"),
+        ((5, 20, 0), (zone(0, 0, 40),), "may not take off where it stands: it is in a no-fly zone"),
+        ((5, 20, 0), ("uavs.start=[[0, 185]]",), "straight return from there would need a height"),
+        (
+            (5, 20, 0),
+            ("airspace.no_fly=[{polygon: [[-90, -300], [-80, -300], [-80, 300], [-90, 300]]}]",),
+            "no route through the airspace leads from its home to its start at [-140, 10]",
+        ),
+    ],
+    ids=["height", "off the site", "building", "zone", "behind a tower", "no route"],
+)
+def test_what_the_airspace_forbids_is_refused_before_arming(field, home, overrides, cause):
+    field.start([home], *TOWERS, "uavs.start=[[-140, 10]]", "uavs.altitude_m=90", *overrides)
+    assert cause in field.refusal()
