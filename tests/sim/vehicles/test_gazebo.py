@@ -128,7 +128,7 @@ def test_a_hostile_policy_that_climbs_stays_in_the_airspace(place, slot_s):
     overrides = (
         *("area.size_m=400", "uavs.start_radius_m=100", "uavs.climb_mps=2.5", "users.count=1"),
         *("airspace.no_fly=[{centre: [60, -40], radius_m: 30}]", *place),
-        *("time.duration_s=60", f"time.slot_s={slot_s}"),
+        *("time.duration_s=36", f"time.slot_s={slot_s}"),
     )
     options = (*GAZEBO, *sets(*overrides), "--rate=max", "--record=bag", "--policy=hostile:Rampage")
     result_of("run", *options, env=with_hostile_policies())

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, limit_norm
+from ag_comm_sim.arrays import limit_norm
 from ag_comm_sim.flight.motion import in_three_dimensions
 from ag_comm_sim.flight.surroundings import ObstacleMap, Surroundings
 from ag_comm_sim.scenario import Scenario
@@ -31,15 +31,15 @@ _RECOVERY_S = 2.5
 _CREEP = 0.02  # of the commanded speed
 _STEADY = 0.85  # commands that agree this well with their own average are not slowed
 
-Wall: TypeAlias = tuple[Array, float]  # a level direction, and the greatest speed along it
+Wall: TypeAlias = tuple[np.ndarray, float]  # a level direction, and the greatest speed along it
 
 
 @dataclass(frozen=True, slots=True)
 class Body:
     """A vehicle as last seen."""
 
-    xyz: Array
-    velocity: Array
+    xyz: np.ndarray
+    velocity: np.ndarray
     error_m: float = 0.0
     age_s: float = 0.0  # over a radio link, this includes the round trip
 
@@ -50,7 +50,7 @@ class Steadier:
     def __init__(self, axes: int) -> None:
         self._mean, self._mean_speed, self._gain = np.zeros(axes), 0.0, 1.0
 
-    def __call__(self, wanted: Array, seconds: float) -> Array:
+    def __call__(self, wanted: np.ndarray, seconds: float) -> np.ndarray:
         share = 1 - math.exp(-seconds / _MEMORY_S)
         self._mean += share * (wanted - self._mean)
         self._mean_speed += share * (math.hypot(*wanted) - self._mean_speed)
@@ -99,7 +99,7 @@ class SafetyStage:
         """Stay inside, even if the vehicle keeps a velocity for `run_on_s` once its link has failed."""
         self._obstacles, self._run_on_s = obstacles, run_on_s
 
-    def start_at(self, xyz: Array) -> None:
+    def start_at(self, xyz: np.ndarray) -> None:
         """Obey the scenario's airspace, and keep the height of a start, or one just inside the band."""
         airspace, self.altitude_m = self._scenario.allowed_airspace, float(xyz[2])
         lowest, highest = (each.item() for each in airspace.band(xyz[:2, None]))
@@ -107,7 +107,7 @@ class SafetyStage:
         self.altitude_m = _clip(self.altitude_m, lowest + margin_m, highest - margin_m)
         self.obey(self.map_of(airspace))
 
-    def fence_transit(self, ring: Array) -> None:
+    def fence_transit(self, ring: np.ndarray) -> None:
         """Let `travel` leave the field, within a convex ring [N, 2] around the origin."""
         self._transit_area = []
         for start, end in itertools.pairwise(ring):
@@ -115,7 +115,7 @@ class SafetyStage:
             distance_m = float(normal @ start)
             self._transit_area.append((normal * np.sign(distance_m), abs(distance_m)))
 
-    def inside_field(self, xy: Array, own: Body) -> Array:
+    def inside_field(self, xy: np.ndarray, own: Body) -> np.ndarray:
         """The nearest point at which this vehicle may serve."""
         reach_m = max(self._scenario.edge_m - self.limits.margin_m - own.error_m, 0.0)
         return np.clip(xy, -reach_m, reach_m)
@@ -126,8 +126,8 @@ class SafetyStage:
         )
 
     def serve(
-        self, wanted: Array, age_s: float, own: Body, peers: Sequence[Body], seconds: float
-    ) -> Array:
+        self, wanted: np.ndarray, age_s: float, own: Body, peers: Sequence[Body], seconds: float
+    ) -> np.ndarray:
         """The velocity [3] for the next `seconds`, given a command [2 or 3] that is `age_s` old."""
         usable = age_s <= self._timeout_s and np.isfinite(wanted).all()
         wanted = self._possible(in_three_dimensions(wanted) if usable else np.zeros(3), seconds)
@@ -144,7 +144,7 @@ class SafetyStage:
         self.interventions += bool(not usable or changed_mps > _NOTICEABLE_MPS)
         return allowed
 
-    def travel(self, target_xy: Array, own: Body, peers: Sequence[Body]) -> Array:
+    def travel(self, target_xy: np.ndarray, own: Body, peers: Sequence[Body]) -> np.ndarray:
         """The velocity [3] toward a point of the transit area. It passes peers on the right."""
         offset = target_xy - own.xyz[:2]
         distance = math.hypot(*offset)
@@ -156,7 +156,7 @@ class SafetyStage:
         level = self._passing(swerving, own, peers)
         return self._confined(level, 0.0, walls, own, climbs=True, within_m=distance)
 
-    def _possible(self, wanted: Array, seconds: float) -> Array:
+    def _possible(self, wanted: np.ndarray, seconds: float) -> np.ndarray:
         """A command [3] within the speed limits, and steadied."""
         most_mps = min(self._scenario.uavs.climb_mps, self.limits.climb_mps)
         parts = [limit_norm(wanted[:2], self.speed_mps), wanted[2:].clip(-most_mps, most_mps)]
@@ -167,13 +167,13 @@ class SafetyStage:
 
     def _confined(
         self,
-        level: Array,
+        level: np.ndarray,
         climb: float,
         walls: list[Wall],
         own: Body,
         climbs: bool,
         within_m: float = math.inf,
-    ) -> Array:
+    ) -> np.ndarray:
         """The velocity [3] that keeps to `walls` and the airspace, on a way that ends `within_m`."""
         band = None
         if self._obstacles:
@@ -201,7 +201,7 @@ class SafetyStage:
         """What it keeps between itself and a wall."""
         return self.limits.margin_m + own.error_m
 
-    def _stopping_leg(self, velocity: Array, own: Body) -> Array:
+    def _stopping_leg(self, velocity: np.ndarray, own: Body) -> np.ndarray:
         speed = math.hypot(*velocity)
         return velocity * self.limits.stopping_m(speed, own.age_s + self._run_on_s) / (speed + 1e-9)
 
@@ -211,7 +211,7 @@ class SafetyStage:
         assert self._obstacles
         return min(sight_m, _MOST_CELLS_IN_SIGHT * self._obstacles.cell_m)
 
-    def _shut(self, near: Surroundings, own: Body, climbs: bool) -> Array:
+    def _shut(self, near: Surroundings, own: Body, climbs: bool) -> np.ndarray:
         """The cells to stay out of. Half the margin of height is left for the vehicle to stray in."""
         z, climb, margin_m = float(own.xyz[2]), float(own.velocity[2]), self.limits.height_margin_m
         if not climbs:
@@ -225,7 +225,7 @@ class SafetyStage:
         )
 
     def _band(
-        self, near: Surroundings, shut: Array, level: Array, own: Body, within_m: float
+        self, near: Surroundings, shut: np.ndarray, level: np.ndarray, own: Body, within_m: float
     ) -> tuple[float, float] | None:
         """The heights that suit where it cannot help going and, if any do, where it wants to go."""
         room_m = self._room_m(own)
@@ -236,8 +236,8 @@ class SafetyStage:
         return near.band(passed, self.limits.height_margin_m)
 
     def _deflected(
-        self, level: Array, near: Surroundings, shut: Array, own: Body, within_m: float
-    ) -> Array:
+        self, level: np.ndarray, near: Surroundings, shut: np.ndarray, own: Body, within_m: float
+    ) -> np.ndarray:
         """Along the heading that gains most ground, since the steps of a wall of cells would catch it."""
         headings, free_m = near.fan(level, shut & (near.distance_m < within_m), self._room_m(own))
         speeds, delay_s = headings @ level, own.age_s + self._run_on_s
@@ -265,7 +265,7 @@ class SafetyStage:
 
     # Peers and fences
 
-    def _passing(self, velocity: Array, own: Body, peers: Sequence[Body]) -> Array:
+    def _passing(self, velocity: np.ndarray, own: Body, peers: Sequence[Body]) -> np.ndarray:
         """Slowed beside a peer: at speed, either one's turn closes the gap before the other can."""
         gaps = (math.dist(own.xyz[:2], peer.xyz[:2]) - self.keep_out_m(own, peer) for peer in peers)
         room_m = min(gaps, default=math.inf)
@@ -274,19 +274,21 @@ class SafetyStage:
         )
 
     def _wall(
-        self, toward: Array, room_m: float, doubt_m: float, own: Body, run_on_s: float = 0.0
+        self, toward: np.ndarray, room_m: float, doubt_m: float, own: Body, run_on_s: float = 0.0
     ) -> Wall:
         """Doubt slows a vehicle; only a breach turns it."""
         if room_m < 0:
             return toward, max(room_m / _RETREAT_S, -self.speed_mps)
         return toward, self.limits.speed_to_stop_within(room_m - doubt_m, own.age_s + run_on_s)
 
-    def _fixed_wall(self, toward: Array, room_m: float, own: Body, run_on_s: float = 0.0) -> Wall:
+    def _fixed_wall(
+        self, toward: np.ndarray, room_m: float, own: Body, run_on_s: float = 0.0
+    ) -> Wall:
         """Over a slow link, the vehicle has closed on it further than its reading shows."""
         unseen_m = max(float(toward @ own.velocity[:2]), 0.0) * own.age_s
         return self._wall(toward, room_m, unseen_m, own, run_on_s)
 
-    def _fence(self, own: Body, sides: Sequence[tuple[Array, float]]) -> Iterator[Wall]:
+    def _fence(self, own: Body, sides: Sequence[tuple[np.ndarray, float]]) -> Iterator[Wall]:
         for toward, distance_m in sides:
             reach = distance_m - self.limits.margin_m - own.error_m
             yield self._fixed_wall(toward, reach - float(toward @ own.xyz[:2]), own)
@@ -305,7 +307,7 @@ def _clip(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
 
 
-def _within(velocity: Array, walls: Sequence[Wall]) -> Array:
+def _within(velocity: np.ndarray, walls: Sequence[Wall]) -> np.ndarray:
     """Slide along the walls; then slow down until none is crossed, which standing still achieves."""
     for _ in range(4):
         crossed = False

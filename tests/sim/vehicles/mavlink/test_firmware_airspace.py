@@ -18,9 +18,21 @@ def zone(x, y, radius_m):
     return f"airspace.no_fly=[{{centre: [{x}, {y}], radius_m: {radius_m}}}]"
 
 
-def fly_whole(field):
+def serve_hostile(field):
+    for drone in field.drones:
+        drone.set(**field.pick({}, {"BATT_CAPACITY": 11_000}))  # its simulator's lasts 7 minutes
     field.set_up()
     field.serve(HOSTILE)
+
+
+def only_on(autopilot, field):
+    """For a long case in which the stand-ins do not differ."""
+    if field.autopilot != autopilot and not field.rate:
+        pytest.skip("flown on the other stand-in")
+
+
+def fly_whole(field):
+    serve_hostile(field)
     began = field.now
     outcome = field.finish()
     field.judge()
@@ -42,6 +54,7 @@ def test_among_towers_a_hostile_policy_climbs_and_dives_inside_the_airspace(fiel
 
 
 def test_level_drones_are_led_over_a_hillside_to_starts_at_their_own_heights(field):
+    only_on("px4", field)
     homes = [(-130, -225, 0), (-210, -175, 0)]
     starts = [[-330, -330], [-100, -80]]  # the first drone's is the higher
     overrides = (*HILLS, zone(-200, -290, 30), f"uavs.start={starts}", "uavs.altitude_m=50")
@@ -55,13 +68,13 @@ def test_level_drones_are_led_over_a_hillside_to_starts_at_their_own_heights(fie
 
 def test_a_failsafe_return_from_wherever_a_policy_has_led_clears_the_buildings(field):
     """The zone only draws the drones to the far side of the 92 m tower."""
+    only_on("ardupilot", field)
     field.start(
         ON_THE_SQUARE,
         *(*TOWERS, zone(140, -150, 5), "uavs.start=[[20, -130], [140, 0]]"),
         *("uavs.altitude_m=80", "uavs.climb_mps=2.5", "time.duration_s=100"),
     )
-    field.set_up()
-    field.serve(HOSTILE)
+    serve_hostile(field)
     field.wait(34)
     field.cut_links()
     field.finish()

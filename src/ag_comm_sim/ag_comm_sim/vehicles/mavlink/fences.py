@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 import shapely
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.site.zones import Zone
 from ag_comm_sim.vehicles.mavlink.port import Message
 
@@ -19,7 +19,9 @@ _CIRCLES = (mavlink.MAV_CMD_NAV_FENCE_CIRCLE_INCLUSION, mavlink.MAV_CMD_NAV_FENC
 Shape = tuple[shapely.Geometry, bool]  # and whether the drone must stay inside it
 
 
-def fence_shapes(items: Sequence[Message], to_field: Callable[[int, int], Array]) -> list[Shape]:
+def fence_shapes(
+    items: Sequence[Message], to_field: Callable[[int, int], np.ndarray]
+) -> list[Shape]:
     """A polygon is a run of items, each of which gives the number of its corners."""
     shapes, corners = [], []
     for item in items:

@@ -15,7 +15,6 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.starts import at_altitude
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import FlightLimits
@@ -40,7 +39,7 @@ def _under_ceiling(airspace: Airspace, ceiling_m: float) -> Airspace:
 
 @dataclass(frozen=True)
 class Home:
-    xyz: Array  # as the drone read it on the ground
+    xyz: np.ndarray  # as the drone read it on the ground
     error_m: float
     height_error_m: float
     return_speed_mps: float
@@ -58,13 +57,13 @@ class Formation:
         scenario: Scenario,
         limits: FlightLimits,
         homes: Mapping[int, Home],
-        starts_xy: Array | None = None,
+        starts_xy: np.ndarray | None = None,
     ) -> None:
         self._scenario, self._limits = scenario, limits
         self.airspace = _under_ceiling(scenario.allowed_airspace, scenario.airspace.real_ceiling_m)
         # Whether each drone keeps one height from its climb to its descent.
         self.is_level = self.airspace.is_uniform and not scenario.uavs.climb_mps
-        xy = np.array(scenario.uav_start_xy).T if starts_xy is None else np.asarray(starts_xy)
+        xy = np.array(scenario.uav_start_xy).T if starts_xy is None else starts_xy
         self.starts = at_altitude(self.airspace, xy, scenario.uavs.altitude_m)
         # From the lowest layer up.
         self._order = sorted(homes, key=lambda uav: (self.starts[2, uav], uav))
@@ -142,7 +141,7 @@ class Formation:
 
     def _misfit_m(self, uav: int) -> float:
         """How far above the ground it read while it stood there."""
-        xyz = np.asarray(self.homes[uav].xyz)
+        xyz = self.homes[uav].xyz
         return float(xyz[2] - self.airspace.ground_z(xyz[:2, None]).item())
 
     def _height_error_m(self, uav: int) -> float:

@@ -63,7 +63,7 @@ class Itinerary:
         self.return_floor: Grid | None = None
         self.problem = ""
         self._for_routes: list[_Share] = []  # the one with most room first
-        self._measured_at, self._detour_m = np.asarray(self._home.xyz), 0.0
+        self._measured_at, self._detour_m = self._home.xyz, 0.0
         if formation.is_level:
             return
         self.return_floor = self._return_floor()

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body
 from ag_comm_sim.scenario.fleet import Drone, Fleet
 from ag_comm_sim.vehicles.mavlink.autopilot_messages import AutopilotMessages
@@ -205,7 +204,7 @@ class Link:
         assert body is not None
         return body
 
-    def to_field(self, latitude_e7: int, longitude_e7: int, altitude_mm: int = 0) -> Array:
+    def to_field(self, latitude_e7: int, longitude_e7: int, altitude_mm: int = 0) -> np.ndarray:
         east, north = self.origin.to_field(latitude_e7 / 1e7, longitude_e7 / 1e7)
         return np.array([east, north, altitude_mm / 1e3 - self.origin.altitude_m])
 
@@ -215,7 +214,7 @@ class Link:
         padded = (*arguments, *[0.0] * (7 - len(arguments)))
         self.port.sender.command_long_send(*self.target, command, min(attempt, 255), *padded)
 
-    def send_setpoint(self, east_north_up: Array, local_up_m: float | None = None) -> None:
+    def send_setpoint(self, east_north_up: np.ndarray, local_up_m: float | None = None) -> None:
         """A velocity and, if given, a height to hold in the autopilot's local frame."""
         east, north, up = map(float, east_north_up)
         ignored = _VELOCITY_ONLY

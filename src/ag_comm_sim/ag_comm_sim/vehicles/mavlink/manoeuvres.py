@@ -8,7 +8,6 @@ import math
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import Mode
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S
@@ -36,7 +35,7 @@ _FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
 _DESCENT_MPS = 0.7
 
 
-def _still(_: Body) -> Array:
+def _still(_: Body) -> np.ndarray:
     return np.zeros(3)
 
 
@@ -62,12 +61,12 @@ class Manoeuvres:
         return Traffic(self._uav, self._formation, self._orders.peers)
 
     @property
-    def xyz(self) -> Array:
+    def xyz(self) -> np.ndarray:
         return self._link.known_body.xyz
 
     @property
     def way_home_s(self) -> float:
-        level_s = self._itinerary.way_home_m(np.asarray(self.xyz)) / self._stage.speed_mps
+        level_s = self._itinerary.way_home_m(self.xyz) / self._stage.speed_mps
         return level_s + self._height_m / _DESCENT_MPS
 
     def arm(self) -> Steps:
@@ -121,7 +120,7 @@ class Manoeuvres:
         link = self._link
         if not self._over_home:
             self.phase = "return"
-            yield from self._travel(self._itinerary.way_home(np.asarray(self.xyz)))
+            yield from self._travel(self._itinerary.way_home(self.xyz))
             wait_s = self._formation.wait_s(self._uav)
             yield from wait(link, lambda: self.traffic.descent_is_clear(), wait_s)
             self._over_home = True
@@ -196,7 +195,7 @@ class Manoeuvres:
     def _height_m(self) -> float:
         return max(float(self.xyz[2] - self.home[2]), 0.0)
 
-    def _steer_to(self, target_xy: Array) -> None:
+    def _steer_to(self, target_xy: np.ndarray) -> None:
         self.setpoints.steer = lambda body: self._stage.travel(
             target_xy, body, list(self.traffic.obstacles(body))
         )

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.faults import FAILSAFE
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
@@ -33,7 +32,7 @@ class Mission:
         link: Link,
         scenario: Scenario,
         fleet: Fleet,
-        starts_xy: Array,
+        starts_xy: np.ndarray,
         say: Callable[[str], object],
         propose: Propose,
     ) -> None:
@@ -212,7 +211,7 @@ class Mission:
 
     # The plan
 
-    def _flight(self, starts_xy: Array) -> Steps:
+    def _flight(self, starts_xy: np.ndarray) -> Steps:
         link, uav = self.link, self.link.drone.uav
         clearance = self._clearance = yield from self.preflight.run(self.stage, starts_xy)
         self.stage.altitude_m = float(clearance.itinerary.over_home[2])
@@ -234,7 +233,7 @@ class Mission:
         while True:
             yield
 
-    def _intention(self, clearance: Clearance, home: Array) -> str:
+    def _intention(self, clearance: Clearance, home: np.ndarray) -> str:
         itinerary = clearance.itinerary
         latitude, longitude = self._fleet.origin.to_earth(*itinerary.way_out[:2, -1])
         way_m = np.hypot(*np.diff(itinerary.way_out[:2], prepend=home[:2, None])).sum()
@@ -249,7 +248,7 @@ class Mission:
         ]
         return " ".join(filter(None, sentences))
 
-    def _serve(self, drone: Manoeuvres, body: Body) -> Array:
+    def _serve(self, drone: Manoeuvres, body: Body) -> np.ndarray:
         orders = self.orders
         started = math.isfinite(orders.velocity_age_s)  # waiting for the others is no stale command
         return self.stage.serve(

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.vehicles.mavlink.formation import Home
 from ag_comm_sim.vehicles.mavlink.traffic import Peer
 
@@ -16,7 +15,7 @@ class Orders:
     """The vehicle node keeps it up to date."""
 
     cleared: bool = False
-    velocity: Array = field(default_factory=lambda: np.zeros(2))
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     velocity_age_s: float = math.inf
     peers: Mapping[int, Peer] = field(default_factory=dict)
     homes: dict[int, Home] = field(default_factory=dict)  # the peers'

@@ -9,7 +9,6 @@ from typing import TypeAlias
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
@@ -63,7 +62,7 @@ class Preflight:
         self.profile: AutopilotProfile | None = None
         self.home: Home | None = None  # for the peers, once it is known
 
-    def run(self, stage: SafetyStage, starts_xy: Array) -> Generator[None, None, Clearance]:
+    def run(self, stage: SafetyStage, starts_xy: np.ndarray) -> Generator[None, None, Clearance]:
         """Raises FlightError with all that is wrong. `starts_xy` is the whole fleet's [2, M]."""
         link = self._link
         profile = self.profile = yield from self._connect()
@@ -294,12 +293,12 @@ class Preflight:
         elif body.error_m > limits.worst_position_error_m:
             yield f"its position is only good to {body.error_m:.1f} m"
         elif problem := home_problem(
-            self._scenario, limits, np.asarray(body.xyz), body.error_m, link.origin.altitude_m
+            self._scenario, limits, body.xyz, body.error_m, link.origin.altitude_m
         ):
             yield problem
 
     def _join_fleet(
-        self, return_speed_mps: float, starts_xy: Array
+        self, return_speed_mps: float, starts_xy: np.ndarray
     ) -> Generator[None, None, Formation]:
         link, orders, body = self._link, self._orders, self._link.known_body
         self.home = Home(body.xyz, body.error_m, link.height_error_m, return_speed_mps)

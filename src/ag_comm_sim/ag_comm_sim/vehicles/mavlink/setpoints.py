@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile
 from ag_comm_sim.vehicles.mavlink.link import Link
@@ -20,7 +19,9 @@ class SetpointStream:
 
     def __init__(self, link: Link, profile: AutopilotProfile, stage: SafetyStage) -> None:
         self._link, self._profile, self._stage = link, profile, stage
-        self.steer: Callable[[Body], Array] | None = None  # gives the velocity [3]; None sends none
+        self.steer: Callable[[Body], np.ndarray] | None = (
+            None  # gives the velocity [3]; None sends none
+        )
         self.period_s = _PERIOD_S  # since the setpoint before
         self._sent_at = -math.inf
         self._holding = False

@@ -11,7 +11,6 @@ from ag_comm_msgs import msg
 from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
 
-from ag_comm_sim.arrays import Array
 from ag_comm_sim.flight.faults import FAILSAFE, save_fault
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
@@ -118,7 +117,7 @@ class MavlinkVehicle(VehicleNode):
             behind_s = min(body.age_s - self._link.delay_s / 2, _LONGEST_EXTRAPOLATION_S)
             self.report(tick, body.xyz + body.velocity * behind_s)
 
-    def on_setpoint(self, stamp: int, velocity: Array) -> None:
+    def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
         if self._mission.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
             self._mission.orders.velocity = velocity
             self._setpoint_at, self._setpoint_stamp = self._now, stamp
