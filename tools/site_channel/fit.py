@@ -15,16 +15,18 @@ from safetensors.numpy import save_file
 from torch import Tensor, nn
 from traces import CAP_DB, Trace, read_traces
 
-from ag_comm_sim.channels.site import reflections
+from ag_comm_sim.channels.site import directions, reflections
+from ag_comm_sim.channels.site.cells import Cells
 from ag_comm_sim.channels.site.lookup import Lookup
-from ag_comm_sim.channels.site.table import Table
+from ag_comm_sim.channels.site.survey import Surveyor
+from ag_comm_sim.channels.site.table import closed
 from ag_comm_sim.site.surface import HANDSET_M
 
 HIDDEN = (64, 64, 64, 64)
 BATCH = 1024
 LARGEST_WEIGHT = 511
 EXACT_BELOW = 2**24  # float32 holds every whole number up to here
-INPUT_MEAN, INPUT_SPREAD = 24.0, 20.0
+INPUT_MEAN, INPUT_SPREAD = 16.0, 16.0
 OUTPUT_MEAN, OUTPUT_SPREAD = 60.0, 40.0
 
 
@@ -39,37 +41,45 @@ class Samples(NamedTuple):
     loss_db: Tensor
 
 
-def gather(traces: Sequence[Trace]) -> tuple[np.ndarray, Samples]:
-    """The skyline of every cell that was traced, and the links."""
-    skylines, columns = [], []
+def gather(traces: Sequence[Trace]) -> tuple[list[Tensor], Samples]:
+    """The network's inputs [2, cells, bearings, inputs], plain and mirrored, and the links."""
+    skylines, escaping, columns = [], [], []
     for _, group in groupby(traces, lambda trace: trace.town):
         maps = list(group)
-        table = Table(maps[0].site(), maps[0].carrier_hz)
-        raster_cell = table.cells.raster_cell(maps[0].user_xy)
-        rows = table.rows(raster_cell)[:, None, None]
-        cell = sum(map(len, skylines)) + np.arange(len(rows))
-        skylines.append(table.surveyor.survey(table.cells.viewpoints(raster_cell)).skyline)
+        site = maps[0].site()
+        cells, surveyor = Cells(site), Surveyor(site)
+        survey = surveyor.survey(cells.viewpoints(cells.raster_cell(maps[0].user_xy)))
+        rows = np.arange(len(survey.skyline))
+        cell = sum(map(len, skylines)) + rows
+        skylines.append(survey.skyline)
+        escaping.append(survey.escaping)
+        obstacles = closed(survey.obstacles)
         for trace in maps:
             links = trace.links()
-            lookup = Lookup(table, rows, links, links.uav_z - HANDSET_M)
-            columns.append(
-                [
-                    cell,
-                    lookup.turns,
-                    reflections.elevation_index(lookup.elevation),
-                    lookup.direct(trace.carrier_hz)[0] ** 2,
-                    np.full(len(cell), reflections.octaves(trace.carrier_hz)),
-                    trace.loss_db().clip(max=CAP_DB),
-                ]
-            )
+            lookup = Lookup(rows[:, None, None], *links.offset, links.uav_z - HANDSET_M)
+            (roofs,) = lookup.direct(obstacles, surveyor.strides, trace.carrier_hz)
+            octaves = np.full(len(cell), reflections.octaves(trace.carrier_hz))
+            elevation = directions.elevation_index(lookup.elevation)
+            loss_db = trace.loss_db().clip(max=CAP_DB)
+            columns.append([cell, lookup.turns, elevation, roofs**2, octaves, loss_db])
+    views = reflections.inputs(with_mirror_images(skylines), with_mirror_images(escaping))
     joined = (np.concatenate(each, axis=None) for each in zip(*columns, strict=True))
-    return np.concatenate(skylines), Samples(*(torch.tensor(each).float() for each in joined))
+    return (
+        [torch.from_dlpack(view).unflatten(0, (2, -1)) for view in views],
+        Samples(*(torch.tensor(each).float() for each in joined)),
+    )
+
+
+def with_mirror_images(towns: list[np.ndarray]) -> np.ndarray:
+    """Values [cells, bearings, ...] of all towns, then the same with north and south swapped."""
+    plain = np.concatenate(towns)
+    return np.concatenate([plain, np.roll(plain[:, ::-1], 1, axis=1)])
 
 
 class Network(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        widths = (inputs, *HIDDEN, reflections.ELEVATIONS)
+        widths = (inputs, *HIDDEN, directions.ELEVATIONS)
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
         self.carrier = nn.Parameter(torch.zeros(HIDDEN[0]))
 
@@ -83,21 +93,22 @@ class Network(nn.Module):
         return [*found, (last(found[-1]) * OUTPUT_SPREAD + OUTPUT_MEAN).clamp(0, 255)]
 
 
-def draw(views: Tensor, samples: Samples, count: int) -> tuple[Tensor, Tensor, Samples]:
+def draw(views: list[Tensor], samples: Samples, count: int) -> tuple[Tensor, Tensor, Samples]:
     """Random links, half of them mirrored: the views from the bearings on each side, and their shares."""
     chosen = torch.randint(len(samples.cell), (count,))
     batch = Samples(*(column[chosen] for column in samples))
     mirrored = torch.randint(2, (count,))
-    bearing = torch.where(mirrored > 0, 1 - batch.turns, batch.turns) * reflections.BEARINGS
+    bearing = torch.where(mirrored > 0, 1 - batch.turns, batch.turns) * directions.BEARINGS
     sides = bearing.floor() + torch.arange(2)[:, None]
-    seen = views[mirrored, batch.cell.long(), sides.long() % reflections.BEARINGS]
+    where = (mirrored, batch.cell.long(), sides.long() % directions.BEARINGS)
+    seen = torch.cat([view[where] for view in views], dim=-1)
     return seen, 1 - (bearing - sides).abs(), batch
 
 
 def error_db(network: Network, seen: Tensor, shares: Tensor, batch: Samples) -> Tensor:
     """The mean error of the channel's loss, interpolated as the table is."""
     codes = network.activations(seen, batch.octaves)[-1]
-    heights = (1 - (batch.elevation[:, None] - torch.arange(reflections.ELEVATIONS)).abs()).relu()
+    heights = (1 - (batch.elevation[:, None] - torch.arange(directions.ELEVATIONS)).abs()).relu()
     code = (codes * shares[..., None] * heights).sum(dim=(0, 2))
     reflected = 10 ** ((reflections.STRONGEST_DB - reflections.STEP_DB * code) / 10)
     loss_db = -10 * torch.log10(batch.direct + reflected)
@@ -106,8 +117,8 @@ def error_db(network: Network, seen: Tensor, shares: Tensor, batch: Samples) -> 
     return (loss_db - batch.loss_db).abs().mean()
 
 
-def train(views: Tensor, samples: Samples, steps: int) -> Network:
-    network = Network(views.shape[-1])
+def train(views: list[Tensor], samples: Samples, steps: int) -> Network:
+    network = Network(sum(view.shape[-1] for view in views))
     matrices = [layer.weight for layer in network.layers[:-1]]
     others = [each for each in network.parameters() if all(each is not one for one in matrices)]
     optimisers = [torch.optim.Muon(matrices, 0.02, 0.02), torch.optim.Adam(others, 4e-3)]
@@ -154,14 +165,12 @@ def in_whole_numbers(network: Network, seen: Tensor, octaves: Tensor) -> dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", type=Path)
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=25_000)
     options = parser.parse_args()
 
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    skylines, samples = gather(read_traces(options.traces))
-    both = np.concatenate([skylines, np.roll(skylines[:, ::-1], 1, axis=1)])
-    views = torch.from_numpy(reflections.turned(both)).unflatten(0, (2, -1))
+    views, samples = gather(read_traces(options.traces))
     network = train(views, samples, options.steps)
     seen, _, batch = draw(views, samples, 20_000)
     weights = in_whole_numbers(network, seen, batch.octaves)

@@ -43,6 +43,15 @@ def centres_m(cell_m: float) -> np.ndarray:
     return np.stack(np.meshgrid(along, along))
 
 
+def shrink(scene: rt.Scene, percent: int) -> None:
+    """Narrow the streets and keep the heights, which makes another town out of a real one."""
+    parameters = mitsuba.traverse(scene.mi_scene)
+    for key in [key for key in parameters.keys() if key.endswith("vertex_positions")]:  # noqa: SIM118
+        vertices = parameters[key].numpy().reshape(-1, 3) * [percent / 100, percent / 100, 1]
+        parameters[key] = mitsuba.Float(vertices.ravel().astype(np.float32))
+    parameters.update()
+
+
 def middle(scene: rt.Scene) -> np.ndarray:
     """Where in the scene the field's origin is [3]."""
     x, y, _ = scene.mi_scene.bbox().center()
@@ -94,10 +103,15 @@ def main() -> None:
     parser.add_argument("--carrier-mhz", type=int, default=2000)
     parser.add_argument("--heights", type=float, nargs="+", default=[60, 90, 120] * 2)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--percent", type=int, default=100, help="of the scene's width")
     options = parser.parse_args()
 
     drjit.set_thread_count(1)
     scene = open_scene(options.scene, options.carrier_mhz * 1e6)
+    town = Path(options.scene).stem
+    if options.percent != 100:
+        shrink(scene, options.percent)
+        town += f"_at_{options.percent}"
     buildings_m = heights_m(scene, centres_m(RASTER_CELL_M))
     # A cell of the map is open ground if all four of the raster's cells in it are.
     cells = len(buildings_m) // 2
@@ -112,7 +126,7 @@ def main() -> None:
         began = time.process_time()
         gain_db = radio_map_db(scene, uav_xyz)
         seconds = time.process_time() - began
-        name = f"{Path(options.scene).stem}-{options.carrier_mhz}-{options.seed}-{number}.npz"
+        name = f"{town}-{options.carrier_mhz}-{options.seed}-{number}.npz"
         np.savez_compressed(
             options.out / name,
             buildings_m=buildings_m.clip(min=0),

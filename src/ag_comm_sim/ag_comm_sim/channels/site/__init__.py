@@ -1,8 +1,14 @@
 """The channel of a site: what its hills and buildings block, and what its walls reflect."""
 
+import math
+import sys
+from collections.abc import Callable
+from functools import reduce
+from typing import cast
+
 import numpy as np
 
-from ag_comm_sim.arrays import Array, like
+from ag_comm_sim.arrays import Array, compiling, like, namespace
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.model import ChannelModel
 from ag_comm_sim.channels.site.lookup import NEPERS_PER_DB, Lookup, plain
@@ -11,36 +17,22 @@ from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ
 from ag_comm_sim.site.grid import Grid
 
 _GRAZING = 0.5  # the share of the amplitude that passes an edge which just touches the path
-_MAP_CELLS_AT_ONCE = 16_000
+_LINKS_AT_ONCE = 8_192
+_MAP_CELLS_AT_ONCE = 65_536
 
 
 class SiteChannel(ChannelModel):
     """Free space × what passes the hills × (what passes the buildings + what they reflect)."""
 
     def gain(self, links: Links) -> Array:
-        table, height_m = self._table, self.height_above_users(links)
-        with table.lock:
-            rows = table.rows(table.cells.raster_cell(plain(links.user_xy)))
-            lookup = Lookup(table, rows, links, height_m)
-            roofs, *hills = lookup.direct(self._carrier_hz)
-            share = roofs * roofs + lookup.reflected()
-            cover_db = table.foliage_db[rows] + table.indoors[rows] * self.settings.indoor_loss_db
-        for amplitude in hills:
-            share = share * amplitude * amplitude
-        distance_sq = (links.ground_distance_sq + height_m * height_m).clip(1.0, None)
-        return share * like(np.exp(cover_db * -NEPERS_PER_DB), share) / distance_sq
+        return self._for_each(links, self._gain)
 
     def line_of_sight(self, links: Links) -> Array:
         """Whether each link [K, M, E] clears the ground and the buildings, as `gain` finds them.
 
         Trees do not block, and nor does the building of someone indoors.
         """
-        table = self._table
-        with table.lock:
-            rows = table.rows(table.cells.raster_cell(plain(links.user_xy)))
-            lookup = Lookup(table, rows, links, self.height_above_users(links))
-            roofs, *hills = lookup.direct(self._carrier_hz)
-        return (roofs > _GRAZING) & (hills[0] > _GRAZING) if hills else roofs > _GRAZING
+        return cast(Array, self._for_each(links, self._narrowest) > _GRAZING)
 
     def gain_map(self, uav_xyz: np.ndarray) -> np.ndarray:
         """The gain [..., N, N] from UAVs [3, ...] to the middle of each cell of `map_grid`.
@@ -64,13 +56,54 @@ class SiteChannel(ChannelModel):
         """The cells of `gain_map`: about 4 m wide, over the whole site. It holds no values."""
         return self._table.cells.grid
 
-    @property
-    def _carrier_hz(self) -> float:
-        return self.scenario.radio.carrier_hz or USUAL_CARRIER_HZ
+    def _gain(self, table: Table, lookup: Lookup) -> Array:
+        roofs, *hills = lookup.direct(table.obstacles, table.strides, table.carrier_hz)
+        share = roofs * roofs + lookup.reflected(table.reflections)
+        for amplitude in hills:
+            share = share * (amplitude * amplitude)
+        cover_db = table.cover_db(lookup.rows, self.settings.indoor_loss_db)
+        uncovered = like(np.exp(cover_db * -NEPERS_PER_DB), share)
+        return share * uncovered / lookup.distance_sq.clip(1.0, None)
+
+    @staticmethod
+    def _narrowest(table: Table, lookup: Lookup) -> Array:
+        passing = lookup.direct(table.obstacles, table.strides, table.carrier_hz)
+        return reduce(namespace(passing[0]).minimum, passing)
+
+    def _for_each(self, links: Links, figure: Callable[[Table, Lookup], Array]) -> Array:
+        if compiling():  # cells are surveyed as users come to them, which no graph can hold
+            uncompiled = sys.modules["torch"].compiler.disable(self._for_each)
+            return cast(Array, uncompiled(links, figure))
+        table = self._table
+        geometry = (links.offset[0], links.offset[1], self.height_above_users(links))
+        with table.lock:
+            rows = table.rows(table.cells.raster_cell(plain(links.user_xy)))
+            if any(getattr(each, "requires_grad", False) for each in geometry):
+                geometry = tuple(namespace(links.offset).broadcast_arrays(*geometry))
+                return figure(table, Lookup(rows, *geometry))
+            found = _in_parts(
+                lambda *part: figure(table, Lookup(*part)), rows, *map(plain, geometry)
+            )
+        return like(found, links.offset)
 
     @property
     def _table(self) -> Table:
         """It is not kept here, so a channel is small when it is copied to another process."""
         site = self.scenario.surface
         assert site, "a scenario is refused if it has this channel and no site"
-        return shared_table(site, self._carrier_hz)
+        return shared_table(site, self.scenario.radio.carrier_hz or USUAL_CARRIER_HZ)
+
+
+def _in_parts(figure: Callable[..., Array], rows: np.ndarray, *geometry: np.ndarray) -> np.ndarray:
+    """Work on as many links at once as stay in the processor's cache, which is far faster."""
+    shape = np.broadcast_shapes(*(each.shape for each in geometry))
+    whole = shape or (1,)
+    rows = np.broadcast_to(
+        rows, np.broadcast_shapes(rows.shape, (whole[0],) + (1,) * len(whole[1:]))
+    )
+    arrays = [rows, *(np.broadcast_to(each, whole) for each in geometry)]
+    found = np.empty(whole, np.result_type(*geometry))
+    step = max(1, _LINKS_AT_ONCE // max(1, math.prod(whole[1:])))
+    for first in range(0, whole[0], step):
+        found[first : first + step] = figure(*(each[first : first + step] for each in arrays))
+    return found.reshape(shape)

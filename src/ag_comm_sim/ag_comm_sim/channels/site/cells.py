@@ -1,12 +1,27 @@
 """The cells of about 4 m in which users share one view of the sky."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from ag_comm_sim.channels.site.survey import Viewpoints
 from ag_comm_sim.site.grid import Grid
 from ag_comm_sim.site.surface import HANDSET_M, Site
 
 _COARSE_FROM_M = 3.0  # a raster with smaller cells has four of them in each of ours
+
+
+class Viewpoints(NamedTuple):
+    """Places [N] in the middle of a raster cell, or on its southern or western edge."""
+
+    row: np.ndarray  # in half cells from the site's edge
+    column: np.ndarray
+    z: np.ndarray
+    indoors: np.ndarray
+
+    def parts(self, size: int) -> Iterator["Viewpoints"]:
+        for first in range(0, len(self.z), size):
+            yield Viewpoints(*(field[first : first + size] for field in self))
 
 
 class Cells:

@@ -1,72 +1,86 @@
 """Reading the table for links. Indices and bytes are NumPy's, and the rest is the links' library."""
 
 import math
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ag_comm_sim.arrays import A, Array, like, namespace
-from ag_comm_sim.channels.links import Links
-from ag_comm_sim.channels.site import obstacles, reflections
-from ag_comm_sim.channels.site.table import Table
+from ag_comm_sim.channels.site import directions, obstacles, reflections
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 NEPERS_PER_DB = math.log(10) / 10
+
+_NEPERS_PER_CODE = reflections.STEP_DB * NEPERS_PER_DB
+_ASIDE_M = 1e-4  # gives a UAV straight overhead a bearing, and a finite gradient
+_ALMOST = 1 - 1e-6  # keeps the end of a range short of the table's last entry
 
 
 def plain(values: Array) -> np.ndarray:
     """The numbers in an array or a tensor, with no gradient."""
-    return values if isinstance(values, np.ndarray) else values.numpy(force=True)  # type: ignore[attr-defined]
+    return values if isinstance(values, np.ndarray) else cast("Tensor", values).numpy(force=True)
 
 
 class Lookup:
     """Where links lie in their users' rows of a table."""
 
-    def __init__(self, table: Table, rows: np.ndarray, links: Links, height_m: Array) -> None:
+    def __init__(self, rows: np.ndarray, east_m: Array, north_m: Array, height_m: Array) -> None:
+        """Each user is `east_m` and `north_m` from its UAV, and `height_m` below it."""
         xp = namespace(height_m)
-        self._table = table
-        self._rows = rows.astype(np.intp)
-        # Straight overhead any bearing will do, and this one has a finite gradient.
-        east = links.offset[0] + 1e-3
-        self.turns = xp.atan2(links.offset[1], east) * (1 / math.tau) + 0.5  # towards the UAV
-        self._distance_m = xp.sqrt(links.ground_distance_sq + 1e-6)
-        self.elevation = xp.atan2(height_m, self._distance_m)
+        self.rows = rows.astype(np.intp)
+        east_m = east_m + _ASIDE_M
+        ground_distance_sq = east_m * east_m + north_m * north_m + _ASIDE_M**2
+        self._ground_distance_m = xp.sqrt(ground_distance_sq)
+        self.distance_sq = ground_distance_sq + height_m * height_m
+        self.turns = xp.atan2(north_m, east_m) * (_ALMOST / math.tau) + 0.5  # towards the UAV
+        self.elevation = xp.atan2(height_m, self._ground_distance_m)
 
-    def direct(self, carrier_hz: float) -> list[Array]:
+    def direct(self, table: np.ndarray, strides: list[float], carrier_hz: float) -> list[Array]:
         """The share of the amplitude that passes the buildings, and then any hills."""
-        table = self._table
-        bearing, onward = _between(self.turns * obstacles.BEARINGS, obstacles.BEARINGS)
-        layers = len(table.strides)
-        pairs = table.obstacles.view(np.uint32).ravel()
-        first = (self._rows * (obstacles.BEARINGS + 1) + bearing) * layers
-        distance_m = plain(self._distance_m)
+        bearing, onward = _between(self.turns * obstacles.BEARINGS)
+        layers = len(strides)
+        pairs = table.view(np.uint32).ravel()
+        first = self._entries(bearing * layers, (obstacles.BEARINGS + 1) * layers)
+        distance_m = self._ground_distance_m
         passing = []
-        for layer, stride in enumerate(table.strides):
-            found = np.stack([pairs[layer + side * layers :].take(first) for side in (0, 1)])
-            highest = obstacles.highest_before(found, distance_m, stride)
+        for layer, stride in enumerate(strides):
+            found = _take(pairs, first, (layer, layer + layers))
+            highest = obstacles.highest_before(found, plain(distance_m), stride)
             top, top_distance_m = (like(each, onward) for each in obstacles.unpack(highest, stride))
-            sides = obstacles.passing(
-                top, top_distance_m, self.elevation, self._distance_m, carrier_hz
-            )
-            passing.append(_blend(sides[0], sides[1], onward))
+            sides = obstacles.passing(top, top_distance_m, self.elevation, distance_m, carrier_hz)
+            passing.append(_blend(sides, onward))
         return passing
 
-    def reflected(self) -> Array:
+    def reflected(self, table: np.ndarray) -> Array:
         """The power that arrives by other ways, as a share of that in free space."""
-        count = reflections.ELEVATIONS
-        bearing, onward = _between(self.turns * reflections.BEARINGS, reflections.BEARINGS)
-        elevation, upward = _between(reflections.elevation_index(self.elevation), count - 1)
-        first = (self._rows * (reflections.BEARINGS + 1) + bearing) * count + elevation
-        codes = self._table.reflections.ravel()
-        corners = [like(codes[at:].take(first), onward) for at in (0, 1, count, count + 1)]
-        code = _blend(_blend(*corners[:2], upward), _blend(*corners[2:], upward), onward)
-        gain_db = reflections.STRONGEST_DB - reflections.STEP_DB * code
-        return namespace(code).exp(gain_db * NEPERS_PER_DB)
+        count = directions.ELEVATIONS
+        bearing, onward = _between(self.turns * directions.BEARINGS)
+        elevation, upward = _between(directions.elevation_index(self.elevation) * _ALMOST)
+        first = self._entries(bearing * count + elevation, (directions.BEARINGS + 1) * count)
+        corners = _take(table.ravel(), first, (0, 1, count, count + 1))
+        code = _blend(_blend(like(corners.reshape(2, 2, *first.shape), onward), onward), upward)
+        nepers = reflections.STRONGEST_DB * NEPERS_PER_DB - code * _NEPERS_PER_CODE
+        return namespace(code).exp(nepers)
+
+    def _entries(self, within_row: np.ndarray, row_length: int) -> np.ndarray:
+        return self.rows * row_length + within_row.astype(np.intp)
 
 
-def _between(position: A, intervals: int) -> tuple[np.ndarray, A]:
+def _between(position: A) -> tuple[np.ndarray, A]:
     """The entry at or before each position, and the share of the way to the next."""
-    whole = np.floor(np.fmin(np.fmax(plain(position), 0), intervals - 1))
-    return whole.astype(np.intp), position - like(whole, position)
+    whole = np.floor(plain(position))
+    return whole, position - like(whole, position)
 
 
-def _blend(one: A, other: A, share: A) -> A:
-    return one + (other - one) * share
+def _take(values: np.ndarray, first: np.ndarray, further: tuple[int, ...]) -> np.ndarray:
+    """The values [len(further), ...] that lie so much further on than `first`."""
+    taken = np.empty((len(further), *first.shape), values.dtype)
+    for places, out in zip(further, taken, strict=True):
+        values[places:].take(first, out=out, mode="clip")
+    return taken
+
+
+def _blend(ends: A, share: A) -> A:
+    return ends[0] + (ends[1] - ends[0]) * share

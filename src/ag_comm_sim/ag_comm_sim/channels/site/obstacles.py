@@ -39,7 +39,7 @@ def pack(slope: np.ndarray, step: np.ndarray) -> np.ndarray:
 
 def highest_before(pairs: np.ndarray, distance_m: np.ndarray, stride: float) -> np.ndarray:
     """Of two obstacles in 32 bits, the higher that is not behind a UAV at `distance_m`."""
-    steps = np.fmin(np.sqrt(distance_m) * (1 / stride) - (_FIRST_STEP - 1), STEPS)
+    steps = (np.sqrt(distance_m) * (1 / stride) - (_FIRST_STEP - 1)).clip(0, STEPS)
     steps = steps.astype(np.int16)
     one, other = pairs.astype(np.uint16), (pairs >> 16).astype(np.uint16)
     one *= (one & (STEPS - 1)).view(np.int16) < steps

@@ -13,25 +13,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load
 
-from ag_comm_sim.arrays import A, namespace
-from ag_comm_sim.channels.site.survey import SKYLINE_BEARINGS, SKYLINE_FEATURES
+from ag_comm_sim.channels.site.directions import BEARINGS, ELEVATIONS
 
-BEARINGS = 32
-ELEVATIONS = 12
 # A byte b stands for STRONGEST_DB - b * STEP_DB, beside the direct signal in free space.
 STRONGEST_DB = 3.0
 STEP_DB = 0.25
 TRACED_HZ = (8e8, 3.5e9)  # other carriers reflect as the nearest of these does
 WEIGHTS_FILE = "reflections.safetensors"
 
-_LOWEST_ROOT = 0.15  # of the elevation as a share of 90°, so 2°
+_BEARINGS_BESIDE = 3  # on each side, whose escaping rays the network sees
 _CELLS_AT_ONCE = 16
-
-
-def elevation_index(elevation: A) -> A:
-    """Where elevations in radians lie among the table's, which are closer near the horizon."""
-    root = namespace(elevation).sqrt((elevation * (2 / math.pi)).clip(_LOWEST_ROOT**2, None))
-    return (root - _LOWEST_ROOT) * ((ELEVATIONS - 1) / (1 - _LOWEST_ROOT))
 
 
 def octaves(carrier_hz: float) -> float:
@@ -39,11 +30,18 @@ def octaves(carrier_hz: float) -> float:
     return math.log2(min(max(carrier_hz, TRACED_HZ[0]), TRACED_HZ[1]) / 2e9)
 
 
-def turned(skyline: np.ndarray) -> np.ndarray:
-    """A view [N, BEARINGS, inputs] of skylines as they look from each bearing, starting there."""
-    twice = np.concatenate([skyline, skyline], axis=1).reshape(len(skyline), -1)
-    inputs = SKYLINE_BEARINGS * SKYLINE_FEATURES
-    return sliding_window_view(twice, inputs, axis=1)[:, : inputs : inputs // BEARINGS]
+def inputs(skyline: np.ndarray, escaping: np.ndarray) -> list[np.ndarray]:
+    """Two views [N, BEARINGS, inputs] of a survey, as it looks from each bearing."""
+    beside = np.roll(escaping, _BEARINGS_BESIDE, axis=1)
+    return [_turned(skyline, skyline.shape[1]), _turned(beside, 2 * _BEARINGS_BESIDE + 1)]
+
+
+def _turned(around: np.ndarray, bearings: int) -> np.ndarray:
+    """From values [N, any bearings, features], those of a run of bearings from each of ours."""
+    twice = np.concatenate([around, around], axis=1).reshape(len(around), -1)
+    circle = around[0].size
+    runs = sliding_window_view(twice, bearings * around.shape[2], axis=1)
+    return runs[:, : circle : circle // BEARINGS]
 
 
 @cache
@@ -60,20 +58,22 @@ class Reflections:
             matrix = weights[f"{layer}.weight"].astype(np.float32)
             self._layers.append((matrix, np.rint(bias).astype(np.float32), scale))
 
-    def table(self, skyline: np.ndarray) -> np.ndarray:
-        """The bytes [N, BEARINGS, ELEVATIONS] for skylines [N, bearings, features]."""
-        views = turned(skyline.astype(np.float32))
-        firsts = range(0, len(views), _CELLS_AT_ONCE)
-        table = np.concatenate([self._run(views[at : at + _CELLS_AT_ONCE]) for at in firsts])
+    def table(self, skyline: np.ndarray, escaping: np.ndarray) -> np.ndarray:
+        """The bytes [N, BEARINGS, ELEVATIONS] for the places of a survey."""
+        views = inputs(skyline.astype(np.float32), escaping.astype(np.float32))
+        table = np.empty(escaping.shape, np.uint8)
+        for first in range(0, len(table), _CELLS_AT_ONCE):
+            part = np.s_[first : first + _CELLS_AT_ONCE]
+            table[part] = self._run(np.concatenate([view[part] for view in views], axis=2))
         # Straight overhead there is no bearing, so the gain there must not depend on one.
         table[:, :, -1] = np.rint(table[:, :, -1].mean(axis=1, keepdims=True))
         return table
 
-    def _run(self, views: np.ndarray) -> np.ndarray:
-        values = np.ascontiguousarray(views).reshape(-1, views.shape[-1])
+    def _run(self, values: np.ndarray) -> np.ndarray:
+        values = values.reshape(-1, values.shape[-1])
         for matrix, bias, scale in self._layers:
             values = values @ matrix
             values += bias
             values *= scale
             np.rint(values.clip(0, 255, out=values), out=values)
-        return values.astype(np.uint8).reshape(-1, BEARINGS, ELEVATIONS)
+        return values.reshape(-1, BEARINGS, ELEVATIONS)

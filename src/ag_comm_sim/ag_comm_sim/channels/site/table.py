@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ag_comm_sim.channels.site import obstacles, reflections
+from ag_comm_sim.channels.site import directions, obstacles, reflections
 from ag_comm_sim.channels.site.cells import Cells
 from ag_comm_sim.channels.site.survey import Surveyor
 from ag_comm_sim.site.surface import Site
@@ -28,10 +28,10 @@ class Table:
 
     def __init__(self, site: Site, carrier_hz: float) -> None:
         self.cells = Cells(site)
-        self._carrier_hz = carrier_hz
-        self.surveyor = Surveyor(site)
+        self.carrier_hz = carrier_hz
+        self._surveyor = Surveyor(site)
         self._network = reflections.Reflections(carrier_hz)
-        self.strides = self.surveyor.strides  # one for each layer of obstacles
+        self.strides = self._surveyor.strides  # one for each layer of obstacles
         self.lock = threading.Lock()  # rows hold only until the next call of `rows`
         self._row_of = np.zeros(site.ground_m.size, np.int32)  # by raster cell; zero is none yet
         self._allocate(1)
@@ -43,10 +43,10 @@ class Table:
         layers = len(self.strides)
         self.obstacles = np.empty((rows, obstacles.BEARINGS + 1, layers, 2), np.uint16)
         self.reflections = np.empty(
-            (rows, reflections.BEARINGS + 1, reflections.ELEVATIONS), np.uint8
+            (rows, directions.BEARINGS + 1, directions.ELEVATIONS), np.uint8
         )
-        self.foliage_db = np.empty(rows, np.float32)
-        self.indoors = np.empty(rows, np.bool_)
+        self._foliage_db = np.empty(rows, np.float32)
+        self._indoors = np.empty(rows, np.bool_)
         self._used = 1
 
     def rows(self, raster_cell: np.ndarray) -> np.ndarray:
@@ -54,32 +54,36 @@ class Table:
         rows = self._row_of.take(raster_cell)
         if not rows.all():
             missing = self._cells_of(raster_cell[rows == 0])
-            if self._used + len(missing) > len(self.indoors):
+            if self._used + len(missing) > len(self._indoors):
                 missing = self._cells_of(raster_cell.ravel())
                 self._row_of[:] = 0
-                self._allocate(max(len(self.indoors), 1 + len(missing)))
+                self._allocate(max(len(self._indoors), 1 + len(missing)))
             for first in range(0, len(missing), _CELLS_AT_ONCE):
                 self._bake(missing[first : first + _CELLS_AT_ONCE])
             rows = self._row_of.take(raster_cell)
         return rows
+
+    def cover_db(self, rows: np.ndarray, indoor_loss_db: float) -> np.ndarray:
+        """The loss to what is over users' heads: a roof, or a tree."""
+        return self._foliage_db.take(rows) + self._indoors.take(rows) * np.float32(indoor_loss_db)
 
     def _cells_of(self, raster_cell: np.ndarray) -> np.ndarray:
         return np.unique(self.cells.members(raster_cell)[0])
 
     def _bake(self, cells: np.ndarray) -> None:
         places = self.cells.viewpoints(cells)
-        survey = self.surveyor.survey(places)
+        survey = self._surveyor.survey(places)
         rows = np.s_[self._used : self._used + len(cells)]
-        self.obstacles[rows] = _closed(survey.obstacles)
-        self.reflections[rows] = _closed(self._network.table(survey.skyline))
-        foliage_db = foliage_loss_db(self.cells.trees_m(cells), self._carrier_hz)
-        self.foliage_db[rows] = np.where(places.indoors, 0, foliage_db)
-        self.indoors[rows] = places.indoors
+        self.obstacles[rows] = closed(survey.obstacles)
+        self.reflections[rows] = closed(self._network.table(survey.skyline, survey.escaping))
+        foliage_db = foliage_loss_db(self.cells.trees_m(cells), self.carrier_hz)
+        self._foliage_db[rows] = np.where(places.indoors, 0, foliage_db)
+        self._indoors[rows] = places.indoors
         self._used = rows.stop
         self._row_of[self.cells.members(cells)] = np.arange(rows.start, rows.stop)
 
 
-def _closed(by_bearing: np.ndarray) -> np.ndarray:
+def closed(by_bearing: np.ndarray) -> np.ndarray:
     return np.concatenate([by_bearing, by_bearing[:, :1]], axis=1)
 
 
