@@ -3,11 +3,14 @@
 import time
 from pathlib import Path
 
+import numpy as np
 from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from pydantic import Field
 
 from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
 from ag_comm_bringup.results.flight import RESULT_NAME
+from ag_comm_sim.channels.links import Links
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 from ag_comm_sim.support.files import require_unused
@@ -29,6 +32,9 @@ class ResultsNode(GraphNode):
         self._folder = Path(self.parameters.out)
         require_unused(self._folder / RESULT_NAME, "choose another folder")
         self._rebuilder = EpisodeRebuilder(self.scenario, self.parameters.seed)
+        # A large site's channel takes seconds to prepare, and slots would pass unheard meanwhile.
+        centre, height = np.zeros((2, 1, 1)), np.full((1, 1), self.scenario.uavs.altitude_m)
+        RadioModel(self.scenario).mean_power(Links.between(centre, centre, height))
         self._connected = False
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.POSITIONS, self._on_positions)

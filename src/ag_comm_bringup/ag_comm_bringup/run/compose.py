@@ -1,4 +1,4 @@
-"""Building described nodes in this process. As a program: `group PLAN_FILE PROCESS`."""
+"""Building described nodes in this process. As a program: `group HANDOVER_FOLDER PROCESS`."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
-from ag_comm_bringup.run.graph import EXECUTABLES, NodeSpec, by_process, describe
-from ag_comm_bringup.run.plan import RunPlan
+from ag_comm_bringup.run.graph import EXECUTABLES, NodeSpec
+from ag_comm_bringup.run.handover import processes_in
 from ag_comm_sim.nodes.programs import run_process
 from ag_comm_sim.ros.node import GraphNode
 
@@ -20,8 +20,8 @@ def makers(nodes: Sequence[NodeSpec]) -> list[Callable[[], GraphNode]]:
 
 
 def main() -> None:
-    plan, process = RunPlan.model_validate_json(Path(sys.argv[1]).read_bytes()), sys.argv[2]
-    sys.exit(run_process(makers(by_process(describe(plan))[process])))
+    folder, process = Path(sys.argv[1]), sys.argv[2]
+    sys.exit(run_process(makers(processes_in(folder)[process])))
 
 
 if __name__ == "__main__":

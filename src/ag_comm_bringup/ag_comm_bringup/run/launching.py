@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
@@ -17,9 +18,9 @@ from launch_ros.substitutions import ExecutableInPackage, FindPackageShare
 from ag_comm_bringup.results.flight import RESULT_NAME
 from ag_comm_bringup.run.drone_faults import settle_faults
 from ag_comm_bringup.run.exit_tracker import ExitTracker
-from ag_comm_bringup.run.graph import NodeSpec, by_process, describe
+from ag_comm_bringup.run.graph import NodeSpec
+from ag_comm_bringup.run.handover import handed_over, processes_in
 from ag_comm_bringup.run.plan import RunPlan, make_plan
-from ag_comm_bringup.run.processes import plan_file
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.run_options import RunOptions, default_text
 from ag_comm_sim.scenario import Scenario
@@ -136,11 +137,11 @@ def viewer(values: Mapping[str, str]) -> list[Node]:
 
 def graph(plan: RunPlan) -> list[Node]:
     """A process for each group of nodes. One that dies fails the launch; the episode's end ends it."""
-    processes = by_process(describe(plan))
-    exits = ExitTracker(processes)
     until_exit = ExitStack()
     atexit.register(until_exit.close)
-    file = until_exit.enter_context(plan_file(plan))
+    folder = until_exit.enter_context(handed_over(plan))
+    processes = processes_in(folder)
+    exits = ExitTracker(processes)
 
     def on_exit(name: str, event: ProcessExited, context: LaunchContext) -> list[Action]:
         already_over = context.is_shutdown or exits.decided
@@ -157,11 +158,11 @@ def graph(plan: RunPlan) -> list[Node]:
         )
 
     return [
-        _process(file, name, nodes, partial(on_exit, name)) for name, nodes in processes.items()
+        _process(folder, name, nodes, partial(on_exit, name)) for name, nodes in processes.items()
     ]
 
 
-def _process(plan_path: str, name: str, nodes: Sequence[NodeSpec], on_exit: OnExit) -> Node:
+def _process(handover: Path, name: str, nodes: Sequence[NodeSpec], on_exit: OnExit) -> Node:
     options = {
         "output": "screen",
         "on_exit": on_exit,
@@ -173,7 +174,7 @@ def _process(plan_path: str, name: str, nodes: Sequence[NodeSpec], on_exit: OnEx
         return Node(
             package="ag_comm_bringup",
             executable="group",
-            arguments=[plan_path, name],
+            arguments=[str(handover), name],
             **options,
         )
     node = nodes[0]

@@ -2,14 +2,12 @@
 
 import signal
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ag_comm_bringup.run.drone_faults import settle_faults
 from ag_comm_bringup.run.exit_tracker import ExitTracker
 from ag_comm_bringup.run.graph import by_process, describe
+from ag_comm_bringup.run.handover import handed_over
 from ag_comm_bringup.run.plan import RunPlan
 from ag_comm_sim.support.children import start_child, stop_children
 from ag_comm_sim.support.errors import RunError
@@ -18,20 +16,11 @@ from ag_comm_sim.support.interrupts import deferred_interrupts
 _WIND_UP_S = 1.2
 
 
-@contextmanager
-def plan_file(plan: RunPlan) -> Iterator[str]:
-    """The plan, for other processes. With many people or zones it is too long for a command line."""
-    with tempfile.NamedTemporaryFile(prefix="ag-comm-", suffix=".json") as file:
-        file.write(plan.model_dump_json().encode())
-        file.flush()
-        yield file.name
-
-
 def play_as_processes(plan: RunPlan) -> None:
     groups = by_process(describe(plan))
     exits, children = ExitTracker(groups), {}
-    with deferred_interrupts() as interrupted, plan_file(plan) as file:
-        command = [sys.executable, "-m", "ag_comm_bringup.run.compose", file]
+    with deferred_interrupts() as interrupted, handed_over(plan) as folder:
+        command = [sys.executable, "-m", "ag_comm_bringup.run.compose", str(folder)]
         try:
             for name in groups:
                 children[name] = start_child([*command, name], signal.SIGTERM, stdout=sys.stderr)

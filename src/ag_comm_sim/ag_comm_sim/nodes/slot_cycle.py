@@ -27,6 +27,8 @@ class SlotCycle:
         self._changed = changed
         self._scenario = node.scenario
         self._engine = Engine(node.scenario)
+        # A large site's airspace takes seconds to work out, which must not fall in a slot.
+        self._engine.rules.airspace.band(np.zeros((2, 1)))
         self._uavs = node.scenario.uavs.count
         users = node.scenario.users.count
         self._slot_ns = messages.slot_ns(node.scenario)

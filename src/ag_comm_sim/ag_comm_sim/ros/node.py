@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -22,6 +23,7 @@ from ag_comm_sim.ros.topics import Topic
 from ag_comm_sim.run_options import shared
 from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.settings import Settings, validate
+from ag_comm_sim.site.library import read_site_from
 from ag_comm_sim.support.errors import InputError
 
 _load_once = cache(load_scenario)
@@ -33,6 +35,9 @@ class NodeParameters(Settings):
     )
     overrides: tuple[str, ...] = Field((), description="Scenario keys to change, as key=value")
     seed: int = shared("seed")
+    site_copy: str = Field(
+        "", description="A copy of a resolved scenario's site, to read in its place"
+    )
 
 
 class GraphNode(Node):
@@ -63,7 +68,10 @@ class GraphNode(Node):
         )
         self.parameters = self._declare_parameters()
         self.scenario = _load_once(self.parameters.scenario, self.parameters.overrides)
-        self.site_identity = self.scenario.site.identity if self.scenario.site else ""
+        site = self.scenario.site
+        if site and self.parameters.site_copy:
+            read_site_from(Path(self.parameters.site_copy), site, self.scenario.area.size_m)
+        self.site_identity = site.identity if site else ""
         self.root, self.index = self._locate()
         self.label = self.get_fully_qualified_name().removeprefix(f"{self.root}/")
         self.alarm = math.inf  # the monotonic time at which on_alarm is due

@@ -84,6 +84,16 @@ def carry_site(source: SiteSource, size_m: float, content: bytes, copy: Path) ->
     return source if _are_alike(site, find_site(source, size_m)) else carried
 
 
+def read_site_from(path: Path, source: SiteSource, size_m: float) -> None:
+    """Have this process take the site of `source` from a copy. Making a large town takes far longer."""
+    key = _key(source, size_m)
+    if key not in _held:
+        copy = _open(SiteSource(file=str(path), sha256=source.sha256), size_m)
+        if copy.site.size_m < size_m:
+            raise InputError(f"{path}: is smaller than the scenario's field")
+        _held[key] = copy
+
+
 def with_checksum(source: SiteSource, folder: Path) -> SiteSource:
     """A source that names its file from anywhere, and will notice if that changes."""
     if source.file is None:
@@ -118,8 +128,12 @@ def _are_alike(one: Site, other: Site) -> bool:
     return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in layers)
 
 
+def _key(source: SiteSource, size_m: float) -> tuple[str, float | None]:
+    return source.identity, size_m if source.style else None
+
+
 def _hold(source: SiteSource, size_m: float) -> _Held:
-    key = (source.identity, size_m if source.style else None)
+    key = _key(source, size_m)
     if key not in _held:
         _held[key] = _open(source, size_m)
         if len(_held) > _MOST_HELD:
