@@ -168,7 +168,7 @@ class Airfield:
         for a, b in itertools.combinations(range(len(self.drones)), 2):
             apart = (path[:, a] - path[:, b])[aloft[:, a] & aloft[:, b], :axes]
             gaps.append(np.linalg.norm(apart, axis=-1).min())
-        return min(gaps)
+        return min(gaps, default=math.inf)
 
     def farthest_outside_m(self, uav):
         edge, (east, north, _) = self.scenario.edge_m, self.drones[uav].home

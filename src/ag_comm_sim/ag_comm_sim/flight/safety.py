@@ -125,6 +125,10 @@ class SafetyStage:
             self._scenario.uavs.safe_distance_m + self.limits.margin_m + one.error_m + other.error_m
         )
 
+    def standoff_m(self, own: Body, peer: Body) -> float:
+        """The distance within which doubt keeps it from closing on a peer at all."""
+        return self.keep_out_m(own, peer) + 2 * self._unseen_m(peer)
+
     def serve(
         self, wanted: np.ndarray, age_s: float, own: Body, peers: Sequence[Body], seconds: float
     ) -> np.ndarray:
@@ -293,13 +297,18 @@ class SafetyStage:
             reach = distance_m - self.limits.margin_m - own.error_m
             yield self._fixed_wall(toward, reach - float(toward @ own.xyz[:2]), own)
 
+    def _unseen_m(self, peer: Body) -> float:
+        return peer.age_s * max(self.speed_mps, math.hypot(*peer.velocity[:2]))
+
     def _peers(self, own: Body, peers: Sequence[Body]) -> Iterator[Wall]:
         for peer in peers:
             offset = peer.xyz[:2] - own.xyz[:2]
             gap = math.hypot(*offset)
-            unseen = peer.age_s * max(self.speed_mps, math.hypot(*peer.velocity[:2]))
             yield self._wall(
-                offset / max(gap, 1e-9), (gap - self.keep_out_m(own, peer)) / 2, unseen, own
+                offset / max(gap, 1e-9),
+                (gap - self.keep_out_m(own, peer)) / 2,
+                self._unseen_m(peer),
+                own,
             )
 
 

@@ -68,7 +68,9 @@ class Formation:
         # From the lowest layer up.
         self._order = sorted(homes, key=lambda uav: (self.starts[2, uav], uav))
         self.homes = {uav: homes[uav] for uav in self._order}
-        self._stack()
+        self._stack(fit_homes=False)
+        if not (self.is_level or self._layers_reach_homes()):
+            self._stack(fit_homes=True)
 
     def problems(self) -> Iterator[str]:
         scenario = self._scenario
@@ -77,6 +79,11 @@ class Formation:
                 f"the layers need {-self._headroom_m:.0f} m more than the ceiling of "
                 f"{scenario.airspace.real_ceiling_m:g} m allows; fly fewer drones, or raise "
                 "airspace.ceiling_m"
+                + (
+                    ", or stand each drone at about the height of the ground at its start"
+                    if scenario.site
+                    else ""
+                )
             )
         starts = self.starts[:2].T
         for (one, first), (other, second) in itertools.combinations(sorted(self.homes.items()), 2):
@@ -147,7 +154,7 @@ class Formation:
     def _height_error_m(self, uav: int) -> float:
         return max(self.homes[uav].height_error_m, _LEAST_HEIGHT_ERROR_M)
 
-    def _stack(self) -> None:
+    def _stack(self, fit_homes: bool) -> None:
         """Put the layers as near to the starts' heights as their gaps and the airspace allow."""
         from scipy.optimize import isotonic_regression
 
@@ -156,7 +163,10 @@ class Formation:
         error = np.array([self._height_error_m(uav) for uav in order])
         gaps = (LEAST_GAP_M + error[:-1] + error[1:]).clip(min=self._limits.altitude_step_m)
         gaps += np.diff(misfit).clip(min=0)
-        least, most = self._bounds_at_starts(misfit, error)
+        least, most = self._bounds_over(self.starts[:2, order])
+        if fit_homes:  # the top layer is open upward, and the bottom one downward
+            floors, ceilings = self._bounds_over_homes()
+            least[:-1], most[1:] = np.maximum(least, floors)[:-1], np.minimum(most, ceilings)[1:]
         # The outermost layers are open to the floor and the ceiling. The others get a share of the rest.
         depth = np.zeros(len(order))
         if self._scenario.uavs.climb_mps:
@@ -177,16 +187,24 @@ class Formation:
             for uav, (bottom, top) in zip(order, ends, strict=True)
         }
 
-    def _bounds_at_starts(
-        self, misfit: np.ndarray, error: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The least and the greatest z at which each may start, from the lowest layer up."""
-        xy = self.starts[:2, self._order]
+    def _layers_reach_homes(self) -> bool:
+        floors, ceilings = self._bounds_over_homes()
+        bottoms, tops = np.array(list(self.heights_m.values())).T
+        return bool((floors <= tops).all() and (bottoms <= ceilings).all())
+
+    def _bounds_over_homes(self) -> tuple[np.ndarray, np.ndarray]:
+        least, most = self._bounds_over(np.array([home.xyz[:2] for home in self.homes.values()]).T)
+        return least + _SPARE_M, most - _SPARE_M  # a route keeps away from the slopes around
+
+    def _bounds_over(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest z for each drone over its own place [2, M], the lowest first."""
         lowest, highest = self.airspace.band(xy)
         ground = self.airspace.ground_z(xy)
-        # A start that is closed at every height has its own refusal, and must not move the others.
+        # A place that is closed at every height has its own refusal, and must not move the others.
         lowest = np.where(lowest <= highest, lowest, ground)
         raised, lowered = np.array([self.doubts_m(uav) for uav in self._order]).T
-        least = np.maximum(lowest + raised, ground + max(misfit.max(), 0) + LOWEST_FLIGHT_M + error)
+        rise_m = max(0.0, *map(self._misfit_m, self._order))
+        error = np.array([self._height_error_m(uav) for uav in self._order])
+        least = np.maximum(lowest + raised, ground + rise_m + LOWEST_FLIGHT_M + error)
         margin_m = 0.0 if self.is_level else self._limits.height_margin_m
         return least + margin_m, highest - lowered - margin_m

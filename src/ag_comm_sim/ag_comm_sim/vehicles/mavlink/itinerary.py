@@ -1,6 +1,7 @@
 """One drone's share of the airspace, and its ways through it: up, out to its start, and home."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -19,6 +20,7 @@ from ag_comm_sim.vehicles.mavlink.straight_return import highest_on_the_way
 _CORNER_CUT_M = 2.0  # a drone turns for the next corner a little short of each
 _MOST_SHIFT_M = 15.0  # of a start, to give it its margins
 _MEASURE_EVERY_M = 40.0
+_CLOSED_BY_M = 1e3  # how far the floor is put above the ceiling to close a cell
 _THINNEST_M = 0.1  # of a band, so that rounding does not close it
 
 
@@ -40,6 +42,15 @@ class _Share(Airspace):
         places = np.vstack([xy, np.clip(xyz[2], lowest, highest)])
         shift_m = np.where(lowest <= highest, np.linalg.norm(places.T - xyz, axis=1), np.inf)
         return places[:, shift_m.argmin()] if shift_m.min() <= _MOST_SHIFT_M + grid.cell_m else None
+
+    def route(self, xyz: np.ndarray, goal: np.ndarray) -> np.ndarray | None:
+        """The corners from a place that may be a little outside; None if they do not reach `goal`."""
+        if (inside := self.nearest(xyz)) is None:
+            return None
+        corners = find_route(self, inside, goal, climbs=True)
+        if not np.allclose(corners[:2, -1], goal[:2]):
+            return None
+        return corners if (inside[:2] == xyz[:2]).all() else np.column_stack([inside, corners])
 
 
 class Itinerary:
@@ -83,15 +94,29 @@ class Itinerary:
         if not self._for_routes:
             return self.over_home[:, None]
         for share in self._for_routes:
-            if (inside := share.nearest(xyz)) is None:
-                continue
             goal = np.append(
                 self.over_home[:2], np.clip(xyz[2], *share.band(self.over_home[:2, None]))
             )
-            route = find_route(share, inside, goal, climbs=True)
-            if np.allclose(route[:2, -1], goal[:2]):
-                return np.column_stack([inside, route])
+            if (route := share.route(xyz, goal)) is not None:
+                return route
         raise FlightError("it found no way home through the airspace")
+
+    def around(
+        self, peers: Sequence[tuple[np.ndarray, float]], xyz: np.ndarray, route: np.ndarray
+    ) -> np.ndarray:
+        """A route to the end of `route` that keeps its distance from each peer's place, or else that one."""
+        if not (self._for_routes and peers):
+            return route
+        share, goal = self._for_routes[0], route[:, -1]
+        lowest, centres = share.lowest.values, share.lowest.centres_m
+        for place, distance_m in peers:
+            # The route's own ends must stay open.
+            ends_m = min(math.dist(place[:2], each[:2]) for each in (xyz, goal))
+            radius_m = min(distance_m + _CORNER_CUT_M, ends_m - 2 * share.lowest.cell_m)
+            near = np.hypot(centres - place[0], centres[:, None] - place[1]) < radius_m
+            lowest = np.where(near, share.highest.values + _CLOSED_BY_M, lowest)
+        other = _Share(share, lowest, share.highest.values).route(xyz, goal)
+        return route if other is None else other
 
     def way_home_m(self, xyz: np.ndarray) -> float:
         """The length of that way, seen from above. It is planned anew once the drone has moved on."""
@@ -149,7 +174,7 @@ class Itinerary:
             fence = formation.area(uav).buffer(-self._limits.margin_m - self._home.error_m)
             centres = whole.lowest.centres_m
             inside = shapely.contains_xy(fence, centres, centres[:, None])
-            lowest = np.where(inside, lowest, np.maximum(lowest, highest + _MOST_SHIFT_M))
+            lowest = np.where(inside, lowest, np.maximum(lowest, highest + _CLOSED_BY_M))
         return _Share(whole, lowest, highest)
 
     def _bound_heights(self, share: _Share) -> None:
@@ -162,18 +187,21 @@ class Itinerary:
         where = f"[{start[0]:z.0f}, {start[1]:z.0f}]"
         lowest, highest = (each.item() for each in share.band(self.over_home[:2, None]))
         if lowest > highest:
-            return f"no height over its home is open to it: {self._why_not(self.over_home)}"
+            return (
+                f"no height over its home{self._in_layer} keeps its margins from the floor, the "
+                "ceiling and the no-fly zones; move it nearer to its start, or to more open ground"
+            )
         self.over_home[2] = np.clip(self.over_home[2], lowest, highest)
         reach_m = max(self._scenario.edge_m - self._limits.margin_m - self._home.error_m, 0.0)
         goal = share.nearest(np.append(start[:2].clip(-reach_m, reach_m), start[2]))
         if goal is None:
             return f"it may not start at {where}: {self._why_not(start)}"
-        self.way_out = find_route(share, self.over_home, goal, climbs=True)
-        if not np.allclose(self.way_out[:2, -1], goal[:2]):
+        if (route := share.route(self.over_home, goal)) is None:
             return (
                 f"no route through the airspace{self._in_layer} leads from its home to its start "
                 f"at {where}; move either"
             )
+        self.way_out = route
         return ""
 
     @property

@@ -4,6 +4,7 @@ None sends a disarm: autopilots disarm by themselves once they have landed.
 """
 
 import math
+from collections.abc import Generator
 
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
@@ -29,6 +30,7 @@ from ag_comm_sim.vehicles.mavlink.traffic import Traffic
 DEAF_AFTER_S = 10.0  # heartbeats may come only once a second, and a poor link drops several
 _LIFT_OFF_M = 3.0
 _ARRIVED_M = 1.5
+_PROGRESS_M, _STALLED_S = 3.0, 8.0  # a drone that gains less in that time looks for another way
 _MOVED_M = 3.0  # from where it stood in preflight
 _RECONNECT_S = 30.0
 _FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
@@ -195,29 +197,48 @@ class Manoeuvres:
     def _height_m(self) -> float:
         return max(float(self.xyz[2] - self.home[2]), 0.0)
 
+    def _obstacles(self, own: Body) -> list[Body]:
+        # In an airspace, only the column over its home is known to be clear, so it gives no way there.
+        if self._over_home and not self._formation.is_level:
+            return []
+        return list(self.traffic.obstacles(own))
+
     def _steer_to(self, target_xy: np.ndarray) -> None:
         self.setpoints.steer = lambda body: self._stage.travel(
-            target_xy, body, list(self.traffic.obstacles(body))
+            target_xy, body, self._obstacles(body)
         )
 
     def _travel(self, route: np.ndarray) -> Steps:
-        """Through the corners [3, N]. Only at the last does it wait for its height."""
-        for corner in route.T[:-1]:
-            yield from self._fly_to(corner, axes=2)
-        yield from self._fly_to(route[:, -1], axes=3)
+        """Through the corners [3, N], and by another way if a drone stands in this one."""
+        link, stage = self._link, self._stage
+        legs = np.diff(route, prepend=self.xyz[:, None])
+        level_s = np.hypot(*legs[:2]).sum() / stage.speed_mps
+        climb_s = np.abs(legs[2]).sum() / stage.limits.climb_mps
+        deadline = link.now + 60 * route.shape[1] + 3 * (level_s + climb_s)
+        while route.size:
+            if (yield from self._fly_to(route[:, 0], is_last=route.shape[1] == 1)):
+                route = route[:, 1:]
+            elif link.now > deadline:
+                raise FlightError(f"it could not finish the step '{self.phase}' in time")
+            else:
+                own = link.known_body
+                peers = [(each.xyz, stage.standoff_m(own, each)) for each in self._obstacles(own)]
+                route = self._itinerary.around(peers, own.xyz, route)
 
-    def _fly_to(self, corner: np.ndarray, axes: int) -> Steps:
-        stage = self._stage
+    def _fly_to(self, corner: np.ndarray, is_last: bool) -> Generator[None, None, bool]:
+        """Returns whether it arrived, or else has stalled. Only at the last corner does height count."""
+        link, stage, axes = self._link, self._stage, 3 if is_last else 2
         stage.altitude_m = stage.target_z = float(corner[2])
-
-        def arrived() -> bool:
-            return math.dist(self.xyz[:axes], (*corner[:2], stage.target_z)[:axes]) < _ARRIVED_M
-
-        level_s = math.dist(self.xyz[:2], corner[:2]) / stage.speed_mps
-        climb_s = abs(stage.altitude_m - float(self.xyz[2])) / stage.limits.climb_mps
         self._steer_to(corner[:2])
-        failure = f"it could not finish the step '{self.phase}' in time"
-        yield from wait(self._link, arrived, 60 + 3 * (level_s + climb_s), failure)
+        nearest_m, nearer_at = math.inf, link.now
+        while link.now < nearer_at + _STALLED_S:
+            left_m = math.dist(self.xyz[:axes], (*corner[:2], stage.target_z)[:axes])
+            if left_m < _ARRIVED_M:
+                return True
+            if left_m < nearest_m - _PROGRESS_M:
+                nearest_m, nearer_at = left_m, link.now
+            yield
+        return False
 
     def _check_home(self) -> Steps:
         """Autopilots take their home as they arm, unless a ground station has pinned it elsewhere."""
