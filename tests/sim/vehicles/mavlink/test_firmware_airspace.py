@@ -66,21 +66,26 @@ def test_level_drones_are_led_over_a_hillside_to_starts_at_their_own_heights(fie
     assert np.abs(served[..., 2] - (ground[2:] + 50)).max() < 2
 
 
-def test_a_failsafe_return_from_wherever_a_policy_has_led_clears_the_buildings(field):
-    """The zone only draws the drones to the far side of the 92 m tower."""
+@pytest.mark.parametrize("kept_clear", [True, False])
+def test_a_failsafe_return_from_behind_a_tower_clears_it_unless_that_is_turned_off(
+    field, kept_clear
+):
+    """The zone only draws the drone to the far side of the 92 m tower."""
     only_on("ardupilot", field)
     field.start(
-        ON_THE_SQUARE,
-        *(*TOWERS, zone(140, -150, 5), "uavs.start=[[20, -130], [140, 0]]"),
-        *("uavs.altitude_m=80", "uavs.climb_mps=2.5", "time.duration_s=100"),
+        ON_THE_SQUARE[:1],
+        *(*TOWERS, zone(130, -175, 5), "uavs.start=[[170, -90]]"),
+        *("uavs.altitude_m=85", "uavs.climb_mps=2.5"),
     )
+    field.list_drones(safety={"keep_return_clear": kept_clear})
     serve_hostile(field)
-    field.wait(34)
+    field.wait(10)
     field.cut_links()
     field.finish()
     field.judge()
-    path = field.positions().reshape(-1, 3)
-    assert least_distance_m(field.scenario.surface, path[path[:, 2] > 20]) >= 5
+    path = field.positions()[:, 0]
+    least_m = least_distance_m(field.scenario.surface, path[path[:, 2] > 20])
+    assert least_m >= 5 if kept_clear else least_m == 0
 
 
 @pytest.mark.parametrize(

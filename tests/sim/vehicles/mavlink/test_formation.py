@@ -81,3 +81,20 @@ def test_a_drone_waits_until_each_way_home_beneath_it_has_been_flown(homes):
 )
 def test_an_empty_pack_is_never_taken_for_a_smaller_full_one(volts, cells):
     assert count_cells(volts) == cells
+
+
+@given(st.lists(st.floats(-10, 10), min_size=2, max_size=5), st.floats(1, 120))
+def test_drones_that_climb_keep_their_gaps_anywhere_in_their_layers(heights, altitude):
+    planned = formation(in_a_row(heights), f"uavs.altitude_m={altitude}", "uavs.climb_mps=2")
+    bottoms, tops = np.array(list(planned.heights_m.values())).T
+    starts = np.array(list(planned.layers_m.values()))
+    assert ((bottoms <= starts + 1e-9) & (starts <= tops + 1e-9)).all()
+    for misread in (np.zeros(len(heights)), heights):
+        assert ((bottoms - misread)[1:] - (tops - misread)[:-1]).min() >= 7 - 1e-9
+
+
+def test_a_middle_drone_gets_its_share_of_the_heights():
+    band = ("airspace.floor_m=30", "airspace.ceiling_m=108", "uavs.altitude_m=69")
+    planned = formation(in_a_row([0] * 3), *band, "uavs.climb_mps=2")
+    # Of 32 to 106 m, two gaps take 14 m.
+    assert planned.heights_m == {0: (-math.inf, 52), 1: (59, 79), 2: (86, math.inf)}

@@ -148,7 +148,7 @@ class Itinerary:
     def _return_floor(self) -> Grid | None:
         """The z from which a straight, level return clears all that is solid."""
         whole, clear_m = self._scenario.allowed_airspace, self._limits.return_clearance_m
-        if not whole.site or clear_m is None:
+        if not (whole.site and self._limits.keep_return_clear):
             return None
         cell_m = whole.lowest.cell_m
         solid = Airspace(whole.size_m, Limits(clear_m, clearance_m=clear_m), (), whole.site, cell_m)
