@@ -7,7 +7,7 @@ from contextlib import chdir
 from importlib import import_module
 
 SPEEDS = ("simulation", "evaluation", "graph", "scaling", "gazebo", "hardware", "training")
-OTHERS = ("policies", "fine_tuning", "gazebo_quality", "endurance", "agilerl")
+OTHERS = ("policies", "site_channel", "fine_tuning", "gazebo_quality", "endurance", "agilerl")
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 if unknown := set(sys.argv[1:]) - {*SPEEDS, *OTHERS}:

@@ -165,7 +165,7 @@ def in_whole_numbers(network: Network, seen: Tensor, octaves: Tensor) -> dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", type=Path)
-    parser.add_argument("--steps", type=int, default=25_000)
+    parser.add_argument("--steps", type=int, default=10_000)
     options = parser.parse_args()
 
     torch.manual_seed(0)

@@ -233,3 +233,12 @@ def test_the_loss_between_two_points_is_the_same_both_ways(town):
     assert there.min() == pytest.approx(0)
     assert there.max() > 20
     assert path_loss_db(site, [0, 0, 200], [0, 0, 200], 5.8e9) == pytest.approx(0)
+
+
+@pytest.mark.system
+def test_a_compiled_function_may_call_the_channel(town):
+    def gain(users, uavs, z):
+        return 2 * town.gain(Links.between(users, uavs, z))
+
+    ends = [torch.tensor(each) for each in crowd(users=7)]
+    torch.testing.assert_close(torch.compile(gain, backend="eager")(*ends), gain(*ends))

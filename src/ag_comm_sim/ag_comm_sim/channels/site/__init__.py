@@ -1,14 +1,13 @@
 """The channel of a site: what its hills and buildings block, and what its walls reflect."""
 
-import math
 import sys
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import cast
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, compiling, like, namespace
+from ag_comm_sim.arrays import Array, like, namespace
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.model import ChannelModel
 from ag_comm_sim.channels.site.lookup import NEPERS_PER_DB, Lookup, plain
@@ -17,7 +16,7 @@ from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ
 from ag_comm_sim.site.grid import Grid
 
 _GRAZING = 0.5  # the share of the amplitude that passes an edge which just touches the path
-_LINKS_AT_ONCE = 8_192
+_LINKS_AT_ONCE = 16_384
 _MAP_CELLS_AT_ONCE = 65_536
 
 
@@ -63,7 +62,7 @@ class SiteChannel(ChannelModel):
             share = share * (amplitude * amplitude)
         cover_db = table.cover_db(lookup.rows, self.settings.indoor_loss_db)
         uncovered = like(np.exp(cover_db * -NEPERS_PER_DB), share)
-        return share * uncovered / lookup.distance_sq.clip(1.0, None)
+        return share * uncovered / lookup.distance_sq.clip(1.0, np.inf)
 
     @staticmethod
     def _narrowest(table: Table, lookup: Lookup) -> Array:
@@ -71,19 +70,24 @@ class SiteChannel(ChannelModel):
         return reduce(namespace(passing[0]).minimum, passing)
 
     def _for_each(self, links: Links, figure: Callable[[Table, Lookup], Array]) -> Array:
-        if compiling():  # cells are surveyed as users come to them, which no graph can hold
-            uncompiled = sys.modules["torch"].compiler.disable(self._for_each)
+        # Cells are surveyed as users come to them, which no graph of torch.compile can hold.
+        # `compiling` is no guide: it is false between the pieces of a graph, where tracing goes on.
+        if "torch._dynamo" in sys.modules:
+            uncompiled = sys.modules["torch"].compiler.disable(self._look_up)
             return cast(Array, uncompiled(links, figure))
+        return self._look_up(links, figure)
+
+    def _look_up(self, links: Links, figure: Callable[[Table, Lookup], Array]) -> Array:
         table = self._table
-        geometry = (links.offset[0], links.offset[1], self.height_above_users(links))
+        raster_cell = table.cells.raster_cell(plain(links.user_xy))
+        height_m = links.uav_z - like(table.cells.handset_z(raster_cell), links.offset)
+        geometry = [links.offset[0], links.offset[1], height_m]
         with table.lock:
-            rows = table.rows(table.cells.raster_cell(plain(links.user_xy)))
+            rows = table.rows(raster_cell)
             if any(getattr(each, "requires_grad", False) for each in geometry):
-                geometry = tuple(namespace(links.offset).broadcast_arrays(*geometry))
+                geometry = namespace(height_m).broadcast_arrays(*geometry)
                 return figure(table, Lookup(rows, *geometry))
-            found = _in_parts(
-                lambda *part: figure(table, Lookup(*part)), rows, *map(plain, geometry)
-            )
+            found = _in_parts(partial(figure, table), rows, [plain(each) for each in geometry])
         return like(found, links.offset)
 
     @property
@@ -94,16 +98,16 @@ class SiteChannel(ChannelModel):
         return shared_table(site, self.scenario.radio.carrier_hz or USUAL_CARRIER_HZ)
 
 
-def _in_parts(figure: Callable[..., Array], rows: np.ndarray, *geometry: np.ndarray) -> np.ndarray:
-    """Work on as many links at once as stay in the processor's cache, which is far faster."""
-    shape = np.broadcast_shapes(*(each.shape for each in geometry))
-    whole = shape or (1,)
-    rows = np.broadcast_to(
-        rows, np.broadcast_shapes(rows.shape, (whole[0],) + (1,) * len(whole[1:]))
-    )
-    arrays = [rows, *(np.broadcast_to(each, whole) for each in geometry)]
-    found = np.empty(whole, np.result_type(*geometry))
-    step = max(1, _LINKS_AT_ONCE // max(1, math.prod(whole[1:])))
-    for first in range(0, whole[0], step):
-        found[first : first + step] = figure(*(each[first : first + step] for each in arrays))
-    return found.reshape(shape)
+def _in_parts(
+    figure: Callable[[Lookup], Array], rows: np.ndarray, geometry: list[np.ndarray]
+) -> np.ndarray:
+    """Work in NumPy, on as many links at once as stay in the processor's cache."""
+    geometry = list(np.broadcast_arrays(*geometry))
+    found = np.empty(geometry[0].shape, np.result_type(*geometry))
+    # Only along the first axis, so that what is the same for all of a user's links is done once.
+    rows = rows + np.zeros((len(found),) + (1,) * (found.ndim - 1), np.intp)
+    step = max(1, _LINKS_AT_ONCE * len(found) // max(1, found.size))
+    for first in range(0, len(found), step):
+        part = np.s_[first : first + step]
+        found[part] = figure(Lookup(rows[part], *(each[part] for each in geometry)))
+    return found

@@ -43,6 +43,9 @@ class Cells:
         column, row = self._ground.cell_of(xy)
         return row * self._ground.cells + column
 
+    def handset_z(self, raster_cell: np.ndarray) -> np.ndarray:
+        return self._ground.values.take(raster_cell) + np.float32(HANDSET_M)
+
     def members(self, raster_cell: np.ndarray) -> np.ndarray:
         """The raster cells [1 or 4, N] that share each one's view. The first fills any gaps."""
         width, factor = self._ground.cells, self._factor
@@ -59,7 +62,7 @@ class Cells:
             axis.min(axis=0) + axis.max(axis=0) + 1
             for axis in np.divmod(members, self._ground.cells)
         )
-        z = _mean(self._ground.values.ravel()[members]) + np.float32(HANDSET_M)
+        z = _mean(self.handset_z(members))
         return Viewpoints(row, column, z, self._indoors[cells])
 
     def trees_m(self, cells: np.ndarray) -> np.ndarray:

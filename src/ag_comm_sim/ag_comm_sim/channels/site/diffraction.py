@@ -12,7 +12,7 @@ _SAMPLES_AT_ONCE = 250_000
 
 
 def _spread(fresnel: A) -> A:
-    shifted = fresnel.clip(_CLEAR_BELOW, None) - 0.1
+    shifted = fresnel.clip(_CLEAR_BELOW, np.inf) - 0.1
     return namespace(fresnel).sqrt(shifted * shifted + 1) + shifted
 
 

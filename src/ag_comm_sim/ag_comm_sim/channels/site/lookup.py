@@ -29,7 +29,7 @@ class Lookup:
     def __init__(self, rows: np.ndarray, east_m: Array, north_m: Array, height_m: Array) -> None:
         """Each user is `east_m` and `north_m` from its UAV, and `height_m` below it."""
         xp = namespace(height_m)
-        self.rows = rows.astype(np.intp)
+        self.rows = rows.astype(np.intp, copy=False)
         east_m = east_m + _ASIDE_M
         ground_distance_sq = east_m * east_m + north_m * north_m + _ASIDE_M**2
         self._ground_distance_m = xp.sqrt(ground_distance_sq)

@@ -56,6 +56,6 @@ def unpack(obstacles: np.ndarray, stride: float) -> tuple[np.ndarray, np.ndarray
 
 def passing(top: A, top_distance_m: A, elevation: A, distance_m: A, carrier_hz: float) -> A:
     """The share of the amplitude that passes obstacles, from a UAV at that elevation and distance."""
-    beyond = (1 - top_distance_m / distance_m).clip(0.02, None)  # the path's share behind it
+    beyond = (1 - top_distance_m / distance_m).clip(0.02, np.inf)  # the path's share behind it
     sharpness = namespace(top).sqrt(top_distance_m * (2 * carrier_hz / LIGHT_MPS) / beyond)
     return knife_edge((top - elevation) * sharpness)
