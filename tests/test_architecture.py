@@ -12,15 +12,34 @@ LAYERS = [
         f"ag_comm_sim.{name}"
         for name in (
             *("allocator", "arrays", "support", "noise", "settings", "site", "scenario"),
-            *("channels", "radio", "mobility", "flight", "scenario_places", "scenario_files"),
+            *(
+                "channels",
+                "radio",
+                "mobility",
+                "flight",
+                "episodes",
+                "scenario_places",
+                "scenario_files",
+            ),
             "run_options",
-            *("episodes", "parallel_env", "ros", "nodes", "vehicles"),
+            *("parallel_env", "ros", "nodes", "vehicles"),
         )
     ),
     *(
         f"ag_comm_agents.{name}"
         for name in (
-            *("policy", "game", "baselines", "actors", "storage", "catalogue", "evaluation"),
+            *(
+                "navigation",
+                "policy",
+                "game",
+                "family",
+                "probes",
+                "baselines",
+                "actors",
+                "storage",
+                "catalogue",
+                "evaluation",
+            ),
             *("learners", "training", "nodes"),
         )
     ),

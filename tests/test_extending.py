@@ -56,7 +56,7 @@ def test_an_option_works_in_training_eval_the_graph_bags_and_reports(name):
         job = TrainingSpec(
             scenario=scenario,
             algo=algo,
-            settings={"episodes": 4} | ({} if algo == "apg" else {"users_head_start": 0}),
+            settings={"episodes": 4},
             limit=Limit(updates=6),
             start_from="pmaddpg",
         )

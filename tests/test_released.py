@@ -57,7 +57,7 @@ def test_every_name_that_the_page_and_the_examples_import_is_still_there():
 def test_the_models_example_gives_the_released_figures():
     own = sets("radio.channel.model=forest", "users.mobility.model=tide", "time.slot_s=2")
     environment = os.environ | WITH_EXAMPLES | {"AG_COMM_PLUGINS": "own_models"}
-    found = result_of("eval", *own, "--episodes=1", env=environment)
+    found = result_of("eval", *own, "--policy=pmaddpg-structured", "--episodes=1", env=environment)
     assert found["fair_mbit"] == pytest.approx(FOREST_MBIT, rel=1e-3)
 
 

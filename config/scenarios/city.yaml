@@ -1,4 +1,4 @@
-# Pedestrians among buildings, where a low angle loses the line of sight.
+# Pedestrians among buildings, where a low angle loses the line of sight. 5 MHz of LTE.
 area: {size_m: 1500}
 uavs: {count: 3, altitude_m: 120, start_radius_m: 375}
 users:
@@ -7,5 +7,7 @@ users:
   mobility: {model: gauss_markov, speed_mps: [0.8, 2]}
 radio:
   bandwidth_hz: 5e6
-  channel: {model: urban, reference_gain_db: -38.5, shadowing_db: 4}  # free space at 1 m and 2 GHz
-policy: pmaddpg-city
+  tx_power_dbm: 23
+  carrier_hz: 2e9
+  noise_figure_db: 9
+  channel: {model: urban, shadowing_db: 4}

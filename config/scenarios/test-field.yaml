@@ -7,4 +7,3 @@ users:
   count: 6
   mobility: {model: random_walk, speed_mps: [0.5, 1.5]}
 radio: {tx_power_dbm: -10}
-policy: pmaddpg-field

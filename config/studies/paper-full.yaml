@@ -3,7 +3,7 @@ scenarios:
   - vary: {users.count: [2, 4, 8, 12, 16, 20]}
   - vary: {uavs.count: [2, 3, 4, 5]}
 algorithms:
-  - pmaddpg
+  - pmaddpg-structured
   - ac-pmaddpg
   - dqn-common
   - dqn-distributed

@@ -2,7 +2,7 @@
 scenarios:
   - vary: {users.count: [2, 10, 20]}
   - vary: {uavs.count: [2, 4]}
-algorithms: [pmaddpg, ac-pmaddpg, dqn-common, dqn-distributed]
+algorithms: [pmaddpg-structured, ac-pmaddpg, dqn-common, dqn-distributed]
 policies: [planner, centroid, circle, circle-strongest]
 seeds: [0, 1]
 limit: {budget: 8}

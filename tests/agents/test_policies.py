@@ -20,7 +20,7 @@ from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support import tensor_files
 from ag_comm_sim.support.errors import InputError
 
-FILE = SHIPPED / "pmaddpg.safetensors"
+FILE = SHIPPED / "pmaddpg-structured.safetensors"
 WEIGHTS, INFO = read_policy(FILE)
 
 

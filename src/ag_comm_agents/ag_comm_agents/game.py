@@ -109,10 +109,10 @@ class GameMeter:
             return
         link = self._radio.links(np.asarray(slot.service.power))
         own, best = payoffs(link, np.asarray(slot.service.access))
-        regret = 1 - own / best
+        regret = (best - own) / best.clip(min=1e-300)  # out of everyone's range, it has none
         sample = {"regret": regret.mean(axis=0), "equilibrium_share": (regret <= _TIE).all(axis=0)}
         if self._enumerable:
-            sample["optimum_share"] = own.sum(axis=0) / optimum(link)
+            sample["optimum_share"] = own.sum(axis=0) / optimum(link).clip(min=1e-300)
         self._sums = {name: self._sums.get(name, 0.0) + value for name, value in sample.items()}
 
     def figures(self) -> dict[str, np.ndarray]:

@@ -4,10 +4,12 @@ Velocities have three components, or two for level flight.
 """
 
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from typing import ClassVar, cast
 
 import numpy as np
 
+from ag_comm_agents.navigation import around_obstacles
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Strengths
 from ag_comm_sim.episodes.uplink import History, remember, strengths_heard
@@ -45,6 +47,10 @@ class Policy(ABC):
 class DecentralisedPolicy(Policy):
     """Each agent decides from its own observation. In the graph each gets a node."""
 
+    _aboard: "list[DecentralisedPolicy] | None" = (
+        None  # a copy for each UAV, once their views differ
+    )
+
     @abstractmethod
     def steer(self, positions: Positions) -> Array:
         """Velocities [2 or 3, M, E], from what one UAV knows. That UAV takes its own."""
@@ -58,9 +64,13 @@ class DecentralisedPolicy(Policy):
 
     def answer(self, observations: Observations, noise: Noise) -> tuple[Array, Array]:
         views = cast(tuple[Positions, ...], observations.uavs)
-        if all(view is views[0] for view in views):  # then one calculation does for all
+        if all(
+            view is views[0] and view.observer is None for view in views
+        ):  # then one calculation does for all
             return self.act(views[0], observations.users, noise)
-        velocities = [self.steer(view)[:, uav] for uav, view in enumerate(views)]
+        if self._aboard is None:  # what one UAV remembers, no other may know
+            self._aboard = [deepcopy(self, {id(self.scenario): self.scenario}) for _ in views]
+        velocities = [self._aboard[uav].steer(view)[:, uav] for uav, view in enumerate(views)]
         return np.stack(velocities, axis=1), self.choose(observations.users, noise)
 
 
@@ -103,4 +113,4 @@ class RememberingPolicy(SensingPolicy):
         if self._history.full:  # one that has been held still has nothing to go on
             has_moved = self._history.moves[:, :2].any(axis=(0, 1))
             guess = np.where(has_moved, self.heading(self._history), guess)
-        return self.scenario.uavs.speed_mps * guess
+        return around_obstacles(self.scenario, own_xyz, self.scenario.uavs.speed_mps * guess)

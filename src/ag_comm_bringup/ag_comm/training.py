@@ -59,11 +59,14 @@ def train(
     from ag_comm_agents.training.trainer import Training
 
     training = Training(spec, folder, device)
-    with deferred_interrupts() as interrupted, progress.task(f"Training {spec.algo}") as show:
+    with (
+        deferred_interrupts() as interrupted,
+        progress.task(f"Training {training.spec.algo}") as show,
+    ):
 
         def stop(_: Training) -> bool:
             latest = training.latest.items()
-            scores = [f"{name} {value:,.0f}" for name, value in latest if "loss/" not in name]
+            scores = [f"{name} {value:,.4g}" for name, value in latest if "loss/" not in name]
             show(training.progress, ", ".join([f"{training.updates:,} updates", *scores[:2]]))
             return bool(interrupted())
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ag_comm_sim.channels import CHANNELS
+from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.flight.starts import require_start
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.mobility.tracks import tracks_in_field
@@ -57,6 +58,7 @@ def load_scenario(
     try:
         CHANNELS.find(channel.model)
         MOBILITY_MODELS.find(mobility.model)
+        make_objective(scenario)
         if not resolved:  # its user has heard all this once
             CHANNELS.require_use_for(channel.model, channel.options)
             MOBILITY_MODELS.require_use_for(mobility.model, mobility.options)

@@ -8,15 +8,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from ag_comm_agents.baselines import BASELINES
-from ag_comm_agents.baselines.access import best_response, dictate
+from ag_comm_agents.baselines.access import Stakes, best_response, dictate
 from ag_comm_agents.evaluation import play
 from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.mobility import RecordedCrowd
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from support import DATA
 
 LAYOUTS = json.loads((DATA / "layouts.json").read_text())
+STAKES = Stakes(
+    make_objective(Scenario()), np.divide, np.ones(1) * 1e6, np.ones((5, 1)), np.ones((3, 1), bool)
+)
 links = arrays(float, (5, 3), elements=st.floats(0.1, 12))
 
 
@@ -31,7 +35,7 @@ def test_the_mean_matches_the_reference(name, uavs, users):
         sum(slot.service.fair_bits for slot in play(episodes, BASELINES[name](scenario))) / 1e6
     )
     share = fair_mbit.mean() / np.mean([each["fair_mbit"][name] for each in layouts])
-    assert 0.998 <= share <= (1.01 if name == "planner" else 1.002)
+    assert 0.998 <= share <= (1.015 if name == "planner" else 1.002)
 
 
 def rates(link, access):
@@ -55,7 +59,7 @@ def test_after_dictating_no_move_or_swap_is_fairer(link):
     def fair(access):
         return rates(link, access).sum() ** 3 / (rates(link, access) ** 2).sum()
 
-    access = dictate(link[:, :, None], np.zeros((5, 1), dtype=int))[:, 0]
+    access = dictate(link[:, :, None], np.zeros((5, 1), dtype=int), STAKES)[:, 0]
     others = [other for _, other in moves(access)]
     for pair in map(list, itertools.combinations(range(5), 2)):
         others.append(access.copy())

@@ -27,7 +27,7 @@ def tiny_job(algo, updates=24, **more):
         if algo == "pmaddpg-paper"
         else {"episodes": 4, "updates_per_collection": 5, "buffer": 100}
     )
-    settings |= {"users_head_start": 3} if algo == "pmaddpg" else {}
+    settings |= {"users_head_start": 3} if algo == "pmaddpg-structured" else {}
     return TrainingSpec(
         scenario=TINY, algo=algo, settings=settings | more, limit=Limit(updates=updates)
     )
@@ -58,7 +58,8 @@ def test_another_seed_gives_other_weights():
 @pytest.mark.parametrize(
     ("algo", "updates", "baseline", "share"),
     [
-        ("pmaddpg", 900, "centroid", 1.0),
+        ("pmaddpg", 500, "centroid", 1.0),
+        ("pmaddpg-structured", 900, "centroid", 1.0),
         ("ac-pmaddpg", 500, "circle", 0.97),
         ("dqn-common", 500, "circle", 0.97),
         ("dqn-distributed", 500, "circle", 0.97),

@@ -56,7 +56,7 @@ def test_a_runs_report_plays_scrubs_and_compares(browser, recorded):
     folder, flown = recorded
     element = visit(browser, folder / "run/report.html")
     assert element("fair_mbit").text == f"{flown['fair_mbit']:,.1f}"
-    assert len(element("comparison").find_elements(By.CSS_SELECTOR, "tbody tr")) == 5
+    assert len(element("comparison").find_elements(By.CSS_SELECTOR, "tbody tr")) == 6
     wait_until(lambda: int(element("scrubber").get_property("value")) > 1, timeout=10)
 
     pictures = []

@@ -6,9 +6,11 @@ from pydantic import Field
 
 from ag_comm_agents.actors.as_published import AsPublished
 from ag_comm_agents.actors.circling import Circling, QValues
+from ag_comm_agents.actors.probing import Probing
 from ag_comm_agents.actors.sensing import Locating, YinActor
 from ag_comm_agents.actors.structured import Structured
 
 AnyArchitecture = Annotated[
-    Structured | Circling | QValues | AsPublished | Locating | YinActor, Field(discriminator="name")
+    Probing | Structured | Circling | QValues | AsPublished | Locating | YinActor,
+    Field(discriminator="name"),
 ]

@@ -17,7 +17,7 @@ from ag_comm_agents.actors.base import (
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, unit_vector
-from ag_comm_sim.episodes.downlink import uav_vector, user_vectors
+from ag_comm_sim.episodes.downlink import uav_vector, uav_vector_length, user_vectors
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
@@ -48,7 +48,7 @@ class AsPublished(Architecture):
 
     def shapes(self, scenario: Scenario) -> Shapes:
         uavs, users = scenario.uavs.count, scenario.users.count
-        uav_shapes = layers.stacked_shapes("uav", uavs, 2 * (uavs + users), self.width, 1)
+        uav_shapes = layers.stacked_shapes("uav", uavs, uav_vector_length(scenario), self.width, 1)
         return uav_shapes | layers.stacked_shapes("user", users, 4 * uavs + 1, self.width, uavs)
 
     def policy(self, scenario: Scenario, weights: Weights) -> Policy:

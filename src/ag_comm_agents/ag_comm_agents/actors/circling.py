@@ -10,7 +10,7 @@ from ag_comm_agents.actors.base import Architecture, TrainedActors, only_heard, 
 from ag_comm_agents.actors.features import USER_FEATURES, user_features
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.actors.structured import StructuredActors, user_shapes
-from ag_comm_agents.baselines.simple import fly_circle
+from ag_comm_agents.baselines.simple import CircleFlight
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, namespace
 from ag_comm_sim.episodes.state import Positions, Reception
@@ -20,8 +20,12 @@ from ag_comm_sim.scenario import Scenario
 
 
 class CirclingActors(StructuredActors):
+    def __init__(self, scenario: Scenario, weights: Weights) -> None:
+        super().__init__(scenario, weights)
+        self._flight = CircleFlight(scenario)
+
     def steer(self, positions: Positions) -> Array:
-        return fly_circle(self.scenario, positions)
+        return self._flight.steer(positions)
 
 
 class Circling(Architecture):
@@ -63,9 +67,10 @@ class GreedyActors(TrainedActors):
     def __init__(self, scenario: Scenario, weights: Weights, reconsider: float) -> None:
         super().__init__(scenario, weights)
         self._reconsider = reconsider
+        self._flight = CircleFlight(scenario)
 
     def steer(self, positions: Positions) -> Array:
-        return fly_circle(self.scenario, positions)
+        return self._flight.steer(positions)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
         wanted = np.argmax(q_values(self.weights, self.radio, single_precision(reception)), axis=1)

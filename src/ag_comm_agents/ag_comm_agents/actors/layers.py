@@ -54,18 +54,23 @@ def linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:
     return {f"{name}.w": (outputs, inputs), f"{name}.b": (outputs, 1)}
 
 
-def perceptron(weights: Weights, name: str, values: A) -> A:
-    """Two hidden layers, then one number. It scores a user's choices, where a last bit is lost."""
+def outputs(weights: Weights, name: str, values: A) -> A:
+    """Two hidden layers, then the outputs. Their last bits may depend on the batch."""
     for layer in ("in", "mid"):
         values = relu(linear(weights, f"{name}.{layer}", values, by_episode=False))
-    return linear(weights, f"{name}.out", values, by_episode=False)[0]
+    return linear(weights, f"{name}.out", values, by_episode=False)
 
 
-def perceptron_shapes(name: str, inputs: int, width: int) -> Shapes:
+def perceptron(weights: Weights, name: str, values: A) -> A:
+    """One number. It scores a user's choices, where a last bit is lost."""
+    return outputs(weights, name, values)[0]
+
+
+def perceptron_shapes(name: str, inputs: int, width: int, outputs: int = 1) -> Shapes:
     return (
         linear_shapes(f"{name}.in", inputs, width)
         | linear_shapes(f"{name}.mid", width, width)
-        | linear_shapes(f"{name}.out", width, 1)
+        | linear_shapes(f"{name}.out", width, outputs)
     )
 
 
@@ -79,7 +84,7 @@ def stacked_perceptron(weights: Weights, name: str, values: A, agents: slice = s
 
 
 def stacked_shapes(name: str, agents: int, inputs: int, width: int, outputs: int) -> Shapes:
-    shapes = perceptron_shapes(name, inputs, width) | linear_shapes(f"{name}.out", width, outputs)
+    shapes = perceptron_shapes(name, inputs, width, outputs)
     return {key: (agents, *shape) for key, shape in shapes.items()}
 
 

@@ -15,6 +15,7 @@ from ag_comm_agents.actors.base import (
 )
 from ag_comm_agents.actors.features import UAV_FEATURES, USER_FEATURES, uav_features, user_features
 from ag_comm_agents.actors.layers import Shapes, Weights
+from ag_comm_agents.navigation import around_obstacles
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, with_norm
 from ag_comm_sim.episodes.state import Positions, Reception
@@ -54,7 +55,8 @@ def user_scores(weights: Weights, radio: RadioModel, reception: Reception) -> Ar
 class StructuredActors(TrainedActors):
     def steer(self, positions: Positions) -> Array:
         pull = uav_pull(self.weights, self.scenario, self.radio, single_precision(positions))
-        return with_norm(np.asarray(pull, dtype=float), self.scenario.uavs.speed_mps)
+        velocity = with_norm(np.asarray(pull, dtype=float), self.scenario.uavs.speed_mps)
+        return around_obstacles(self.scenario, positions.uav_xyz, velocity)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
         scores = user_scores(self.weights, self.radio, single_precision(reception))

@@ -5,22 +5,32 @@ gets from a UAV that serves `company` users.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
+from ag_comm_agents.probes.model import Model, Situation
 from ag_comm_sim.arrays import one_hot, sum_over
-from ag_comm_sim.radio.fairness import fair_throughput
+from ag_comm_sim.episodes.objectives import Objective
 
 Share: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _BETTER = 1 + 1e-10  # rounding must not count as a gain, or a search could cycle
+_SWAPS_AT_ONCE = 300_000  # bounds memory
 
 
-def best_response(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
+def best_response(
+    link: np.ndarray,
+    access: np.ndarray,
+    share: Share = np.divide,
+    present: np.ndarray | None = None,
+) -> np.ndarray:
     """Let users, in order, switch to the UAV that serves them best, until nobody gains."""
     access = access.copy()
     joined = one_hot(access, link.shape[1], link)
+    if present is not None:  # the absent bring no load, and have nothing to gain
+        joined, link = joined * present[:, None], link * present[:, None]
     load = joined.sum(axis=0)
 
     def offers(users: int | slice) -> tuple[np.ndarray, np.ndarray]:
@@ -33,66 +43,130 @@ def best_response(link: np.ndarray, access: np.ndarray, share: Share = np.divide
             if gains.any():
                 access[user] = np.where(gains, rate.argmax(axis=0), access[user])
                 load -= joined[user]
-                joined[user] = one_hot(access[user : user + 1], link.shape[1], link)[0]
+                chosen = one_hot(access[user : user + 1], link.shape[1], link)[0]
+                joined[user] = np.where(gains, chosen, joined[user])
                 load += joined[user]
     return access
 
 
-def fair_value(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
-    """Fair throughput [E], in the unit of `share`."""
-    joined = one_hot(access, link.shape[1], link)
-    rate = (share(link, np.maximum(joined.sum(axis=0), 1)) * joined).sum(axis=1)
-    return fair_throughput(sum_over(rate, 0), sum_over(rate * rate, 0), len(link))
+def last_or_strongest(power: np.ndarray, last_choice: np.ndarray) -> np.ndarray:
+    joined = (last_choice * power).any(axis=1, keepdims=True)
+    return np.argmax(np.where(joined, last_choice, power), axis=1)
 
 
-def _fair_value_after_moves(link: np.ndarray, joined: np.ndarray, share: Share) -> np.ndarray:
-    """`fair_value` [K, M, E] if user k alone moved to UAV m."""
-    load = joined.sum(axis=0)
-    rates = [share(link, np.maximum(load + change, 1)) for change in (-1, 0, 1)]
+@dataclass(frozen=True)
+class Stakes:
+    """What a dictator assigns users for."""
 
-    def total_after(fewer: np.ndarray, same: np.ndarray, more: np.ndarray) -> np.ndarray:
-        part = (same * joined).sum(axis=0)
-        leaving = (joined * ((fewer * joined).sum(axis=0) - fewer - part)).sum(1, keepdims=True)
-        arriving = (more * joined).sum(axis=0) + more - part
-        return sum_over(part, 0) + (1 - joined) * (leaving + arriving)
+    objective: Objective
+    share: Share
+    part_bps: np.ndarray  # [E], the rate that a share of 1 gives
+    present: np.ndarray  # [K, E], one for a user who is there
+    flying: np.ndarray  # [M, E]
 
-    return fair_throughput(
-        total_after(*rates), total_after(*(rate * rate for rate in rates)), len(link)
+    @classmethod
+    def of_situation(cls, model: Model, situation: Situation) -> "Stakes":
+        part_bps = model.part_bps(situation).astype(float)
+        present, flying = situation.user_active.astype(float), situation.uav_active > 0
+        return cls(model.objective, model.radio.band.share, part_bps, present, flying)
+
+    def of(self, episodes: np.ndarray) -> "Stakes":
+        kept = {
+            name: getattr(self, name).take(episodes, -1)
+            for name in ("part_bps", "present", "flying")
+        }
+        return replace(self, **kept)
+
+    def terms(self, link: np.ndarray, company: np.ndarray) -> list[np.ndarray]:
+        """What each user would add to each of the objective's sums on each link [K, M, E]."""
+        rate = self.share(link, np.maximum(company, 1)) * self.part_bps
+        return [term * self.present[:, None] for term in self.objective.terms(rate)]
+
+    def combine(self, sums: list[np.ndarray]) -> np.ndarray:
+        return self.objective.combine(sums, self.present.sum(axis=0).clip(min=1))
+
+    def value(self, link: np.ndarray, access: np.ndarray) -> np.ndarray:
+        """The objective [E]."""
+        load = (one_hot(access, link.shape[1], link) * self.present[:, None]).sum(axis=0)
+        own = np.take_along_axis(link, access[:, None], axis=1)
+        terms = self.terms(own, np.take_along_axis(load, access, axis=0)[:, None])
+        return self.combine([sum_over(term[:, 0], 0) for term in terms])
+
+
+def dictate(
+    link: np.ndarray, access: np.ndarray, stakes: Stakes, rounds: int | None = None
+) -> np.ndarray:
+    """Move single users and swap pairs for as long as that raises the objective, or for `rounds`."""
+    users, _, count = link.shape
+    access = np.where(
+        np.take_along_axis(stakes.flying, access, axis=0), access, link.argmax(axis=1)
     )
-
-
-def dictate(link: np.ndarray, access: np.ndarray, share: Share = np.divide) -> np.ndarray:
-    """Move single users and swap pairs for as long as that raises fair throughput."""
-    access = access.copy()
-    open_episodes = np.arange(access.shape[1])
-    while len(open_episodes):
-        part = access[:, open_episodes]
-        improved = _improve_once(link, part, share)
-        access[:, open_episodes] = part
-        open_episodes, link = open_episodes[improved], link.compress(improved, axis=2)
+    size = max(1, _SWAPS_AT_ONCE // users**2)
+    for first in range(0, count, size):
+        episodes = np.arange(first, min(first + size, count))
+        for _ in range(rounds or 4 * users):
+            part = access[:, episodes]
+            improved = _improve_once(link.take(episodes, axis=2), part, stakes.of(episodes))
+            access[:, episodes] = part
+            if not (episodes := episodes[improved]).size:
+                break
     return access
 
 
-def _improve_once(link: np.ndarray, access: np.ndarray, share: Share) -> np.ndarray:
+def gains_from_moves(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> np.ndarray:
+    """The objective's gain [K, M, E], as a share, if user k alone moved to UAV m."""
+    now, moved = _after_moves(link, access, stakes)
+    gains: np.ndarray = (moved - now) / (np.maximum(moved, now) + 1e-20)
+    return gains
+
+
+def regrets(link: np.ndarray, best: np.ndarray, stakes: Stakes) -> np.ndarray:
+    """The share of the objective [K, M, E] that is lost if user k is on UAV m, and one other may answer."""
+    now, moved = _after_moves(link, best, stakes)
+    partners = one_hot(best, link.shape[1], link)
+    swapped = (_after_swaps(link, best, stakes)[:, :, None] * partners).max(axis=1)
+    lost: np.ndarray = 1 - np.maximum(moved, swapped) / (now + 1e-20)
+    return lost
+
+
+def _after_moves(
+    link: np.ndarray, access: np.ndarray, stakes: Stakes
+) -> tuple[np.ndarray, np.ndarray]:
+    """The objective now [E], and after each move [K, M, E]; zero for one that cannot be made."""
+    joined = one_hot(access, link.shape[1], link) * stakes.present[:, None]
+    load = joined.sum(axis=0)
+    totals, changed = [], []
+    for fewer, same, more in zip(*(stakes.terms(link, load + n) for n in (-1, 0, 1)), strict=True):
+        part = (same * joined).sum(axis=0)
+        totals.append(sum_over(part, 0))
+        leaving = (joined * ((fewer * joined).sum(axis=0) - fewer - part)).sum(1, keepdims=True)
+        arriving = (more * joined).sum(axis=0) + more - part
+        changed.append(totals[-1] + (1 - joined) * (leaving + arriving))
+    return stakes.combine(totals), stakes.combine(changed) * (
+        stakes.present[:, None] * stakes.flying
+    )
+
+
+def _after_swaps(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> np.ndarray:
+    """The objective [K, K, E] if two users traded UAVs."""
+    joined = one_hot(access, link.shape[1], link) * stakes.present[:, None]
+    changed = []
+    for term in stakes.terms(link, joined.sum(axis=0)):
+        own = (term * joined).sum(axis=1)
+        replaced = term[:, access, np.arange(link.shape[2])] - own
+        changed.append(sum_over(own, 0) + replaced + replaced.transpose(1, 0, 2))
+    swapped = stakes.combine(changed)
+    return swapped if stakes.present.all() else swapped * (stakes.present[:, None] * stakes.present)
+
+
+def _improve_once(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> np.ndarray:
     """Make each episode's best move or swap in place; say which episodes had one."""
     users, uavs, count = link.shape
     episodes = np.arange(count)
-    joined = one_hot(access, uavs, link)
-    rate = share(link, np.maximum(joined.sum(axis=0), 1))
-
-    def total_after_swaps(value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        own = (value * joined).sum(axis=1)
-        replaced = value[:, access, episodes] - own
-        total = sum_over(own, 0)
-        return total, total + replaced + replaced.transpose(1, 0, 2)
-
-    sums = zip(total_after_swaps(rate), total_after_swaps(rate * rate), strict=True)
-    now, swapped = (fair_throughput(total, squares, users) for total, squares in sums)
-    moved, swapped = (
-        each.reshape(-1, count) for each in (_fair_value_after_moves(link, joined, share), swapped)
-    )
+    now, moved = _after_moves(link, access, stakes)
+    moved, swapped = moved.reshape(-1, count), _after_swaps(link, access, stakes).reshape(-1, count)
     best_move, best_swap = moved.max(axis=0), swapped.max(axis=0)
-    improved = np.maximum(best_move, best_swap) > _BETTER * now
+    improved: np.ndarray = np.maximum(best_move, best_swap) > _BETTER * now
 
     moving = episodes[improved & (best_move >= best_swap)]
     user, uav = np.divmod(moved[:, moving].argmax(axis=0), uavs)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ag_comm_agents.baselines.planner import PlannerSeeker
 from ag_comm_agents.policy import Policy, RememberingPolicy, SensingPolicy
 from ag_comm_sim.arrays import Array, limit_norm, namespace, sum_over, with_norm
 from ag_comm_sim.channels.links import Links
@@ -37,7 +38,10 @@ class Climb(RememberingPolicy):
 
 
 class Informed(Policy):
-    """Told the positions, it takes the best of climbing the exact slope and flying straight to each peak."""
+    """Told the positions, it takes the best of climbing the exact slope and flying straight to each peak.
+
+    Slopes tell little among obstacles or under a modem's limits, so there it searches as the planner does.
+    """
 
     kind = "uplink"
 
@@ -47,8 +51,15 @@ class Informed(Policy):
         self._stride = scenario.uavs.speed_mps * scenario.time.slot_s
         self._altitude_m = np.array([scenario.uavs.altitude_m])
         self._choice: np.ndarray | None = None
+        is_smooth = scenario.allowed_airspace.is_uniform and scenario.radio.rate_name == "shannon"
+        self._seeker = (
+            None if is_smooth and not scenario.uavs.climb_mps else PlannerSeeker(scenario)
+        )
 
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
+        access = np.zeros(reception.last_bits.shape, dtype=int)
+        if self._seeker:
+            return self._seeker.steer(positions), access
         self._present = 1.0 if positions.user_active is None else positions.user_active[:, None]
         self._users = np.asarray(positions.user_xy)
         here = np.asarray(positions.uav_xyz[:2])
@@ -58,7 +69,7 @@ class Informed(Policy):
         self._peaks = self._settle(self._peaks, 1)  # users may move
         steps = self._steps(np.repeat(here, 1 + self._peaks.shape[1], axis=1))
         step = np.take_along_axis(steps, self._choice[None, None], axis=1)
-        return step / self.scenario.time.slot_s, np.zeros(reception.last_bits.shape, dtype=int)
+        return step / self.scenario.time.slot_s, access
 
     def _plan(self, here: np.ndarray) -> np.ndarray:
         self._peaks = self._settle(self._peaks, _PEAK_STEPS)

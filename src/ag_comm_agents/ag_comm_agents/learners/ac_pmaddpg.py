@@ -54,14 +54,14 @@ class AcPmaddpg(LongStepLearner):
         return super().parts() | {"user_actor": self._user_actor, "user_critic": self._user_critic}
 
     def collect(self, task: Task, index: int, progress: float) -> list[Array]:
-        episodes, fair_bits = task.start(index), []
+        episodes, earned = task.start(index), []
         for _ in range(task.scenario.time.slots):
-            fair_bits.append(self.settle(task, episodes))
+            earned.append(self.settle(task, episodes))
             episodes.move(fly_circle(task.scenario, episodes.positions))
-        return fair_bits
+        return earned
 
     def settle(self, task: Task, episodes: Episodes) -> Array:
-        """Two rounds of choices, as users have many slots in a long step. Returns fair bits [E]."""
+        """Two rounds of choices, as users have many slots in a long step. Returns what it earned [E]."""
         for _ in range(2):
             reception = episodes.reception
             probabilities = self._user_actor.explore(task, reception)
@@ -73,7 +73,7 @@ class AcPmaddpg(LongStepLearner):
                 probabilities=probabilities * present,
                 reward=task.user_reward(service),
             )
-        return service.fair_bits
+        return task.earned(episodes)
 
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
         batch = task.buffers["choices"].sample(2 * task.batch)

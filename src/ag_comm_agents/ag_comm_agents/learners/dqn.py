@@ -59,7 +59,7 @@ class CommonDqn(LongStepLearner):
 
     def collect(self, task: Task, index: int, progress: float) -> list[Array]:
         first, last = self.settings.epsilon
-        episodes, fair_bits = task.start(index), []
+        episodes, earned = task.start(index), []
         for _ in range(task.scenario.time.slots):
             for moves in (False, True):  # two rounds a step, as PMADDPG's users get
                 before = episodes.reception
@@ -76,8 +76,8 @@ class CommonDqn(LongStepLearner):
                     reward=task.user_reward(service) * (1 + self.settings.handover_cost * stayed),
                     next_power=episodes.reception.power,
                 )
-            fair_bits.append(service.fair_bits)
-        return fair_bits
+            earned.append(task.earned(episodes))
+        return earned
 
     def _explore(self, task: Task, episodes: Episodes, epsilon: float) -> Array:
         reception, draw = episodes.reception, episodes.noise.uniform

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 
+import numpy as np
 import torch
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.engine import Engine
+from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.radio import Service
@@ -18,6 +20,7 @@ from ag_comm_sim.scenario import FleetSize, Scenario
 from ag_comm_sim.settings import Settings
 
 _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
+_FIELDS = ("uav_xyz", "user_xy", "uav_active", "user_active")
 
 
 class LongStepSettings(Settings):
@@ -56,6 +59,9 @@ class Task:
         self._engine = Engine(self.scenario)  # without noise, so its channel is the mean one
         self.radio = self._engine.radio
         self.slot_bits = self.radio.best_slot_bits(self.uavs)
+        self.objective = make_objective(self.scenario)
+        perfect_bps = np.full((self.users, 1), self.slot_bits / self.users / slot_s)
+        self.perfect_value = self.objective.smooth(perfect_bps).item()
         self.reward_per_share = float(self.radio.part_bits(*size)) * self.users / self.slot_bits
         scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
         self._episodes, self.batch, self._capacity = (
@@ -67,7 +73,7 @@ class Task:
             self.scenario.changed(f"users.mobility.model={model}") for model in settings.mobility
         ] or [self.scenario]
         self._updates_per_round = settings.updates_per_collection * (len(settings.sizes) or 1)
-        self._fields = Positions.__slots__[: 4 if scenario.has_absences else 2]
+        self._fields = _FIELDS[: 4 if scenario.has_absences else 2]
         self.buffers: dict[str, ReplayBuffer] = {}
 
     def add_buffer(self, name: str, **columns: tuple[int, ...]) -> None:
@@ -91,10 +97,25 @@ class Task:
         return {prefix + name: getattr(positions, name) for name in self._fields}
 
     def restored(self, batch: dict[str, torch.Tensor], prefix: str = "") -> Positions:
-        return Positions(*(batch[prefix + name] for name in self._fields))
+        uav_xyz, user_xy, uavs, users = (batch.get(prefix + name) for name in _FIELDS)
+        assert uav_xyz is not None
+        assert user_xy is not None
+        return Positions(uav_xyz, user_xy, uavs, users)
 
     def mean_power(self, positions: Positions) -> torch.Tensor:
         return torch.as_tensor(self._engine.received_power(positions))
+
+    def earned(self, episodes: Episodes) -> Array:
+        """What the latest service adds to an episode's objective [E]."""
+        assert episodes.state.service
+        earned = self.objective.earned(episodes.state.service, episodes.positions.user_active)
+        return earned if self.objective.accumulates else earned / self.scenario.time.slots
+
+    def uav_reward(self, episodes: Episodes) -> Array:
+        """The latest service [E], where 1 is a perfect slot."""
+        assert episodes.state.service
+        rate = episodes.state.service.bits / self.scenario.time.slot_s
+        return self.objective.smooth(rate, episodes.positions.user_active) / self.perfect_value
 
     def user_reward(self, service: Service) -> Array:
         """Each user's bits [K, E], where 1 is an equal share of a perfect slot."""
@@ -115,7 +136,7 @@ class LongStepLearner(Learner):
 
     @abstractmethod
     def collect(self, task: Task, index: int, progress: float) -> list[Array]:
-        """Play a batch of episodes into the task's buffers; return each step's fair bits [E]."""
+        """Play a batch of episodes into the task's buffers; return what each step earned [E]."""
 
     @abstractmethod
     def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
@@ -127,9 +148,11 @@ class LongStepLearner(Learner):
         if visit % self.settings.updates_per_collection == 0:
             with torch.no_grad():
                 steps = self.collect(task, index, progress)
-            fair_bits = torch.stack([torch.as_tensor(step) for step in steps])
-            self.env_steps += fair_bits.numel()
-            figures[f"fair_mbit/{task.uavs}x{task.users}"] = fair_bits.sum(0).mean().item() / 1e6
+            earned = torch.stack([torch.as_tensor(step) for step in steps])
+            self.env_steps += earned.numel()
+            figures[f"{self.scenario.headline}/{task.uavs}x{task.users}"] = (
+                earned.sum(0).mean().item()
+            )
         return figures | self.learn(task, index, progress)
 
     def rate_factor(self, progress: float) -> float:

@@ -1,41 +1,30 @@
-"""PMADDPG in its structured form: deterministic policy gradients through centralised critics.
+"""PMADDPG for the probing actors: policy gradients through two centralised critics.
 
-This adds flight to AcPmaddpg's users. The UAVs share one critic of fair throughput.
-docs/learning.md lists the differences from the paper.
+Both critics see the true state, and are linear in an agent's probabilities. The model gives their
+features, and temporal differences give the weights. docs/learning.md has the differences from the paper.
 """
-
-from dataclasses import replace
 
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.nn.functional import smooth_l1_loss
 
 from ag_comm_agents.actors import layers
-from ag_comm_agents.actors.features import UAV_FEATURES, uav_features
 from ag_comm_agents.actors.layers import Weights
-from ag_comm_agents.actors.structured import Structured, uav_pull, uav_shapes
-from ag_comm_agents.learners.ac_pmaddpg import AccessSettings, AcPmaddpg
-from ag_comm_agents.learners.long_steps import Task
-from ag_comm_agents.learners.parts import Network, Stateful, heading_of
-from ag_comm_sim.arrays import Array, squared_norm
-from ag_comm_sim.episodes.state import Positions
-from ag_comm_sim.flight.motion import fly
+from ag_comm_agents.actors.pilot import CONTEXT
+from ag_comm_agents.learners.parts import Network, Stateful
+from ag_comm_agents.learners.probing import ProbingLearner, ProbingSettings
+from ag_comm_agents.learners.rollouts import LOOK_AHEAD
 from ag_comm_sim.scenario import Scenario
 
-_REWARD_SCALE = 10.0
-_NOISE_HELD_FOR = 4  # steps; fresh noise at each step would not move a UAV far enough to matter
 
-
-class PmaddpgSettings(AccessSettings):
-    gamma: float = Field(0.6, ge=0, lt=1)
+class PmaddpgSettings(ProbingSettings):
+    gamma: float = Field(0.98, ge=0, lt=1)  # for each round of users' choices
     soft_update: float = Field(0.05, gt=0, le=1)
-    heading_noise: float = Field(0.5, ge=0, le=10)
-    pull_penalty: float = Field(1e-3, ge=0)
-    users_head_start: int = Field(100, ge=0)  # updates; random users would drown the UAVs' reward
-    uav_width: int = Field(32, ge=1, le=256)
+    critic_rate: float = Field(5e-3, gt=0)
 
 
-class Pmaddpg(AcPmaddpg):
+class Pmaddpg(ProbingLearner):
     settings_model = PmaddpgSettings
     settings: PmaddpgSettings
 
@@ -43,86 +32,64 @@ class Pmaddpg(AcPmaddpg):
         self, scenario: Scenario, settings: PmaddpgSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        width = settings.uav_width
-        self.architecture = Structured(uav_width=width, user_width=settings.user_width)
-        critic = layers.pair_value_shapes(UAV_FEATURES, width)
-        self._uav_actor = Network(uav_shapes(width), settings.actor_rate, generator)
-        self._uav_critic = Network(critic, settings.critic_rate, generator)
-        for task in self.tasks:
-            task.add_buffer(
-                "flights",
-                **task.position_columns(),
-                heading=(2, task.uavs),
-                reward=(),
-                **task.position_columns("next_"),
-            )
-
-    def actor_weights(self) -> dict[str, Tensor]:
-        return super().actor_weights() | self._uav_actor.frozen
+        flight = layers.perceptron_shapes("flight", CONTEXT, 16, outputs=3)
+        self._uav_critic = Network(flight, settings.critic_rate, generator)
+        self._user_critic = Network({"lasting": (4,)}, settings.critic_rate, generator)
 
     def parts(self) -> dict[str, Stateful]:
-        return super().parts() | {"uav_actor": self._uav_actor, "uav_critic": self._uav_critic}
+        return super().parts() | {"uav_critic": self._uav_critic, "user_critic": self._user_critic}
 
-    def collect(self, task: Task, index: int, progress: float) -> list[Array]:
-        if index < self.settings.users_head_start:
-            return super().collect(task, index, progress)
-        episodes, fair_bits, speed = task.start(index), [], task.scenario.uavs.speed_mps
-        noise = torch.zeros_like(torch.as_tensor(episodes.positions.uav_xyz[:2]))
-        self.settle(task, episodes)
-        for step in range(task.scenario.time.slots):
-            before = episodes.positions
-            if step % _NOISE_HELD_FOR == 0:
-                noise.normal_(std=self.settings.heading_noise, generator=self.generator)
-            heading = heading_of(self._pull(self._uav_actor.frozen, task, before))
-            flown = episodes.move((heading + noise) * speed).velocity[:2] / speed
-            fair_bits.append(self.settle(task, episodes))
-            task.buffers["flights"].add(
-                **task.stored(before),
-                heading=flown,
-                reward=fair_bits[-1] * (_REWARD_SCALE / task.slot_bits),
-                **task.stored(episodes.positions, "next_"),
-            )
-        return fair_bits
+    def flight_weights(self, context: Tensor) -> Tensor:
+        whole_plans = context.index_fill(0, context.new_ones(1, dtype=torch.long), 1.0)
+        return _flight_terms(self._uav_critic.frozen, whole_plans)[:2]
 
-    def learn(self, task: Task, index: int, progress: float) -> dict[str, float]:
-        if not len(task.buffers["flights"]):
-            return super().learn(task, index, progress)
-        batch = task.buffers["flights"].sample(task.batch)
-        losses = {"loss/uav_critic": self._update_critic(task, batch, self.rate_factor(progress))}
-        # The two actors take turns, at every size.
-        if sum(divmod(index, len(self.tasks))) % 2 or index < self.actors_wait:
-            return losses | super().learn(task, index, progress)
-        self._update_actor(task, batch, self.rate_factor(progress))
-        return losses
+    def handover_weights(self) -> list[float]:
+        return _lasting(self._user_critic.frozen)[:3].tolist()
 
-    def _pull(self, actor: Weights, task: Task, positions: Positions) -> Array:
-        return uav_pull(actor, task.scenario, task.radio, positions)
+    def update_critics(self, rate_factor: float) -> dict[str, float]:
+        losses = {
+            "uav": (self._uav_critic, self._flight_loss()),
+            "user": (self._user_critic, self._round_loss()),
+        }
+        for critic, loss in losses.values():
+            critic.descend(loss, rate_factor)
+            critic.track(self.settings.soft_update)
+        return {f"loss/{name}_critic": loss.item() for name, (_, loss) in losses.items()}
 
-    def _value(self, critic: Weights, task: Task, positions: Positions, heading: Tensor) -> Tensor:
-        """The critic judges where the joint move leads, which makes its gradient a direction."""
-        scenario = task.scenario
-        moved = fly(positions.uav_xyz, heading * scenario.uavs.speed_mps, scenario.time.slot_s)
-        pairs = uav_features(scenario, task.radio, replace(positions, uav_xyz=moved))
-        users, uavs = positions.user_active, positions.uav_active
-        return torch.as_tensor(layers.pair_value(critic, pairs.features, users, uavs))
+    def _flight_loss(self) -> Tensor:
+        """The UAVs' critic predicts the mean value over the flight that is left."""
+        critic, batch = self._uav_critic, self.buffers["flights"].sample(4 * self.settings.batch)
+        later = _flight_value(critic.target, batch["next_context"], batch["next_probes"])
+        target = later.lerp(batch["value"], batch["share"])
+        value = _flight_value(critic.weights, batch["context"], batch["probes"])
+        return smooth_l1_loss(value, target, beta=0.01)
 
-    def _update_critic(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> float:
-        critic, gamma = self._uav_critic, self.settings.gamma
-        with torch.no_grad():
-            following = task.restored(batch, "next_")
-            heading = heading_of(self._pull(self._uav_actor.target, task, following))
-            future = self._value(critic.target, task, following, heading)
-            target = (1 - gamma) * batch["reward"] + gamma * future
-        value = self._value(critic.weights, task, task.restored(batch), batch["heading"])
-        loss = (value - target).var(correction=0)  # centred: an offset moves no actor
-        critic.descend(loss, rate_factor)
-        critic.track(self.settings.soft_update)
-        return loss.item()
+    def _round_loss(self) -> Tensor:
+        """The users' critic predicts their discounted shortfall from the best assignment."""
+        critic, batch = self._user_critic, self.buffers["rounds"].sample(4 * self.settings.batch)
+        gamma, shortfalls = self.settings.gamma, batch["shortfalls"]
+        discounts = gamma ** torch.arange(LOOK_AHEAD, device=shortfalls.device)
+        later = _shortfall(critic.target, batch["next_losses"])
+        target = (1 - gamma) * discounts @ shortfalls + gamma**LOOK_AHEAD * later
+        return smooth_l1_loss(_shortfall(critic.weights, batch["losses"]), target, beta=0.05)
 
-    def _update_actor(self, task: Task, batch: dict[str, Tensor], rate_factor: float) -> None:
-        positions = task.restored(batch)
-        pull = self._pull(self._uav_actor.weights, task, positions)
-        value = self._value(self._uav_critic.frozen, task, positions, heading_of(pull))
-        penalty = self.settings.pull_penalty * squared_norm(pull).mean()
-        self._uav_actor.descend(penalty - value.mean(), rate_factor)
-        self._uav_actor.track(self.settings.soft_update)
+
+def _flight_terms(critic: Weights, context: Tensor) -> Tensor:
+    """The two weights, each a share of the flight, and an offset."""
+    way, start, offset = layers.outputs(critic, "flight", context)
+    return torch.stack([(way + 0.7).sigmoid(), (start - 1.5).sigmoid(), offset / 10])
+
+
+def _flight_value(critic: Weights, context: Tensor, probes: Tensor) -> Tensor:
+    way, start, offset = _flight_terms(critic, context)
+    return probes[0] + way * probes[1] + start * probes[2] + offset
+
+
+def _lasting(critic: Weights) -> Tensor:
+    """How much lasts of what one move would gain, of the users' regrets and of the imbalance; then an offset."""
+    return (torch.as_tensor(critic["lasting"]) - 1).sigmoid()
+
+
+def _shortfall(critic: Weights, losses: Tensor) -> Tensor:
+    lasting = _lasting(critic)
+    return lasting[:3] @ losses + lasting[3] / 100

@@ -5,6 +5,7 @@ Summing their losses leaves each agent with exactly its own gradient.
 """
 
 import math
+from typing import cast
 
 import torch
 from pydantic import Field
@@ -16,7 +17,9 @@ from ag_comm_agents.actors.layers import Weights, stacked_perceptron, stacked_sh
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.downlink import rewards, uav_vector, user_vectors
+from ag_comm_sim.episodes.downlink import rewards, uav_vector, uav_vector_length, user_vectors
+from ag_comm_sim.episodes.objectives import make_objective
+from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
@@ -54,9 +57,11 @@ class PmaddpgPaper(Learner):
         self._uavs = uavs
         self._radio = RadioModel(scenario)
         self.architecture = AsPublished(width=settings.width)
-        observed = {"uav": (2 * (uavs + users),), "user": (users, 4 * uavs + 1)}
+        self._objective = make_objective(scenario)
+        views = (uavs,) if scenario.sensing else ()  # without sensing, all see the same
+        observed = {"uav": (*views, uav_vector_length(scenario)), "user": (users, 4 * uavs + 1)}
         actions = uavs + users * uavs
-        inputs = uavs * observed["uav"][0] + math.prod(observed["user"]) + actions
+        inputs = uavs * observed["uav"][-1] + math.prod(observed["user"]) + actions
         if (uavs + users) * inputs * settings.width > _MOST_CRITIC_WEIGHTS:
             raise InputError(
                 "at this fleet size the paper's critics would not fit in memory; use --algo pmaddpg"
@@ -83,7 +88,7 @@ class PmaddpgPaper(Learner):
         if index % (settings.updates_per_episode * settings.episodes_at_once) == 0:
             # Nothing is learned until the buffer is full, so the episodes that fill it can fly together.
             to_fill = math.ceil((settings.buffer - len(self.buffer)) / self.scenario.time.slots)
-            name = f"fair_mbit/{self._uavs}x{self.scenario.users.count}"
+            name = f"{self.scenario.headline}/{self._uavs}x{self.scenario.users.count}"
             figures[name] = self._collect(max(to_fill, settings.episodes_at_once))
         return figures | {"loss/critics": self.learn(self.buffer.sample(settings.batch))}
 
@@ -115,7 +120,7 @@ class PmaddpgPaper(Learner):
         return loss.item()
 
     def _observations(self, uav: Tensor, user: Tensor) -> Tensor:
-        return torch.cat([*[uav] * self._uavs, user.flatten(0, 1)])
+        return torch.cat([uav.expand(self._uavs, -1, -1).flatten(0, 1), user.flatten(0, 1)])
 
     def _act(self, actors: Weights, uav: Tensor, user: Tensor) -> tuple[Tensor, Tensor]:
         """Headings/π and then users' probabilities [M + K·M, B]; and the headings before tanh."""
@@ -125,15 +130,17 @@ class PmaddpgPaper(Learner):
 
     def _observe(self, episodes: Episodes) -> tuple[Tensor, Tensor]:
         user = user_vectors(self.scenario, self._radio, episodes.reception)
-        return torch.as_tensor(uav_vector(self.scenario, episodes.positions)), torch.as_tensor(user)
+        views = episodes.observe().uavs[: self._uavs if self.scenario.sensing else 1]
+        uav = [torch.as_tensor(uav_vector(self.scenario, cast(Positions, view))) for view in views]
+        return torch.stack(uav) if self.scenario.sensing else uav[0], torch.as_tensor(user)
 
     @torch.no_grad()
     def _collect(self, count: int) -> float:
-        """Play `count` episodes; return their mean fair throughput in Mbit."""
+        """Play `count` episodes; return their mean objective."""
         scenario, settings, uavs = self.scenario, self.settings, self._uavs
         episodes = Episodes(scenario, TorchNoise(self.generator, scenario.users.count, count))
         uav, user = self._observe(episodes)
-        fair_mbit = 0.0
+        earned = 0.0
         for _ in range(scenario.time.slots):
             action, before_tanh = self._act(self.actors.frozen, uav, user)
             noise = torch.empty_like(before_tanh).normal_(
@@ -143,8 +150,9 @@ class PmaddpgPaper(Learner):
             service = episodes.serve(
                 sample(action[uavs:].view(-1, uavs, count), episodes.noise.uniform("access"))
             )
+            positions = episodes.positions
             moves = episodes.move(velocity_of(scenario, action[:uavs]))
-            reward = rewards(service, moves)
+            reward = rewards(self._objective, positions, service, moves)
             next_uav, next_user = self._observe(episodes)
             self.buffer.add(
                 uav=uav,
@@ -155,9 +163,9 @@ class PmaddpgPaper(Learner):
                 reward=reward,
             )
             uav, user = next_uav, next_user
-            fair_mbit += 1e-6 * service.fair_bits.mean().item()
+            earned += self._objective.earned(service, positions.user_active).mean().item()
         self.env_steps += count * scenario.time.slots
-        return fair_mbit
+        return earned if self._objective.accumulates else earned / scenario.time.slots
 
 
 def _q(critics: Weights, inputs: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ag_comm_agents.storage.policy_file import PolicyInfo
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import FleetSize, Scenario
+from ag_comm_sim.settings import value_at
 
 _FAR = 1.5  # times more or less
 _FAR_DB = 10.0
@@ -42,7 +43,9 @@ def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
             span = f"{min(seen)} to {max(seen)}" if min(seen) < max(seen) else seen[0]
             yield f"{name}.count {span}, not {count}"
     for key in (
+        "objective",
         "radio.band",
+        "radio.rate_name",
         "radio.channel.model",
         "radio.channel.exponent",
         "uplink.measurement_noise_db",
@@ -60,6 +63,8 @@ def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
 
 
 def caveats(info: PolicyInfo, scenario: Scenario) -> list[str]:
+    if value_at(info.training, "settings.family"):  # it was trained on all kinds
+        return []
     found = "; ".join(_differences(info, scenario))
     return (
         [

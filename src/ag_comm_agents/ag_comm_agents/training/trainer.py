@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from ag_comm_agents.actors.structured import Structured
 from ag_comm_agents.catalogue import find_policy, import_class, is_class_name
 from ag_comm_agents.learners import LEARNERS
 from ag_comm_agents.learners.base import Learner
@@ -17,6 +18,7 @@ from ag_comm_agents.policy import require_kind
 from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
 from ag_comm_agents.training.training_spec import (
     CHECKPOINT_NAME,
+    STRUCTURED_FORMS,
     Counts,
     CurvePoint,
     Record,
@@ -42,6 +44,14 @@ def resolve(spec: TrainingSpec) -> tuple[type[Learner], Settings]:
     kind = import_class(LEARNERS.get(spec.algo, spec.algo), Learner)  # type: ignore[type-abstract]
     require_kind(spec.algo, kind.kind, spec.scenario)
     return kind, validate(kind.settings_model, spec.settings, f"algo settings of {spec.algo}")
+
+
+def _for_its_start(spec: TrainingSpec) -> TrainingSpec:
+    """Structured actors are fine-tuned by the structured form of the learner."""
+    file = spec.start_from and spec.algo in STRUCTURED_FORMS and find_policy(spec.start_from).file
+    if file and isinstance(read_policy(file)[1].architecture, Structured):
+        return spec.model_copy(update={"algo": STRUCTURED_FORMS[spec.algo]})
+    return spec
 
 
 def _generator(device: str, seed: int) -> torch.Generator:
@@ -73,6 +83,8 @@ class Training:
     """A training run in `folder`. If that holds a checkpoint of the same spec, it goes on from it."""
 
     def __init__(self, spec: TrainingSpec, folder: Path, device: str = "cpu") -> None:
+        if not (folder / CHECKPOINT_NAME).exists():
+            spec = _for_its_start(spec)
         kind, settings = resolve(spec)
         self.spec = spec.model_copy(update={"settings": settings.model_dump(mode="json")})
         self.folder = folder

@@ -17,6 +17,17 @@ from ag_comm_sim.support.tensor_files import read_tensors
 CHECKPOINT_NAME = "checkpoint.safetensors"
 CURVE_NAME = "curve.csv"
 DEFAULT_BUDGET_S = 120.0
+STRUCTURED_FORMS = {"pmaddpg": "pmaddpg-structured", "apg": "apg-structured"}
+
+_ONLY_STRUCTURED = {
+    "pull_penalty",
+    "logit_penalty",
+    "users_head_start",
+    "horizon",
+    "softness",
+    "load_weight",
+    "rate",
+}
 
 
 class Limit(Settings):
@@ -47,6 +58,13 @@ class TrainingSpec(Settings):
     seed: int = Field(0, ge=0, lt=2**63)
     limit: Limit = Limit()
     start_from: str | None = None  # a trained policy to fine-tune
+
+    @model_validator(mode="after")
+    def _structured_by_its_settings(self) -> "TrainingSpec":
+        """Checkpoints of format 1 call the structured learners `pmaddpg` and `apg`."""
+        if self.algo in STRUCTURED_FORMS and self.settings.keys() & _ONLY_STRUCTURED:
+            self.__dict__["algo"] = STRUCTURED_FORMS[self.algo]
+        return self
 
     @property
     def essentials(self) -> dict[str, object]:

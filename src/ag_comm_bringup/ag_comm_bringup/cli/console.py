@@ -17,7 +17,7 @@ from rich.text import Text
 import ag_comm
 from ag_comm.progress import Show
 from ag_comm_bringup.results.flight import Flight
-from ag_comm_bringup.results.summary import COLUMNS, columns_of, remarks
+from ag_comm_bringup.results.summary import all_columns, columns_of, remarks
 from ag_comm_sim.scenario import Scenario
 
 _PLAIN_EVERY_S = 10.0
@@ -86,7 +86,7 @@ def print_results(scenario: Scenario, results: Sequence[Mapping[str, Any]], as_j
         print(json.dumps(results[0] if len(results) == 1 else results, indent=2))
         return
     shown = {column for result in results for column in columns_of(scenario, result)}
-    columns = [column for column in COLUMNS if column in shown]
+    columns = [column for column in all_columns(scenario) if column in shown]
     rows = []
     for result in results:
         cells = [result["policy"]]

@@ -8,8 +8,10 @@ import numpy as np
 
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.gaps import describe_gaps, spanned_slots
+from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.flight.backends import BACKENDS
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError
 
 
 class Column(NamedTuple):
@@ -57,6 +59,17 @@ def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
     )
 
 
+def all_columns(scenario: Scenario) -> list[Column]:
+    """An objective other than the paper's comes first."""
+    if scenario.headline != "objective":
+        return list(COLUMNS)
+    try:
+        objective = make_objective(scenario)
+    except InputError:  # a stored run may have used one that is not installed here
+        return [Column("objective", scenario.objective, 3), *COLUMNS]
+    return [Column("objective", objective.title, objective.decimals), *COLUMNS]
+
+
 def columns_of(scenario: Scenario, result: Mapping[str, Any]) -> list[Column]:
     """The figures that this scenario is about. JSON has them all."""
     hidden = set(scenario.direction.hidden_figures)
@@ -66,7 +79,11 @@ def columns_of(scenario: Scenario, result: Mapping[str, Any]) -> list[Column]:
         hidden |= {"p5_rate_kbps"}
     if not scenario.uavs.battery_wh:
         hidden |= {"energy_kj", "bits_per_joule"}
-    return [column for column in COLUMNS if column.key in result and column.key not in hidden]
+    return [
+        column
+        for column in all_columns(scenario)
+        if column.key in result and column.key not in hidden
+    ]
 
 
 _COUNTS = {

@@ -22,7 +22,7 @@ Style = dict[str, Any]  # matplotlib's keywords
 Styles = Mapping[str, Style]
 T = TypeVar("T")
 
-TITLES = {column.key: column.title for column in COLUMNS}
+TITLES = {"objective": "Objective"} | {column.key: column.title for column in COLUMNS}
 _SCENARIOS_ON_A_PAGE = 24
 SLICES_ON_A_PAGE = 8
 _GREYS = (("black", "--"), ("#666666", ":"), ("#666666", "-."), ("#aaaaaa", "--"), ("#aaaaaa", ":"))

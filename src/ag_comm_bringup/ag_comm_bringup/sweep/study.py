@@ -84,7 +84,15 @@ class AlgorithmAxes(Axes):
 
 
 class Goal(Settings):
-    figure: Literal["p5_rate_kbps", "min_user_mbit", "fair_mbit", "total_mbit", "jain"]
+    figure: Literal[
+        "p5_rate_kbps",
+        "min_user_mbit",
+        "fair_mbit",
+        "total_mbit",
+        "jain",
+        "objective",
+        "served_share",
+    ]
     at_least: float
 
 

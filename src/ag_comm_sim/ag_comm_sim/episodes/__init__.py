@@ -1,8 +1,11 @@
 """Many episodes of one scenario, stepped together."""
 
+from dataclasses import replace
+
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.presence import Presence
+from ag_comm_sim.episodes.sensing import Sensors
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot
 from ag_comm_sim.flight.motion import Moves, fly
 from ag_comm_sim.mobility import RecordedCrowd, make_crowd
@@ -33,6 +36,8 @@ class Episodes:
         if uav_xyz is None:
             uav_xyz = self.engine.rules.start_xyz(noise)
         self.state = self.engine.open(self._presence.next_slot(uav_xyz, self._crowd.xy))
+        self._sensors = Sensors(scenario, noise) if scenario.sensing else None
+        self._sense()
 
     @property
     def positions(self) -> Positions:
@@ -46,7 +51,11 @@ class Episodes:
 
     def observe(self) -> Observations:
         """What each agent observes."""
-        return self.engine.observe(self.state)
+        observations = self.engine.observe(self.state)
+        if self._sensors is None:
+            return observations
+        views = map(self._sensors.view, range(self.scenario.uavs.count))
+        return replace(observations, uavs=tuple(views))
 
     def step(self, velocity: Array, access: Array) -> Slot:
         """Serve users on their chosen UAVs [K, E], then fly at `velocity` [2 or 3, M, E]."""
@@ -63,4 +72,9 @@ class Episodes:
         uav_xyz = fly(self.positions.uav_xyz, moves.velocity, self.scenario.time.slot_s)
         self._crowd.next_slot()
         self.state = self.engine.open(self._presence.next_slot(uav_xyz, self._crowd.xy), self.state)
+        self._sense()
         return moves
+
+    def _sense(self) -> None:
+        if self._sensors:
+            self._sensors.next_slot(self.positions)

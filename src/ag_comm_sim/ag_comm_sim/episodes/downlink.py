@@ -3,6 +3,7 @@
 import math
 
 from ag_comm_sim.arrays import Array, masked, namespace
+from ag_comm_sim.episodes.objectives import Objective, make_objective
 from ag_comm_sim.episodes.rules import Bounds, PaperTask, Rules
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot
 from ag_comm_sim.flight.motion import Moves, cancel_breaches
@@ -23,11 +24,8 @@ class DownlinkRules(Rules):
         return masked(power, positions.uav_active)
 
     def uav_observations(self, positions: Positions, reception: Reception) -> tuple[Positions, ...]:
-        return tuple(self.uav_view(uav, positions) for uav in range(self.scenario.uavs.count))
-
-    def uav_view(self, uav: int, positions: Positions) -> Positions:
-        """What one UAV knows of everyone's positions: in the paper, all of them, exactly."""
-        return positions
+        """As in the paper: everything, exactly. `Sensors` narrows that."""
+        return (positions,) * self.scenario.uavs.count
 
     def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
         return cancel_breaches(self.scenario, self.airspace, xyz, active, velocity)
@@ -40,10 +38,14 @@ class DownlinkTask(PaperTask):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._radio = RadioModel(scenario)
+        self._objective = make_objective(scenario)
 
     def bounds(self) -> list[Bounds]:
         uavs, users = self.scenario.uavs.count, self.scenario.users.count
-        uav, user = Bounds(0, 1, 2 * (uavs + users)), Bounds(0, math.inf, 4 * uavs + 1)
+        uav, user = (
+            Bounds(0, 1, uav_vector_length(self.scenario)),
+            Bounds(0, math.inf, 4 * uavs + 1),
+        )
         return [uav] * uavs + [user] * users
 
     def vectors(self, observations: Observations) -> list[Array]:
@@ -52,13 +54,25 @@ class DownlinkTask(PaperTask):
         return [*(uav_vector(self.scenario, view) for view in views), *users]
 
     def rewards(self, slot: Slot, moves: Moves) -> Array:
-        return rewards(slot.service, moves)
+        return rewards(self._objective, slot.positions, slot.service, moves)
+
+
+def uav_vector_length(scenario: Scenario) -> int:
+    uavs, users = scenario.uavs.count, scenario.users.count
+    return 2 * (uavs + users) + (users if scenario.sensing else 0)
 
 
 def uav_vector(scenario: Scenario, positions: Positions) -> Array:
-    """Everyone's position in [0, 1]: [2(M + K), E]. All x come before all y."""
-    xy = namespace(positions.user_xy).concat([positions.uav_xyz[:2], positions.user_xy], axis=1)
-    return xy.reshape(-1, xy.shape[-1]) / scenario.area.size_m + 0.5
+    """Everyone's position in [0, 1]: [2(M + K), E]. All x come before all y.
+
+    One UAV's own view adds whether it knows of each user: [2(M + K) + K, E].
+    """
+    xp = namespace(positions.user_xy)
+    xy = xp.concat([positions.uav_xyz[:2], positions.user_xy], axis=1)
+    vector = xy.reshape(-1, xy.shape[-1]) / scenario.area.size_m + 0.5
+    if positions.observer is None or positions.user_active is None:
+        return vector
+    return xp.concat([vector.clip(0.0, 1.0), positions.user_active])
 
 
 def user_vectors(scenario: Scenario, radio: RadioModel, reception: Reception) -> Array:
@@ -74,7 +88,8 @@ def user_vectors(scenario: Scenario, radio: RadioModel, reception: Reception) ->
     return xp.concat(parts, axis=1)
 
 
-def rewards(service: Service, moves: Moves) -> Array:
+def rewards(objective: Objective, positions: Positions, service: Service, moves: Moves) -> Array:
     """The UAVs' rewards and then the users' [M + K, E]."""
     penalty = EDGE_PENALTY * moves.at_edge + DISTANCE_PENALTY * moves.too_close
-    return namespace(penalty).concat([1e-6 * service.fair_bits - penalty, 1e-6 * service.bits])
+    earned = objective.earned(service, positions.user_active)
+    return namespace(penalty).concat([earned - penalty, 1e-6 * service.bits])

@@ -7,6 +7,7 @@ import numpy as np
 
 from ag_comm_sim.arrays import sum_over
 from ag_comm_sim.episodes.engine import rules_of
+from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.state import Positions, Slot
 from ag_comm_sim.flight.energy import Consumption
 from ag_comm_sim.scenario import Scenario
@@ -25,6 +26,8 @@ class Tally:
         self.slots = 0
         self._scenario = scenario
         self._rules = rules_of(scenario)
+        self._objective = make_objective(scenario)
+        self._earned = np.zeros(episodes)
         self._consumption: Consumption | None = None
         self._access = np.full((scenario.users.count, episodes), -1)
         self._user_bits = np.zeros(self._access.shape)  # [K, E]
@@ -46,6 +49,7 @@ class Tally:
         self._user_bits += service.bits
         self._present_slots += present
         self._fair_bits += service.fair_bits
+        self._earned += self._objective.earned(service, positions.user_active)
         self._jain += service.jain
         self._serving_slots += service.total_bits > 0
         self._slots_with_a_uav += flying
@@ -94,7 +98,10 @@ class Tally:
             "service_s": self._slots_with_a_uav * scenario.time.slot_s,
         }
         figures |= {name: total / self.slots for name, total in self._own_figures.items()}
+        earned = self._earned if self._objective.accumulates else self._earned / self.slots
+        figures["objective"] = figures.get(scenario.headline, earned)  # one figure, one rounding
         if scenario.users.required_rate_bps:
             user_slots = np.maximum(self._present_slots.sum(axis=0), 1)
             figures["outage"] = self._outages.sum(axis=0) / user_slots
+            figures["served_share"] = 1 - figures["outage"]
         return figures

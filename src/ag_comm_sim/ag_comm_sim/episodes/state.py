@@ -16,6 +16,7 @@ class Positions:
     user_xy: Array  # [2, K, E], m
     uav_active: Array | None = None  # [M, E], one where present; None if all are
     user_active: Array | None = None  # [K, E]
+    observer: int | None = None  # the UAV whose own view this is; None if it is the truth
 
     def links(self) -> Links:
         return Links.between(self.user_xy, self.uav_xyz[:2], self.uav_xyz[2])

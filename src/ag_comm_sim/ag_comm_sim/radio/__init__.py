@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import overload
+from typing import cast, overload
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Service:
 class RadioModel:
     """The mean channel and the band. It draws nothing, so any agent can work it out for itself."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, prefers_margin: bool = False) -> None:
+        """A search `prefers_margin`, so that it has a slope where a modem's rate has none."""
         radio = scenario.radio
         self._scenario = scenario
         self.channel = make_channel(scenario)
@@ -56,7 +57,12 @@ class RadioModel:
         self._symbols_per_slot = radio.bandwidth_hz * scenario.time.slot_s
         noise_w = dbm_to_watts(radio.noise_dbm_per_hz) * radio.bandwidth_hz
         curve = RATE_CURVES[scenario.kind][radio.rate_name]
-        self.band = BANDS[scenario.direction.band(radio)](noise_w, curve)
+        self.band = BANDS[scenario.direction.band(radio)](
+            noise_w, curve.with_margin() if prefers_margin else curve
+        )
+
+    def __deepcopy__(self, memo: object) -> "RadioModel":
+        return self  # it never changes, and a site's tables are large
 
     # Power
 
@@ -79,10 +85,14 @@ class RadioModel:
 
     # Rates
 
-    def links(self, power: A) -> A:
+    def links(
+        self, power: A, uav_active: Array | None = None, user_active: Array | None = None
+    ) -> A:
         """The worth of every link [K, M, E] before loads are known."""
         interference = self.band.interference(power, power)
-        return self.band.link(power, interference, power.shape[1], self._scenario.users.count)
+        uavs = cast("A | int", headcount(uav_active, power.shape[1]))
+        users = cast("A | int", headcount(user_active, self._scenario.users.count))
+        return self.band.link(power, interference, uavs, users)
 
     def relative_efficiency(self, power: Array, uavs: Array | int) -> Array:
         """Spectral efficiency [K, M, E] under even loads, as a share of that right under a lone UAV."""

@@ -16,6 +16,7 @@ class Band(ABC):
 
     # Whether a user's share is its link divided by its UAV's load, as in the access game.
     shares_in_time: ClassVar[bool] = True
+    interferes: ClassVar[bool] = False
 
     def __init__(self, noise_w: float, curve: RateCurve) -> None:
         self.noise_w = noise_w  # over the whole band
@@ -69,6 +70,8 @@ class ByLoad(Band):
 
 class Shared(Band):
     """Each UAV uses the whole band, and interferes with the others."""
+
+    interferes = True
 
     def parts(self, uavs: A | int, users: A | int) -> A | int:
         return 1

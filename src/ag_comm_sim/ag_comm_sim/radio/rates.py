@@ -4,7 +4,7 @@ The figures are those of 3GPP TR 36.942 (LTE) and TR 38.921 (NR), as public impl
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ag_comm_sim.arrays import A, namespace
 
@@ -18,11 +18,16 @@ class RateCurve:
         """In bit/s/Hz."""
         return namespace(sinr).log2(1 + sinr)
 
+    def with_margin(self) -> "RateCurve":
+        """A curve that is never flat, so that of two links with one rate the stronger wins."""
+        return self
+
 
 @dataclass(frozen=True)
 class Modem(RateCurve):
     share_of_bound: float
     most_sinr: float  # its fastest coding gains nothing from more
+    margin_weight: float = 0.0
 
     @classmethod
     def up_to_efficiency(cls, share_of_bound: float, bits_per_hz: float) -> "Modem":
@@ -30,7 +35,13 @@ class Modem(RateCurve):
 
     def efficiency(self, sinr: A) -> A:
         usable = sinr.clip(max=self.most_sinr) * (sinr >= _LEAST_SINR)
-        return namespace(sinr).log(1 + usable) * (self.share_of_bound / math.log(2))
+        rate: A = namespace(sinr).log(1 + usable) * (self.share_of_bound / math.log(2))
+        if self.margin_weight:
+            return rate + self.margin_weight * namespace(sinr).log(1 + sinr**0.5)
+        return rate
+
+    def with_margin(self) -> "Modem":
+        return replace(self, margin_weight=0.03)
 
 
 # By the scenario's kind, and then by `radio.rate`.

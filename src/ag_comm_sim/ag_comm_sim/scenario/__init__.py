@@ -13,6 +13,7 @@ from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
 from ag_comm_sim.scenario.overrides import with_overrides
 from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ, Channel, Radio
+from ag_comm_sim.scenario.sensing import Sensing
 from ag_comm_sim.scenario.time import Time
 from ag_comm_sim.scenario.uavs import MAX_UAVS, Uavs
 from ag_comm_sim.scenario.uplink import Uplink
@@ -30,6 +31,8 @@ __all__ = ["Channel", "FleetSize", "Scenario"]
 FleetSize = tuple[
     Annotated[int, Field(ge=1, le=MAX_UAVS)], Annotated[int, Field(ge=1, le=MAX_USERS)]
 ]
+
+PAPERS_OBJECTIVE = "fair_throughput"
 
 _DEFAULTS_ON_A_SITE = {
     "radio.carrier_hz": USUAL_CARRIER_HZ,
@@ -50,6 +53,8 @@ class Scenario(Settings):
     users: Users = Users()
     radio: Radio = Radio()
     uplink: Uplink = Uplink()
+    sensing: Sensing | None = None
+    objective: str = PAPERS_OBJECTIVE
     events: tuple[Event, ...] = ()
     # The shipped one to fly by default.
     policy: str = Field("pmaddpg", pattern=r"^[a-z][a-z0-9-]*$")
@@ -66,7 +71,7 @@ class Scenario(Settings):
     @property
     def headline(self) -> str:
         """The figure that policies are ranked by."""
-        return self.direction.headline
+        return self.direction.headline if self.objective == PAPERS_OBJECTIVE else "objective"
 
     @property
     def size(self) -> str:
@@ -179,6 +184,11 @@ class Scenario(Settings):
     @model_validator(mode="after")
     def _fits_together(self) -> "Scenario":
         self.direction.check(self.area, self.uavs, self.radio, self.uplink)
+        if not self.direction.uavs_see_users and (self.sensing or self.headline == "objective"):
+            raise ValueError(
+                "an uplink's UAV hears only signal strengths, and flies for the sum rate; "
+                "leave sensing and objective out"
+            )
         for index, event in enumerate(self.events):
             if not (event.uavs or event.users):
                 raise ValueError(f"events.{index} names nobody; list its uavs or users")

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -54,6 +55,9 @@ class Airspace:
         self.margin_m = margin_m
         self.height_margin_m = height_margin_m
         self._narrowed: dict[tuple[float, float], Airspace] = {}
+
+    def __deepcopy__(self, memo: object) -> "Airspace":
+        return self  # it never changes
 
     @property
     def is_uniform(self) -> bool:
@@ -121,7 +125,11 @@ class Airspace:
         return (
             f"it is {xyz[2] - ground:.0f} m above the ground, where only heights from "
             f"{math.ceil(lowest - ground - SLACK_M)} m"
-            + (f" to {math.floor(highest - ground + SLACK_M)} m" if highest < math.inf else " up")
+            + (
+                f" to {math.floor(highest - ground + SLACK_M)} m"
+                if self.limits.ceiling_m < math.inf
+                else " up"
+            )
             + " are allowed"
         )
 
@@ -152,14 +160,11 @@ class Airspace:
         other = grid.cell_of(start[1 - axis] + along * leg[1 - axis])
         z = start[2] + along * leg[2]
         sides = (after, after - xp.astype(cells > 0, after.dtype))
-        one: A
-        two: A
         one, two = (
             self._intrusion_in(other, side, z) if axis else self._intrusion_in(side, other, z)
             for side in sides
         )
-        worst: A = xp.max(xp.maximum(one, two), axis=0)
-        return worst
+        return cast(A, xp.max(xp.maximum(one, two), axis=0))
 
     # The cells
 
@@ -188,7 +193,8 @@ class Airspace:
         ground = np.zeros((self._cells, self._cells))
         if self.site:
             ground = -self._highest_within(self._coarse(-self.site.ground_m), self.margin_m)
-        return Grid(ground + (self.limits.ceiling_m - self.height_margin_m), self._cell_m)
+        ceiling_m = min(self.limits.ceiling_m, 0.75 * _ZONE_FLOOR_M)  # so that no zone has a top
+        return Grid(ground + (ceiling_m - self.height_margin_m), self._cell_m)
 
     @cached_property
     def _factor(self) -> int:

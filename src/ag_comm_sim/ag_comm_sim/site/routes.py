@@ -32,6 +32,12 @@ def find_route(airspace: Airspace, start: np.ndarray, goal: np.ndarray, climbs: 
     return _pulled_straight(airspace, graph.corners(start, goal))
 
 
+@lru_cache(maxsize=64)
+def reachable_from(airspace: Airspace, start: tuple[float, ...], climbs: bool) -> Grid:
+    """Whether a route leads from `start` to the neighbourhood of a place."""
+    return _graph(airspace, None if climbs else start[2]).reachable_from(np.array(start))
+
+
 class _Graph:
     """Blocks of cells, joined to their eight neighbours wherever some height suits both."""
 
@@ -65,6 +71,14 @@ class _Graph:
         if self._airspace.allows(corners[-1][:, None], goal[:, None]).item():
             corners.append(goal)
         return np.stack(corners, axis=1)
+
+    def reachable_from(self, start: np.ndarray) -> Grid:
+        from scipy.ndimage import maximum_filter
+        from scipy.sparse.csgraph import connected_components
+
+        _, regions = connected_components(self._edges, directed=False)
+        reached = np.isin(regions, regions[self._doors(start)[:1]]).reshape(self._lowest.shape)
+        return Grid(maximum_filter(reached, size=3), self._grid.cell_m)
 
     def _doors(self, start: np.ndarray) -> np.ndarray:
         """The open blocks that a straight leg from `start` reaches, the nearest first."""

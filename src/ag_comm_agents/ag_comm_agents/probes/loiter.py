@@ -14,23 +14,23 @@ _PHASES = np.arange(4) * np.pi / 2
 
 
 def best_radius(
-    scenario: Scenario, hover: np.ndarray, fair_rate: Callable[[np.ndarray], np.ndarray]
+    scenario: Scenario, hover: np.ndarray, worth: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """The radius [E] around `hover` [2, M, E] that gets most from a battery; zero to stay put.
 
-    `fair_rate` judges the UAVs' places.
+    `worth` judges the UAVs' places.
     """
     duration_s, radius = scenario.time.duration_s, np.zeros(hover.shape[-1])
     battery_j = (scenario.uavs.battery_wh or np.inf) * 3600
     if battery_j >= HOVER_W * duration_s:
         return radius
-    best = fair_rate(hover) * battery_j / HOVER_W
+    best = worth(hover) * battery_j / HOVER_W
     room = _room(scenario, hover)
     for share in _RADII:
         trial = np.minimum(share * scenario.uavs.altitude_m, room)
         around = (hover + trial * unit_vector(np.full(hover.shape[1:], at)) for at in _PHASES)
         lasts_s = np.minimum(battery_j / circling_w(_speed(scenario), trial + 1e-9), duration_s)
-        value = sum(map(fair_rate, around)) / len(_PHASES) * lasts_s
+        value = sum(map(worth, around)) / len(_PHASES) * lasts_s
         radius = np.where(value > best, trial, radius)
         best = np.maximum(value, best)
     return radius

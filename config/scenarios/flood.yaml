@@ -1,0 +1,21 @@
+# A valley town after a flood. People wait in three shelters, in the streets and at a farm behind the
+# ridge, and helicopters need the air over the hospital. The town is made up; its origin only gives
+# results some degrees.
+site: {style: hills, seed: 0}
+origin: {latitude_deg: 46.5, longitude_deg: 11.0, altitude_m: 300}
+area: {size_m: 2000}
+time: {duration_s: 300, slot_s: 0.5}
+airspace:
+  no_fly: [{centre: [-130, 130], radius_m: 130}]
+uavs:
+  altitude_m: 80
+  climb_mps: 3
+  start: [[300, -300], [330, -300], [360, -300]]
+users:
+  file: flood.csv
+  required_rate_bps: 250e3
+radio:
+  bandwidth_hz: 10e6
+  tx_power_dbm: 23
+  carrier_hz: 2e9
+  noise_figure_db: 9
