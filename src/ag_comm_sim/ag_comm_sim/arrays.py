@@ -10,10 +10,13 @@ namespace's functions.
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 
 import numpy as np
 from array_api_compat import array_namespace
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _PAIRWISE_FROM = 8  # terms; NumPy adds up fewer in their order
 
@@ -150,6 +153,11 @@ def compiling() -> bool:
 def like(values: object, model: A) -> A:
     """`values` in the library, precision and device of `model`."""
     return cast(A, namespace(model).asarray(values, dtype=model.dtype, device=device(model)))
+
+
+def plain(values: Array) -> np.ndarray:
+    """The numbers in an array or a tensor, with no gradient."""
+    return values if isinstance(values, np.ndarray) else cast("Tensor", values).numpy(force=True)
 
 
 def squared_norm(vectors: A) -> A:

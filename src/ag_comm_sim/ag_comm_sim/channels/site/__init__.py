@@ -7,10 +7,10 @@ from typing import cast
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array, like, namespace
+from ag_comm_sim.arrays import Array, like, namespace, plain
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.model import ChannelModel
-from ag_comm_sim.channels.site.lookup import NEPERS_PER_DB, Lookup, plain
+from ag_comm_sim.channels.site.lookup import NEPERS_PER_DB, Lookup
 from ag_comm_sim.channels.site.table import Table, shared_table
 from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ
 from ag_comm_sim.site.grid import Grid

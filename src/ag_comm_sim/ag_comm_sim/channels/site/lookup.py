@@ -1,26 +1,17 @@
 """Reading the table for links. Indices and bytes are NumPy's, and the rest is the links' library."""
 
 import math
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ag_comm_sim.arrays import A, Array, like, namespace
+from ag_comm_sim.arrays import A, Array, like, namespace, plain
 from ag_comm_sim.channels.site import directions, obstacles, reflections
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 NEPERS_PER_DB = math.log(10) / 10
 
 _NEPERS_PER_CODE = reflections.STEP_DB * NEPERS_PER_DB
 _ASIDE_M = 1e-4  # gives a UAV straight overhead a bearing, and a finite gradient
 _ALMOST = 1 - 1e-6  # keeps the end of a range short of the table's last entry
-
-
-def plain(values: Array) -> np.ndarray:
-    """The numbers in an array or a tensor, with no gradient."""
-    return values if isinstance(values, np.ndarray) else cast("Tensor", values).numpy(force=True)
 
 
 class Lookup:
