@@ -93,6 +93,8 @@ class FlightLimits(SafetyLimits):
     worst_position_error_m: float = Field(3.0, gt=0, le=50)
     farthest_home_m: float = Field(200.0, ge=0, le=5_000)  # outside the field's edge
     worst_ground_error_m: float = Field(10.0, gt=0, le=100)  # of a home's height, against a site's
+    # A barometer misjudges a climb by a share of it, since the air is not at the standard temperature.
+    height_scale_error: float = Field(0.05, ge=0, le=0.3)
     # Whether to fly only where an autopilot's straight return would clear a site, and by how much.
     keep_return_clear: bool = True
     return_clearance_m: float = Field(5.0, ge=1, le=500)

@@ -96,5 +96,6 @@ def test_drones_that_climb_keep_their_gaps_anywhere_in_their_layers(heights, alt
 def test_a_middle_drone_gets_its_share_of_the_heights():
     band = ("airspace.floor_m=30", "airspace.ceiling_m=108", "uavs.altitude_m=69")
     planned = formation(in_a_row([0] * 3), *band, "uavs.climb_mps=2")
-    # Of 32 to 106 m, two gaps take 14 m.
-    assert planned.heights_m == {0: (-math.inf, 52), 1: (59, 79), 2: (86, math.inf)}
+    # With 2 m and 5% of doubt, 33.5 to 100.6 m are left, of which two gaps take 14 m.
+    ends = [z for layer in planned.heights_m.values() for z in layer]
+    assert ends == pytest.approx([-math.inf, 53.15, 60.15, 77.85, 84.85, math.inf])

@@ -137,14 +137,21 @@ class Formation:
     def _sure_speed_mps(self, uav: int) -> float:
         return max(_HEADWIND_SHARE * self.homes[uav].return_speed_mps, _SLOWEST_RETURN_MPS)
 
-    def doubts_m(self, uav: int) -> tuple[float, float]:
-        """How much its floor is raised, and its ceiling lowered.
+    def sure_band(
+        self, uav: int, lowest: np.ndarray, highest: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The z that it may read, so as truly to be between `lowest` and `highest`.
 
         A drone that reads high on the ground may stand on a rise, or be wrong by that much.
         Nothing tells the two apart, so every gap, the floor and the ceiling hold for both.
         """
         misfit_m, error_m = self._misfit_m(uav), self._height_error_m(uav)
-        return max(misfit_m, 0.0) + error_m, max(-misfit_m, 0.0) + error_m
+        share = 0.0 if self.is_level else self._limits.height_scale_error
+        home_z = self.homes[uav].xyz[2]
+        return (
+            lowest + max(misfit_m, 0.0) + error_m + share * np.abs(lowest - home_z),
+            highest + min(misfit_m, 0.0) - error_m - share * np.abs(highest - home_z),
+        )
 
     def _misfit_m(self, uav: int) -> float:
         """How far above the ground it read while it stood there."""
@@ -202,9 +209,10 @@ class Formation:
         ground = self.airspace.ground_z(xy)
         # A place that is closed at every height has its own refusal, and must not move the others.
         lowest = np.where(lowest <= highest, lowest, ground)
-        raised, lowered = np.array([self.doubts_m(uav) for uav in self._order]).T
+        bands = zip(self._order, lowest, highest, strict=True)
+        lowest, highest = np.array([self.sure_band(*each) for each in bands]).T
         rise_m = max(0.0, *map(self._misfit_m, self._order))
         error = np.array([self._height_error_m(uav) for uav in self._order])
-        least = np.maximum(lowest + raised, ground + rise_m + LOWEST_FLIGHT_M + error)
+        least = np.maximum(lowest, ground + rise_m + LOWEST_FLIGHT_M + error)
         margin_m = 0.0 if self.is_level else self._limits.height_margin_m
-        return least + margin_m, highest - lowered - margin_m
+        return least + margin_m, highest - margin_m

@@ -164,12 +164,12 @@ class Itinerary:
 
             reach = math.ceil(margin_m / whole.lowest.cell_m)
             lowest = np.maximum(lowest, maximum_filter(self.return_floor.values, 2 * reach + 1))
-        raised_m, lowered_m = formation.doubts_m(uav)
+        lowest, highest = formation.sure_band(uav, lowest, highest)
         # The layer has its own gap to the next, so it needs no margin.
         bottom_z, top_z = formation.heights_m[uav]
         spare_m = self._limits.height_margin_m + _THINNEST_M
-        lowest = np.maximum(lowest + raised_m, bottom_z - spare_m) + inset_m
-        highest = np.minimum(highest - lowered_m, top_z + spare_m) - inset_m
+        lowest = np.maximum(lowest, bottom_z - spare_m) + inset_m
+        highest = np.minimum(highest, top_z + spare_m) - inset_m
         if margin_m and not whole.is_uniform:  # a route must not leave the fence to get round
             fence = formation.area(uav).buffer(-self._limits.margin_m - self._home.error_m)
             centres = whole.lowest.centres_m
