@@ -52,7 +52,7 @@ def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
     if math.isclose(lasted_s, played_s, rel_tol=1e-12):
         return ""
     average = " on average" if result.get("episodes", 1) > 1 else ""
-    why = "was flat or had left" if scenario.uavs.battery_wh else "had left"
+    why = "was flat or had left" if scenario.uavs.has_battery else "had left"
     return (
         f"Service ended after {lasted_s:,.1f} s of {played_s:,g} s{average}, when every UAV {why}. "
         "Jain's index covers the time until then."
@@ -77,7 +77,7 @@ def columns_of(scenario: Scenario, result: Mapping[str, Any]) -> list[Column]:
         hidden |= {"service_s"}
     if not scenario.users.required_rate_bps:
         hidden |= {"p5_rate_kbps"}
-    if not scenario.uavs.battery_wh:
+    if not scenario.uavs.has_battery:
         hidden |= {"energy_kj", "bits_per_joule"}
     return [
         column

@@ -6,7 +6,7 @@ import numpy as np
 
 from ag_comm_sim.arrays import Array, like, namespace
 from ag_comm_sim.episodes.state import Positions
-from ag_comm_sim.flight.energy import Consumption
+from ag_comm_sim.flight.energy import Consumption, battery_j
 from ag_comm_sim.scenario import Scenario
 
 
@@ -32,9 +32,9 @@ class Presence:
         xp = namespace(uav_xyz)
         uavs = like(self._uavs, uav_xyz) * xp.ones_like(uav_xyz[0])
         users = like(self._users, user_xy) * xp.ones_like(user_xy[0])
-        if battery_wh := self._scenario.uavs.battery_wh:
+        if self._scenario.uavs.has_battery:
             used = self._consumption or Consumption.at_rest(uav_xyz)
-            uavs = uavs * (used.joules < battery_wh * 3600)
+            uavs = uavs * (used.joules < battery_j(self._scenario.uavs))
             self._consumption = used.after_slot(uav_xyz, uavs, self._scenario.time.slot_s)
         return Positions(uav_xyz, user_xy, uavs, users)
 

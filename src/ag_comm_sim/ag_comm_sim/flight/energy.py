@@ -1,8 +1,10 @@
 """What flying costs: the rotary-wing model of Zeng, Xu and Zhang, with climbs and manoeuvres."""
 
+import math
 from dataclasses import dataclass
 
 from ag_comm_sim.arrays import A, Array, masked, namespace, squared_norm
+from ag_comm_sim.scenario.uavs import Uavs
 
 _BLADE_W, _INDUCED_W = 79.86, 88.63  # in hover
 _TIP_SPEED_MPS, _INDUCED_SPEED_MPS = 120.0, 4.03
@@ -16,6 +18,13 @@ JOULES_PER_MPS = 14.0
 # A simulated UAV can reverse in one slot. The airframe is charged for following it at this rate,
 # which costs 56 W: more than the 42.5 W that flight at the best speed saves.
 ACCELERATION_MPS2 = 4.0
+
+
+def battery_j(uavs: Uavs) -> float:
+    """What a full pack holds. It is infinite without a battery."""
+    if uavs.endurance_min:
+        return uavs.endurance_min * 60 * HOVER_W
+    return (uavs.battery_wh or math.inf) * 3600
 
 
 def level_flight_w(speed_sq: A) -> A:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ag_comm_sim.flight.pads import pad_points
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.site.airspace import Airspace
 from ag_comm_sim.support.errors import InputError
@@ -9,7 +10,7 @@ from ag_comm_sim.support.errors import InputError
 _MOST_NUDGE_M = 3.0
 
 
-def at_altitude(airspace: Airspace, xy: np.ndarray, altitude_m: float) -> np.ndarray:
+def at_altitude(airspace: Airspace, xy: np.ndarray, altitude_m: float | np.ndarray) -> np.ndarray:
     """The places [3, ...] that high above the ground at `xy` [2, ...].
 
     On a slope a cell's band is a little narrower than the rules, so it may move a start by as much.
@@ -23,7 +24,8 @@ def at_altitude(airspace: Airspace, xy: np.ndarray, altitude_m: float) -> np.nda
 def start_points(scenario: Scenario) -> np.ndarray:
     """[3, M]"""
     airspace = scenario.allowed_airspace
-    points = at_altitude(airspace, np.array(scenario.uav_start_xy).T, scenario.uavs.altitude_m)
+    heights_m = np.array(scenario.uavs.start_heights_m or scenario.uavs.altitude_m)
+    points = at_altitude(airspace, np.array(scenario.uav_start_xy).T, heights_m)
     for uav in np.flatnonzero(~np.asarray(airspace.contains(points))):
         x, y, _ = points[:, uav]
         raise InputError(
@@ -34,7 +36,9 @@ def start_points(scenario: Scenario) -> np.ndarray:
 
 
 def require_start(scenario: Scenario) -> None:
-    if scenario.allowed_airspace.is_uniform:
+    if scenario.base:
+        pad_points(scenario)
+    if scenario.allowed_airspace.is_uniform and not scenario.uavs.start_heights_m:
         return
     if scenario.uavs.start or not scenario.direction.starts_anywhere:
         start_points(scenario)

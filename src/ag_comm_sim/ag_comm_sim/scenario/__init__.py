@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from ag_comm_sim.scenario.airspace import ON_A_SITE, AirspaceSettings
 from ag_comm_sim.scenario.area import Area
+from ag_comm_sim.scenario.base import Base
 from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
 from ag_comm_sim.scenario.overrides import with_overrides
@@ -39,6 +40,7 @@ _DEFAULTS_ON_A_SITE = {
     "radio.channel.model": "site",
     **{f"airspace.{key}": value for key, value in ON_A_SITE.items()},
 }
+_LEAST_USUAL_SPACING_M = 15.0
 _shared_airspace = lru_cache(maxsize=4)(Airspace)
 
 
@@ -53,6 +55,7 @@ class Scenario(Settings):
     users: Users = Users()
     radio: Radio = Radio()
     uplink: Uplink = Uplink()
+    base: Base | None = None
     sensing: Sensing | None = None
     objective: str = PAPERS_OBJECTIVE
     events: tuple[Event, ...] = ()
@@ -101,6 +104,23 @@ class Scenario(Settings):
         """`uavs.start` in metres, or else the points of the starting circle."""
         return all_in_metres(self.uavs.start or self.uavs.circle_xy, self.field_origin)
 
+    @property
+    def airframes(self) -> int:
+        """How many drones there are. `uavs.count` of them serve at a time."""
+        return self.uavs.count + (self.base.spare_uavs if self.base else 0)
+
+    @cached_property
+    def base_xy(self) -> tuple[float, float]:
+        """`base.at` in metres."""
+        assert self.base
+        return all_in_metres([self.base.at], self.field_origin)[0]
+
+    @property
+    def spacing_m(self) -> float:
+        """How far apart pads are, and a relief from the drone that it relieves."""
+        usual_m = max(_LEAST_USUAL_SPACING_M, 3 * self.uavs.safe_distance_m)
+        return (self.base and self.base.spacing_m) or usual_m
+
     @cached_property
     def zones(self) -> tuple[Zone, ...]:
         """`airspace.no_fly`, all in metres."""
@@ -119,7 +139,7 @@ class Scenario(Settings):
 
     @property
     def has_absences(self) -> bool:
-        return bool(self.events or self.uavs.battery_wh)
+        return bool(self.events or self.uavs.has_battery or self.base)
 
     @model_validator(mode="before")
     @classmethod
@@ -150,10 +170,7 @@ class Scenario(Settings):
                 if max(abs(x), abs(y)) > self.edge_m:
                     named = self.users.names and places is not starts
                     name = f" ('{self.users.all_names[index]}')" if named else ""
-                    raise ValueError(
-                        f"{key}.{index}{name} [{x:g}, {y:g}] is outside the field, which spans "
-                        f"±{self.edge_m:g} m from its centre"
-                    )
+                    self._require_in_field(f"{key}.{index}{name}", x, y)
         for (one, here), (other, there) in itertools.combinations(enumerate(starts), 2):
             if math.dist(here, there) < self.uavs.safe_distance_m:
                 raise ValueError(
@@ -161,6 +178,23 @@ class Scenario(Settings):
                     f"{self.uavs.safe_distance_m:g} m"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _base_fits(self) -> "Scenario":
+        if self.base:
+            self._require_in_field("base.at", *self.base_xy)
+            if self.spacing_m < (least_m := 2 * self.uavs.safe_distance_m):
+                raise ValueError(
+                    f"base.spacing_m should be at least twice uavs.safe_distance_m: {least_m:g}"
+                )
+        return self
+
+    def _require_in_field(self, what: str, x: float, y: float) -> None:
+        if max(abs(x), abs(y)) > self.edge_m:
+            raise ValueError(
+                f"{what} [{x:g}, {y:g}] is outside the field, which spans "
+                f"±{self.edge_m:g} m from its centre"
+            )
 
     @model_validator(mode="after")
     def _airspace_fits(self) -> "Scenario":
