@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from ag_comm_sim.scenario.airspace import ON_A_SITE, AirspaceSettings
 from ag_comm_sim.scenario.area import Area
+from ag_comm_sim.scenario.backhaul import Backhaul
 from ag_comm_sim.scenario.base import Base
 from ag_comm_sim.scenario.direction import DIRECTIONS, Direction
 from ag_comm_sim.scenario.events import Event
@@ -55,6 +56,7 @@ class Scenario(Settings):
     users: Users = Users()
     radio: Radio = Radio()
     uplink: Uplink = Uplink()
+    backhaul: Backhaul | None = None
     base: Base | None = None
     sensing: Sensing | None = None
     objective: str = PAPERS_OBJECTIVE
@@ -177,6 +179,14 @@ class Scenario(Settings):
                     f"uavs.start.{one} and uavs.start.{other} are within the safe distance of "
                     f"{self.uavs.safe_distance_m:g} m"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _backhaul_fits(self) -> "Scenario":
+        if self.backhaul:
+            if not self.direction.users_choose:
+                raise ValueError("backhaul needs a downlink; leave it out")
+            self.backhaul.check(self.field_origin, self.edge_m, bool(self.site), self.uavs.count)
         return self
 
     @model_validator(mode="after")
