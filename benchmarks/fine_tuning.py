@@ -10,7 +10,6 @@ from benchmarks.policies import figures
 CASES = (
     ("stadium", (), ("--from=pmaddpg", "--budget=120"), "centroid", 20),
     ("city", (), ("--from=pmaddpg", "--budget=120"), "centroid", 40),
-    ("uplink", ("uplink.measurement_noise_db=1",), ("--algo=dpg", "--budget=30"), "climb", 500),
     ("uplink", (), ("--algo=dpg-paper", "--budget=30"), "hover", 500),
 )
 

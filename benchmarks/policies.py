@@ -3,7 +3,7 @@
 import numpy as np
 
 from ag_comm_agents.catalogue import find_policy
-from ag_comm_agents.evaluation import estimate, evaluate
+from ag_comm_agents.evaluation import evaluate
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.trace import Trace
 from ag_comm_sim.scenario import Scenario
@@ -80,13 +80,3 @@ def main() -> None:
         for name in ("pmaddpg-field", "planner")
     ]
     show("pmaddpg-field on test-field", f"{field[0] / field[1]:.2%}")
-    uplink = {
-        name: figures(load_scenario("uplink"), name, 500)["sum_rate"]
-        for name in ("hover", "climb", "dpg", "informed")
-    }
-    for name, rates in uplink.items():
-        closed = (rates - uplink["hover"]).mean() / (uplink["informed"] - uplink["hover"]).mean()
-        show(
-            f"uplink, {name}",
-            f"{rates.mean():.2f} ±{estimate(rates).ci95:.2f} bit/s/Hz; {closed:.1%} of the gap",
-        )

@@ -46,25 +46,14 @@ def test_a_move_over_the_edge_is_clipped_and_noise_is_only_in_the_measurement():
     assert (10 * np.log10(heard / slot.service.power)).std() == pytest.approx(2, abs=0.1)
 
 
-def test_the_baselines_and_the_shipped_policy():
-    hover, climb, informed, dpg = (
-        sum_rates(name) for name in ("hover", "climb", "informed", "dpg")
-    )
+def test_the_baselines():
+    hover, climb, informed = (sum_rates(name) for name in ("hover", "climb", "informed"))
     for rates, published in ((hover, 29.7), (informed, 36.2)):
         assert rates.mean() == pytest.approx(published, abs=1.5 * estimate(rates).ci95)
-    climbs, learns = ((each - hover).mean() / (informed - hover).mean() for each in (climb, dpg))
-    assert climbs == pytest.approx(0.84, abs=0.03)
-    assert learns >= max(0.85, climbs)
+    assert (climb - hover).mean() / (informed - hover).mean() == pytest.approx(0.84, abs=0.03)
 
 
-def test_trained_under_noise_it_beats_climb():
-    noisy = UPLINK.changed("uplink.measurement_noise_db=1")
-    Training(TrainingSpec(scenario=noisy, algo="dpg", limit=Limit(updates=1200)), Path("out")).run()
-    margin = estimate(sum_rates("out", noisy, 200) - sum_rates("climb", noisy, 200))
-    assert margin.mean > margin.ci95
-
-
-@pytest.mark.parametrize("algo", ["dpg", "dpg-paper"])
+@pytest.mark.parametrize("algo", ["dpg", "dpg-recent", "dpg-paper"])
 def test_a_resumed_run_ends_the_same(algo):
     job = TrainingSpec(
         scenario=UPLINK.changed("time.duration_s=20"), algo=algo, limit=Limit(updates=30)

@@ -7,10 +7,11 @@ from pydantic import Field
 from ag_comm_agents.actors.as_published import AsPublished
 from ag_comm_agents.actors.circling import Circling, QValues
 from ag_comm_agents.actors.probing import Probing
+from ag_comm_agents.actors.searching import Searching
 from ag_comm_agents.actors.sensing import Locating, YinActor
 from ag_comm_agents.actors.structured import Structured
 
 AnyArchitecture = Annotated[
-    Probing | Structured | Circling | QValues | AsPublished | Locating | YinActor,
+    Probing | Structured | Circling | QValues | AsPublished | Locating | Searching | YinActor,
     Field(discriminator="name"),
 ]

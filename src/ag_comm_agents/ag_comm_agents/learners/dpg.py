@@ -1,49 +1,96 @@
 """Deterministic policy gradient for the uplink.
 
-The actor sees only strength differences and its own moves. The critic, which exists only in
-training, is told where the users are, and judges where a move leads.
+The actor knows only what it has heard and where it has flown. The critic, which exists only in
+training, is also told the true rates around the UAV. One leg changes a flight's worth by little, so
+the critic has two parts: the value of the state, and an advantage that is linear in the heading.
 """
 
-from statistics import fmean
-
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.cues import FEATURES, WAYS, Cues, slots_in_leg
 from ag_comm_agents.actors.layers import Weights
-from ag_comm_agents.actors.sensing import (
-    SITE_FEATURES,
-    Locating,
-    sense,
-    sensed_heading,
-    sensed_pull,
-    site_features,
+from ag_comm_agents.actors.searching import (
+    Searching,
+    SearchingActor,
+    searching_pull,
+    weigh,
+    weigh_shapes,
 )
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, heading_of
-from ag_comm_agents.learners.sensing import Observed, SensingLearner
-from ag_comm_sim.arrays import squared_norm
+from ag_comm_agents.evaluation import play
+from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.hindsight import TRUE_FEATURES, TRUE_WAYS, truth_around
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise, heading_of
+from ag_comm_agents.policy import require_kind
+from ag_comm_sim.arrays import squared_norm, with_norm
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.uplink import History
+from ag_comm_sim.noise import normal
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
 
+Batch = dict[str, Tensor]
+
+_MOST_USERS_IN_COLLECTION = 1_000  # over its episodes; each has grids of its own
+_LEG_WORTH = 0.1  # the size of a reward and of an advantage, so that values are near 1
+_PULL_PENALTY = 1e-5  # only a pull's direction counts, so its size would drift
+
 
 class DpgSettings(Settings):
-    gamma: float = Field(0.95, ge=0, lt=1)
-    episodes: int = Field(256, ge=1, le=16_384)
-    updates_per_collection: int = Field(200, ge=1)
-    buffer: int = Field(75_000, ge=100, le=2_000_000)
-    batch: int = Field(128, ge=1, le=16_384)
-    actor_rate: float = Field(1.5e-3, gt=0)
-    critic_rate: float = Field(3e-3, gt=0)
-    soft_update: float = Field(0.1, gt=0, le=1)
-    heading_noise: float = Field(0.3, ge=0, le=10)  # at the start; it fades to nothing
-    pull_penalty: float = Field(1e-4, ge=0)
-    width: int = Field(32, ge=1, le=256)
+    # Changes to the scenario, as for `--set`, to take turns with.
+    variations: tuple[tuple[str, ...], ...] = Field(
+        (
+            (),
+            ("uplink.measurement_noise_db=4",),
+            ("radio.channel.shadowing_db=7",),
+            ("uplink.measurement_noise_db=1",),
+        ),
+        min_length=1,
+    )
+    gamma: float = Field(0.99, ge=0, lt=1)
+    trace_decay: float = Field(0.7, ge=0, le=1)  # the λ of the critic's returns
+    episodes: int = Field(96, ge=1, le=16_384)
+    updates_per_collection: int = Field(70, ge=1)
+    buffer: int = Field(150_000, ge=100, le=2_000_000)
+    batch: int = Field(512, ge=1, le=16_384)
+    actor_rate: float = Field(7e-4, gt=0)
+    critic_rate: float = Field(2e-3, gt=0)
+    soft_update: float = Field(0.02, gt=0, le=1)
+    heading_noise: float = Field(0.4, ge=0, le=10)  # at the start; it fades to half
+    width: int = Field(48, ge=1, le=256)
 
 
-class Dpg(SensingLearner):
+class _NumpyNoise:
+    """Training's draws, for episodes that play in NumPy as the actor's memory does."""
+
+    def __init__(self, noise: TorchNoise) -> None:
+        self._noise = noise
+
+    def uniform(self, purpose: str, shared: bool = False) -> np.ndarray:
+        return self._noise.uniform(purpose, shared).cpu().numpy()
+
+
+class _Explorer(SearchingActor):
+    """Flies a batch of episodes with noise on its headings, and notes each leg."""
+
+    def __init__(self, episodes: Episodes, weights: Weights, deviation: float) -> None:
+        super().__init__(episodes.scenario, weights)
+        self._episodes = episodes
+        self._deviation = deviation
+        self.legs: list[dict[str, np.ndarray]] = []
+
+    def decide(self, cues: Cues) -> np.ndarray:
+        meant, episodes = super().decide(cues), self._episodes
+        error = np.concatenate([normal(episodes.noise, "exploring", shared=True) for _ in "xy"])
+        flown = with_norm(meant + self._deviation * error, 1.0)
+        truth = truth_around(episodes, cues.goal)
+        self.legs.append(cues._asdict() | truth._asdict() | {"meant": meant, "flown": flown})
+        return flown
+
+
+class Dpg(Learner):
+    kind = "uplink"
     settings_model = DpgSettings
     settings: DpgSettings
 
@@ -51,24 +98,17 @@ class Dpg(SensingLearner):
         self, scenario: Scenario, settings: DpgSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        self.architecture = Locating(width=settings.width)
-        shapes, users = self.architecture.shapes(scenario), scenario.users.count
-        critic = layers.pair_value_shapes(SITE_FEATURES, settings.width)
-        self._actor = Network(shapes, settings.actor_rate, generator)
+        self.architecture = Searching(width=settings.width)
+        self._variations = [scenario.changed(*changes) for changes in settings.variations]
+        for variation in self._variations:
+            require_kind("dpg", self.kind, variation)
+        features, ways = FEATURES + TRUE_FEATURES, WAYS + TRUE_WAYS
+        critic = weigh_shapes("value", features, 2 * settings.width, 1)
+        critic |= weigh_shapes("advantage", features, settings.width, ways)
+        self._actor = Network(self.architecture.shapes(scenario), settings.actor_rate, generator)
         self._critic = Network(critic, settings.critic_rate, generator)
-        seen = {
-            "features": (shapes["uav.in.w"][1], users, 1),
-            "directions": (shapes["uav.out.w"][0], 2, users),
-            "offset": (2, users),
-        }
-        columns = (
-            seen
-            | {f"next_{name}": shape for name, shape in seen.items()}
-            | {"move": (2,), "reward": ()}
-        )
-        self._buffer = ReplayBuffer(
-            columns, min(settings.buffer, settings.buffer * 20 // users), generator
-        )
+        columns = {"features": (features,), "ways": (ways, 2), "meant": (2,), "flown": (2,)}
+        self._buffer = ReplayBuffer(columns | {"return": ()}, settings.buffer, generator)
 
     def actor_weights(self) -> dict[str, Tensor]:
         return self._actor.frozen
@@ -79,54 +119,77 @@ class Dpg(SensingLearner):
     def update(self, index: int, progress: float) -> dict[str, float]:
         settings, actor, critic, figures = self.settings, self._actor, self._critic, {}
         if index % settings.updates_per_collection == 0:
-            figures["sum_rate/exploring"] = self._collect(settings.heading_noise * (1 - progress))
-        batch, rate_factor = self._buffer.sample(settings.batch), 1 - 0.95 * progress
-        heading = heading_of(
-            sensed_pull(actor.target, batch["next_features"], batch["next_directions"])
-        )
-        future = self._value(critic.target, batch["next_offset"], heading)
-        target = (1 - settings.gamma) * batch["reward"] + settings.gamma * future
-        loss = (self._value(critic.weights, batch["offset"], batch["move"]) - target).var(
-            correction=0
-        )
+            turn = index // settings.updates_per_collection % len(self._variations)
+            name = " ".join(["sum_rate/exploring", *settings.variations[turn]])
+            deviation = settings.heading_noise * (1 - progress / 2)
+            figures[name] = self._collect(self._variations[turn], deviation)
+        batch, rate_factor = self._buffer.sample(settings.batch), 1 - 0.98 * progress
+        worth = _value(critic.weights, batch) + _advantage(critic.weights, batch, batch["flown"])
+        loss = (worth - batch["return"]).square().mean()
         critic.descend(loss, rate_factor)
         critic.track(settings.soft_update)
         if index % 2 and index >= self.actors_wait:
-            pull = sensed_pull(actor.weights, batch["features"], batch["directions"])
-            value = self._value(critic.frozen, batch["offset"], heading_of(pull))
-            actor.descend(
-                settings.pull_penalty * squared_norm(pull).mean() - value.mean(), rate_factor
-            )
+            pull = searching_pull(actor.weights, batch["features"][:FEATURES], batch["ways"][:WAYS])
+            advantage = _advantage(critic.target, batch, heading_of(pull))
+            actor.descend(_PULL_PENALTY * squared_norm(pull).mean() - advantage.mean(), rate_factor)
             actor.track(settings.soft_update)
         return figures | {"loss/critic": loss.item()}
 
-    def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
-        stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
-        features, _ = site_features(self.scenario, offset - stride * move[:, None])
-        return torch.as_tensor(layers.pair_value(critic, features))
+    @torch.no_grad()
+    def _collect(self, scenario: Scenario, deviation: float) -> float:
+        legs = self._explore(scenario, deviation)
+        rises = legs["rate"].diff(dim=0)
+        # Under shadowing a leg changes the rate ten times as much, which would drown the other turns.
+        scale = rises.square().mean().sqrt() + 1e-9
+        gains, slopes = ((legs[name] / scale).clamp(-8, 8) for name in ("gains", "slopes"))
+        whole = {
+            "features": torch.cat([legs["features"], gains, legs["setting"]]),
+            "ways": torch.cat([legs["ways"], slopes]),
+            "meant": legs["meant"],
+            "flown": legs["flown"],
+        }
+        batch = {name: each[..., :-1, :] for name, each in whole.items()}
+        batch["return"] = self._returns(batch, rises * (_LEG_WORTH / scale))
+        self._buffer.add(**{name: each.flatten(-2) for name, each in batch.items()})
+        return legs["rate"].mean().item()
 
-    def _observe(self, episodes: Episodes, history: History) -> Observed:
-        features, directions = sense(self.scenario, history)
+    def _explore(self, scenario: Scenario, deviation: float) -> Batch:
+        """What was noted in a batch of episodes, each as [..., legs, E]."""
+        users, device = scenario.users.count, self.generator.device
+        count = min(self.settings.episodes, max(1, _MOST_USERS_IN_COLLECTION // users))
+        episodes = Episodes(scenario, _NumpyNoise(TorchNoise(self.generator, users, count)))
+        weights = {name: each.cpu().numpy() for name, each in self._actor.target.items()}
+        explorer = _Explorer(episodes, weights, deviation)
+        for _ in play(episodes, explorer, max(scenario.time.slots, slots_in_leg(scenario) + 1)):
+            self.env_steps += count
         return {
-            "features": features,
-            "directions": directions,
-            "offset": episodes.positions.user_xy - episodes.positions.uav_xyz[:2],
+            name: torch.from_numpy(
+                np.stack([leg[name] for leg in explorer.legs], axis=-2, dtype=np.float32)
+            ).to(device)
+            for name in explorer.legs[0]
         }
 
-    @torch.no_grad()
-    def _collect(self, noise: float) -> float:
-        def explore(seen: Observed, history: History) -> Tensor:
-            pull = sensed_pull(self._actor.frozen, seen["features"], seen["directions"])
-            heading = torch.as_tensor(sensed_heading(pull, history))
-            return heading + noise * torch.empty_like(heading).normal_(generator=self.generator)
+    def _returns(self, legs: Batch, rises: Tensor) -> Tensor:
+        """λ-returns [legs, E] of the rate to come, less the present one, which no action changes.
 
-        rates = []
-        for before, move, reward, after in self.play(
-            self.settings.episodes, self._observe, explore
-        ):
-            following = {f"next_{name}": value for name, value in after.items()}
-            self._buffer.add(
-                **before, **following, move=move, reward=reward / self.scenario.users.count
-            )
-            rates.append(reward.mean().item())
-        return fmean(rates)
+        Taking off each later leg's advantage leaves the return of the actor without its noise.
+        """
+        gamma, decay, critic = self.settings.gamma, self.settings.trace_decay, self._critic.target
+        values = _value(critic, legs)
+        worths = values + _advantage(critic, legs, legs["flown"])
+        returns, future = torch.empty_like(rises), torch.zeros_like(rises[0])
+        for left, leg in enumerate(reversed(range(len(rises))), start=1):
+            returns[leg] = (1 - gamma**left) * rises[leg] + gamma * future
+            future = values[leg] + decay * (returns[leg] - worths[leg])
+        return returns
+
+
+def _value(critic: Weights, batch: Batch) -> Tensor:
+    return torch.as_tensor(weigh(critic, "value", batch["features"])[0])
+
+
+def _advantage(critic: Weights, batch: Batch, heading: Tensor) -> Tensor:
+    """Of `heading` over the one that the actor meant."""
+    weights = torch.as_tensor(weigh(critic, "advantage", batch["features"]))
+    slope = (weights[:, None] * batch["ways"]).sum(dim=0)
+    return _LEG_WORTH * (slope * (heading - batch["meant"])).sum(dim=0)

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ag_comm_agents.actors.searching import Searching
 from ag_comm_agents.storage.policy_file import PolicyInfo
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import FleetSize, Scenario
@@ -36,6 +37,7 @@ def _trained_sizes(info: PolicyInfo) -> list[tuple[int, int]]:
 
 def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
     trained = info.scenario
+    searching = isinstance(info.architecture, Searching)  # it is told neither noise nor power
     sizes = _trained_sizes(info)
     for name, seen in zip(("uavs", "users"), zip(*sizes, strict=True), strict=True):
         count = getattr(scenario, name).count
@@ -48,7 +50,7 @@ def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
         "radio.rate_name",
         "radio.channel.model",
         "radio.channel.exponent",
-        "uplink.measurement_noise_db",
+        *(() if searching else ["uplink.measurement_noise_db"]),
     ):
         then, now = map(attrgetter(key), (trained, scenario))
         if then != now:
@@ -56,7 +58,7 @@ def _differences(info: PolicyInfo, scenario: Scenario) -> Iterator[str]:
     then, now = (each.area.size_m / each.uavs.altitude_m for each in (trained, scenario))
     if not 1 / _FAR**2 <= now / then <= _FAR**2:
         yield f"a field {then:.3g} times as wide as the UAVs are high, not {now:.3g}"
-    if scenario.radio.channel.model == trained.radio.channel.model:
+    if not searching and scenario.radio.channel.model == trained.radio.channel.model:
         then, now = map(_overhead_snr_db, (trained, scenario))
         if abs(now - then) > _FAR_DB:
             yield f"a signal that is {abs(now - then):.0f} dB {'weaker' if now > then else 'stronger'}"

@@ -9,16 +9,14 @@ from pathlib import Path
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from ag_comm_agents.actors.structured import Structured
 from ag_comm_agents.catalogue import find_policy, import_class, is_class_name
-from ag_comm_agents.learners import LEARNERS
+from ag_comm_agents.learners import EARLIER_FORMS, LEARNERS
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network
 from ag_comm_agents.policy import require_kind
 from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
 from ag_comm_agents.training.training_spec import (
     CHECKPOINT_NAME,
-    STRUCTURED_FORMS,
     Counts,
     CurvePoint,
     Record,
@@ -47,10 +45,11 @@ def resolve(spec: TrainingSpec) -> tuple[type[Learner], Settings]:
 
 
 def _for_its_start(spec: TrainingSpec) -> TrainingSpec:
-    """Structured actors are fine-tuned by the structured form of the learner."""
-    file = spec.start_from and spec.algo in STRUCTURED_FORMS and find_policy(spec.start_from).file
-    if file and isinstance(read_policy(file)[1].architecture, Structured):
-        return spec.model_copy(update={"algo": STRUCTURED_FORMS[spec.algo]})
+    """The actors of a learner's earlier form are fine-tuned by that form."""
+    earlier = EARLIER_FORMS.get(spec.algo)
+    file = earlier and spec.start_from and find_policy(spec.start_from).file
+    if earlier and file and read_policy(file)[1].architecture.name == earlier.architecture:
+        return spec.model_copy(update={"algo": earlier.learner})
     return spec
 
 

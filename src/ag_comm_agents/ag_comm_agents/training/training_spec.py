@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, Field, model_validator
 
+from ag_comm_agents.learners import EARLIER_FORMS
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.settings import Settings, validate
@@ -17,17 +18,6 @@ from ag_comm_sim.support.tensor_files import read_tensors
 CHECKPOINT_NAME = "checkpoint.safetensors"
 CURVE_NAME = "curve.csv"
 DEFAULT_BUDGET_S = 120.0
-STRUCTURED_FORMS = {"pmaddpg": "pmaddpg-structured", "apg": "apg-structured"}
-
-_ONLY_STRUCTURED = {
-    "pull_penalty",
-    "logit_penalty",
-    "users_head_start",
-    "horizon",
-    "softness",
-    "load_weight",
-    "rate",
-}
 
 
 class Limit(Settings):
@@ -60,10 +50,11 @@ class TrainingSpec(Settings):
     start_from: str | None = None  # a trained policy to fine-tune
 
     @model_validator(mode="after")
-    def _structured_by_its_settings(self) -> "TrainingSpec":
-        """Checkpoints of format 1 call the structured learners `pmaddpg` and `apg`."""
-        if self.algo in STRUCTURED_FORMS and self.settings.keys() & _ONLY_STRUCTURED:
-            self.__dict__["algo"] = STRUCTURED_FORMS[self.algo]
+    def _earlier_form_by_its_settings(self) -> "TrainingSpec":
+        """A checkpoint holds every setting, so they tell which form of a learner wrote it."""
+        earlier = EARLIER_FORMS.get(self.algo)
+        if earlier and self.settings.keys() & earlier.own_settings:
+            self.__dict__["algo"] = earlier.learner
         return self
 
     @property

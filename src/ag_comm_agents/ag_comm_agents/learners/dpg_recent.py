@@ -1,0 +1,132 @@
+"""Deterministic policy gradient for an uplink UAV that remembers only its last L slots.
+
+The actor sees only strength differences and its own moves. The critic, which exists only in
+training, is told where the users are, and judges where a move leads.
+"""
+
+from statistics import fmean
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from ag_comm_agents.actors import layers
+from ag_comm_agents.actors.layers import Weights
+from ag_comm_agents.actors.sensing import (
+    SITE_FEATURES,
+    Locating,
+    sense,
+    sensed_heading,
+    sensed_pull,
+    site_features,
+)
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, heading_of
+from ag_comm_agents.learners.sensing import Observed, SensingLearner
+from ag_comm_sim.arrays import squared_norm
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.uplink import History
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.settings import Settings
+
+
+class DpgRecentSettings(Settings):
+    gamma: float = Field(0.95, ge=0, lt=1)
+    episodes: int = Field(256, ge=1, le=16_384)
+    updates_per_collection: int = Field(200, ge=1)
+    buffer: int = Field(75_000, ge=100, le=2_000_000)
+    batch: int = Field(128, ge=1, le=16_384)
+    actor_rate: float = Field(1.5e-3, gt=0)
+    critic_rate: float = Field(3e-3, gt=0)
+    soft_update: float = Field(0.1, gt=0, le=1)
+    heading_noise: float = Field(0.3, ge=0, le=10)  # at the start; it fades to nothing
+    pull_penalty: float = Field(1e-4, ge=0)
+    width: int = Field(32, ge=1, le=256)
+
+
+class DpgRecent(SensingLearner):
+    settings_model = DpgRecentSettings
+    settings: DpgRecentSettings
+
+    def __init__(
+        self, scenario: Scenario, settings: DpgRecentSettings, generator: torch.Generator
+    ) -> None:
+        super().__init__(scenario, settings, generator)
+        self.architecture = Locating(width=settings.width)
+        shapes, users = self.architecture.shapes(scenario), scenario.users.count
+        critic = layers.pair_value_shapes(SITE_FEATURES, settings.width)
+        self._actor = Network(shapes, settings.actor_rate, generator)
+        self._critic = Network(critic, settings.critic_rate, generator)
+        seen = {
+            "features": (shapes["uav.in.w"][1], users, 1),
+            "directions": (shapes["uav.out.w"][0], 2, users),
+            "offset": (2, users),
+        }
+        columns = (
+            seen
+            | {f"next_{name}": shape for name, shape in seen.items()}
+            | {"move": (2,), "reward": ()}
+        )
+        self._buffer = ReplayBuffer(
+            columns, min(settings.buffer, settings.buffer * 20 // users), generator
+        )
+
+    def actor_weights(self) -> dict[str, Tensor]:
+        return self._actor.frozen
+
+    def parts(self) -> dict[str, Stateful]:
+        return {"actor": self._actor, "critic": self._critic, "buffer": self._buffer}
+
+    def update(self, index: int, progress: float) -> dict[str, float]:
+        settings, actor, critic, figures = self.settings, self._actor, self._critic, {}
+        if index % settings.updates_per_collection == 0:
+            figures["sum_rate/exploring"] = self._collect(settings.heading_noise * (1 - progress))
+        batch, rate_factor = self._buffer.sample(settings.batch), 1 - 0.95 * progress
+        heading = heading_of(
+            sensed_pull(actor.target, batch["next_features"], batch["next_directions"])
+        )
+        future = self._value(critic.target, batch["next_offset"], heading)
+        target = (1 - settings.gamma) * batch["reward"] + settings.gamma * future
+        loss = (self._value(critic.weights, batch["offset"], batch["move"]) - target).var(
+            correction=0
+        )
+        critic.descend(loss, rate_factor)
+        critic.track(settings.soft_update)
+        if index % 2 and index >= self.actors_wait:
+            pull = sensed_pull(actor.weights, batch["features"], batch["directions"])
+            value = self._value(critic.frozen, batch["offset"], heading_of(pull))
+            actor.descend(
+                settings.pull_penalty * squared_norm(pull).mean() - value.mean(), rate_factor
+            )
+            actor.track(settings.soft_update)
+        return figures | {"loss/critic": loss.item()}
+
+    def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
+        stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
+        features, _ = site_features(self.scenario, offset - stride * move[:, None])
+        return torch.as_tensor(layers.pair_value(critic, features))
+
+    def _observe(self, episodes: Episodes, history: History) -> Observed:
+        features, directions = sense(self.scenario, history)
+        return {
+            "features": features,
+            "directions": directions,
+            "offset": episodes.positions.user_xy - episodes.positions.uav_xyz[:2],
+        }
+
+    @torch.no_grad()
+    def _collect(self, noise: float) -> float:
+        def explore(seen: Observed, history: History) -> Tensor:
+            pull = sensed_pull(self._actor.frozen, seen["features"], seen["directions"])
+            heading = torch.as_tensor(sensed_heading(pull, history))
+            return heading + noise * torch.empty_like(heading).normal_(generator=self.generator)
+
+        rates = []
+        for before, move, reward, after in self.play(
+            self.settings.episodes, self._observe, explore
+        ):
+            following = {f"next_{name}": value for name, value in after.items()}
+            self._buffer.add(
+                **before, **following, move=move, reward=reward / self.scenario.users.count
+            )
+            rates.append(reward.mean().item())
+        return fmean(rates)
