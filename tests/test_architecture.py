@@ -7,50 +7,16 @@ from graphlib import TopologicalSorter
 from support import ROOT
 
 # From the bottom up. A module may import from its own layer and from those before it.
-LAYERS = [
-    *(
-        f"ag_comm_sim.{name}"
-        for name in (
-            *("allocator", "arrays", "support", "noise", "settings", "site", "scenario"),
-            *(
-                "channels",
-                "radio",
-                "mobility",
-                "flight",
-                "episodes",
-                "scenario_places",
-                "scenario_files",
-            ),
-            "run_options",
-            *("parallel_env", "ros", "nodes", "vehicles"),
-        )
-    ),
-    *(
-        f"ag_comm_agents.{name}"
-        for name in (
-            *(
-                "navigation",
-                "policy",
-                "game",
-                "family",
-                "probes",
-                "baselines",
-                "actors",
-                "storage",
-                "catalogue",
-                "evaluation",
-            ),
-            *("learners", "training", "nodes"),
-        )
-    ),
-    *(
-        f"ag_comm_bringup.{name}"
-        for name in ("exports", "results", "coverage", "bags", "nodes", "run", "sweep")
-    ),
-    "ag_comm",
-    "ag_comm_bringup.cli",
-    "ag_comm_bringup.__main__",
+_LAYERS_BY_PACKAGE = [
+    ("ag_comm_sim.", "allocator arrays support noise settings site scenario"),
+    ("ag_comm_sim.", "channels radio mobility flight episodes"),
+    ("ag_comm_sim.", "scenario_places scenario_files run_options parallel_env ros nodes vehicles"),
+    ("ag_comm_agents.", "navigation policy game family probes baselines planning actors"),
+    ("ag_comm_agents.", "storage catalogue evaluation environments learners training nodes"),
+    ("ag_comm_bringup.", "exports results coverage web planning bags nodes run sweep"),
+    ("", "ag_comm ag_comm_bringup.cli ag_comm_bringup.__main__"),
 ]
+LAYERS = [package + name for package, names in _LAYERS_BY_PACKAGE for name in names.split()]
 FILES = {
     ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ROOT.glob("src/*/ag_comm*/")
