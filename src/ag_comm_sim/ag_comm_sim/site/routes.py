@@ -29,7 +29,7 @@ def find_route(airspace: Airspace, start: np.ndarray, goal: np.ndarray, climbs: 
     if airspace.allows(start[:, None], goal[:, None]).item():
         return goal[:, None]
     graph = _graph(airspace, None if climbs else float(start[2]))
-    return _pulled_straight(airspace, graph.corners(start, goal))
+    return pulled_straight(airspace, graph.corners(start, goal))
 
 
 @lru_cache(maxsize=64)
@@ -128,7 +128,7 @@ class _Graph:
 _graph = lru_cache(maxsize=32)(_Graph)
 
 
-def _pulled_straight(airspace: Airspace, corners: np.ndarray) -> np.ndarray:
+def pulled_straight(airspace: Airspace, corners: np.ndarray) -> np.ndarray:
     """From each corner, go straight to the last one in sight."""
     kept, at = [], 0
     while at < corners.shape[1] - 1:
