@@ -2,20 +2,27 @@ SHELL := bash
 # Empty with ROS from PyPI; with a sourced ROS 2, it restores that environment.
 IN_ENV := source .venv/environment.sh &&
 STAMP := .venv/ready-$(or $(ROS_DISTRO),pypi)
+LIGHT_STAMP := .venv/light-$(or $(ROS_DISTRO),pypi)
+SOURCES := pyproject.toml constraints.txt scripts/setup $(wildcard src/ag_comm_msgs/msg/* src/ag_comm_msgs/srv/*)
 PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist loadgroup
 
 .PHONY: setup setup-gazebo demo gazebo test test-system test-sitl lint bench
 
 setup: $(STAMP)
 
-$(STAMP): pyproject.toml constraints.txt scripts/setup $(wildcard src/ag_comm_msgs/msg/*.msg)
+$(STAMP): $(SOURCES)
 	scripts/setup
+	@touch $@ $(LIGHT_STAMP)
+
+# Flying needs neither torch nor the test tools.
+$(LIGHT_STAMP): $(SOURCES)
+	EXTRAS= scripts/setup
 	@touch $@
 
-demo: setup
+demo: $(LIGHT_STAMP)
 	.venv/bin/ag-comm run paper --rate 20
 
-setup-gazebo: setup
+setup-gazebo: $(LIGHT_STAMP)
 	scripts/setup-gazebo
 
 gazebo: setup-gazebo

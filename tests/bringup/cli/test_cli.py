@@ -153,3 +153,14 @@ def test_setup_says_what_is_missing(environment, words):
     done = subprocess.run([ROOT / "scripts/setup"], env=environment, capture_output=True, text=True)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+def test_doctor_names_the_packages_for_a_gazebo_without_bindings(tmp_path):
+    (tmp_path / "gz").touch(mode=0o755)
+    environment = os.environ | {"PATH": str(tmp_path), "AG_COMM_GAZEBO": str(tmp_path / "none")}
+    line = next(
+        each for each in ag_comm("doctor", env=environment).stdout.splitlines() if "Gazebo" in each
+    )
+    if " found " in line:
+        pytest.skip("this machine's Python has the bindings")
+    assert "ros-jazzy-gz-transport-vendor" in line

@@ -36,11 +36,12 @@ def _ros() -> str | None:
     )
 
 
-def _gazebo() -> str | None:
+def _examine(part: Part) -> tuple[str | None, str]:
+    """What was found, and the remedy, which may be one for just what is wrong."""
     try:
-        return installation.find_gazebo().gz
-    except InputError:
-        return None
+        return part.detect(), part.remedy
+    except InputError as error:
+        return None, str(error)
 
 
 _ROS_MODULES = (
@@ -73,7 +74,7 @@ PARTS = (
         lambda: "launch_ros" if find_spec("launch_ros") else None,
         "It comes with a ROS 2 installation (docs.ros.org). Without it, use `ag-comm run --processes`.",
     ),
-    Part("Gazebo", (), _gazebo, installation.REMEDY),
+    Part("Gazebo", (), lambda: installation.find_gazebo().gz, installation.REMEDY),
     Part(
         "MAVLink",
         ("pymavlink", "serial", "shapely"),
@@ -99,6 +100,12 @@ PARTS = (
         'Optional. In the checkout: pip install ".[pettingzoo]"',
     ),
     Part(
+        "TorchRL",
+        ("torchrl", "tensordict"),
+        lambda: "torchrl" if find_spec("torchrl") else None,
+        'Only MAPPO, IPPO and the batched environment need it. In the checkout: pip install ".[torchrl]"',
+    ),
+    Part(
         "Ray",
         ("ray",),
         lambda: _ask_python("from importlib.metadata import version; print(version('ray'))"),
@@ -122,9 +129,9 @@ def doctor(as_json: options.Json = False) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor() as pool:
-        found = dict(zip(PARTS, pool.map(lambda part: part.detect(), PARTS), strict=True))
+        found = dict(zip(PARTS, pool.map(_examine, PARTS), strict=True))
     if as_json:
-        print(json.dumps({part.name: what for part, what in found.items()}, indent=2))
+        print(json.dumps({part.name: what for part, (what, _) in found.items()}, indent=2))
         return
-    for part, what in found.items():
-        print(f"{part.name:<10} {'found' if what else 'missing':<8} {what or part.remedy}")
+    for part, (what, remedy) in found.items():
+        print(f"{part.name:<10} {'found' if what else 'missing':<8} {what or remedy}")

@@ -15,6 +15,11 @@ REMEDY = (
     "In the checkout, `make setup-gazebo` installs it. Or put your own `gz` (Harmonic or newer, "
     "with its Python bindings) on PATH."
 )
+_BINDINGS = (
+    "With Jazzy's own Gazebo, upgrade ros-jazzy-gz-transport-vendor to 0.0.9 and "
+    "ros-jazzy-gz-msgs-vendor to 0.0.8, or newer. With Harmonic from gazebosim.org, install "
+    "python3-gz-transport13 and python3-gz-msgs10."
+)
 
 
 @dataclass(frozen=True)
@@ -49,5 +54,5 @@ def find_gazebo() -> Installation:
                 and not subprocess.run([python, HELPER, "check"], capture_output=True).returncode
             ):
                 return Installation(gz, python, dict(os.environ))
-        raise InputError(f"{gz} has no Python bindings for gz-transport and gz-msgs. {REMEDY}")
+        raise InputError(f"{gz} has no Python bindings. {_BINDINGS} {REMEDY}")
     raise InputError(f"Gazebo was not found. {REMEDY}")
