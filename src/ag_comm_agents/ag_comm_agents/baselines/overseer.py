@@ -27,7 +27,9 @@ class Overseer(Policy):
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
         power = np.asarray(reception.power)
         start = last_or_strongest(power, np.asarray(reception.last_choice))
-        link = self.radio.links(power, positions.uav_active, positions.user_active)
+        link = self.radio.links(
+            power, positions.uav_active, positions.user_active, reception.backhaul_bps
+        )
         present = None if positions.user_active is None else np.asarray(positions.user_active)
         access = best_response(link, start, self.radio.band.share, present)
         return self.steer(positions, access), access

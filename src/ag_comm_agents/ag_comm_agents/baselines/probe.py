@@ -50,7 +50,7 @@ class Probe(DecentralisedPolicy):
     def choose(self, reception: Reception, noise: Noise) -> Array:
         """The more a user would gain, and the fewer share its UAV, the likelier it is to switch."""
         joined, load = np.asarray(reception.last_choice), np.asarray(reception.last_load)
-        link = self._radio.links(np.asarray(reception.power))
+        link = self._radio.links(np.asarray(reception.power), backhaul_bps=reception.backhaul_bps)
         # The second term ranks links that are all too weak for the modem.
         offers = self._radio.band.share(link, load - joined + 1) + reception.power
         now = (offers * joined).sum(axis=1)

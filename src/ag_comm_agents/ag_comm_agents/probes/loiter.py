@@ -5,12 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from ag_comm_sim.arrays import squared_norm, unit_vector
-from ag_comm_sim.flight.energy import HOVER_W, circling_w
+from ag_comm_sim.flight.energy import HOVER_W, battery_j, circling_w
 from ag_comm_sim.scenario import Scenario
 
 _THRIFTIEST_MPS = 10.0
 _RADII = (0.5, 1.0, 1.5, 2.5)  # in units of the altitude
 _PHASES = np.arange(4) * np.pi / 2
+
+
+def lasting_energy_j(scenario: Scenario) -> float:
+    """What a UAV has for the whole episode. There is no end to it if a base sends reliefs."""
+    return np.inf if scenario.base else battery_j(scenario.uavs)
 
 
 def best_radius(
@@ -21,15 +26,15 @@ def best_radius(
     `worth` judges the UAVs' places.
     """
     duration_s, radius = scenario.time.duration_s, np.zeros(hover.shape[-1])
-    battery_j = (scenario.uavs.battery_wh or np.inf) * 3600
-    if battery_j >= HOVER_W * duration_s:
+    energy_j = lasting_energy_j(scenario)
+    if energy_j >= HOVER_W * duration_s:
         return radius
-    best = worth(hover) * battery_j / HOVER_W
+    best = worth(hover) * energy_j / HOVER_W
     room = _room(scenario, hover)
     for share in _RADII:
         trial = np.minimum(share * scenario.uavs.altitude_m, room)
         around = (hover + trial * unit_vector(np.full(hover.shape[1:], at)) for at in _PHASES)
-        lasts_s = np.minimum(battery_j / circling_w(_speed(scenario), trial + 1e-9), duration_s)
+        lasts_s = np.minimum(energy_j / circling_w(_speed(scenario), trial + 1e-9), duration_s)
         value = sum(map(worth, around)) / len(_PHASES) * lasts_s
         radius = np.where(value > best, trial, radius)
         best = np.maximum(value, best)

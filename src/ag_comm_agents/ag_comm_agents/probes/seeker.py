@@ -87,7 +87,7 @@ class GoalSeeker(ABC):
     @property
     def horizon_s(self) -> float:
         """How long there is until the episode or the batteries end."""
-        battery_s = (self.scenario.uavs.battery_wh or math.inf) * 3600 / _CRUISING_W
+        battery_s = loiter.lasting_energy_j(self.scenario) / _CRUISING_W
         return max(min(self.scenario.time.duration_s, battery_s) - self.time_s, _SHORTEST_HORIZON_S)
 
     @property
@@ -271,7 +271,7 @@ class GoalSeeker(ABC):
 
     def _has_news(self, positions: Positions) -> bool:
         """Whether someone came or went. Batteries do not count, as they would tie episodes together."""
-        if self.scenario.uavs.battery_wh or self.observer is not None:
+        if self.scenario.uavs.has_battery or self.scenario.base or self.observer is not None:
             slot_s = self.scenario.time.slot_s
             return any(
                 0 <= self.time_s - each.at_s + 1e-9 < slot_s for each in self.scenario.events

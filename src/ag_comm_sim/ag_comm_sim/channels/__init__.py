@@ -1,6 +1,7 @@
 """Path gain between the air and the ground."""
 
 from ag_comm_sim.arrays import Array
+from ag_comm_sim.channels.checked import CheckedChannel
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.model import CHANNELS, ChannelModel, PathGain
 from ag_comm_sim.channels.site import SiteChannel
@@ -25,7 +26,8 @@ class DistanceChannel(ChannelModel):
 
 def make_channel(scenario: Scenario) -> ChannelModel:
     model = CHANNELS.find(scenario.radio.channel.model)
-    return model(scenario) if isinstance(model, type) else DistanceChannel(scenario, model)
+    channel = model(scenario) if isinstance(model, type) else DistanceChannel(scenario, model)
+    return channel if model.__module__.startswith(__name__) else CheckedChannel(channel)
 
 
 @CHANNELS.register("free_space")

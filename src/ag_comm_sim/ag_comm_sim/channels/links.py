@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ag_comm_sim.arrays import Array, namespace, squared_norm
 
 
@@ -14,6 +16,11 @@ class Links:
     uav_z: Array  # [K, M, E], m
     offset: Array  # [2, K, M, E], m, from the UAV to the user
     ground_distance_sq: Array  # [K, M, E], m²
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(K, M, E)"""
+        return np.broadcast_shapes(self.ground_distance_sq.shape, self.uav_z.shape)
 
     @classmethod
     def between(cls, user_xy: Array, uav_xy: Array, uav_z: Array) -> "Links":

@@ -2,7 +2,7 @@
 
 import math
 
-from ag_comm_sim.arrays import Array, masked, namespace
+from ag_comm_sim.arrays import Array, headcount, masked, namespace
 from ag_comm_sim.episodes.objectives import Objective, make_objective
 from ag_comm_sim.episodes.rules import Bounds, PaperTask, Rules
 from ag_comm_sim.episodes.state import Observations, Positions, Reception, Slot
@@ -29,6 +29,16 @@ class DownlinkRules(Rules):
 
     def confine(self, xyz: Array, active: Array | None, velocity: Array) -> Moves:
         return cancel_breaches(self.scenario, self.airspace, xyz, active, velocity)
+
+    def slot_figures(self, slot: Slot) -> dict[str, Array]:
+        if (flows := slot.service.backhaul) is None:
+            return {}
+        uavs = headcount(slot.positions.uav_active, self.scenario.uavs.count)
+        users = headcount(slot.positions.user_active, self.scenario.users.count)
+        return {
+            "connected_share": (flows.capacity_bps > 0).sum(axis=0) / uavs,
+            "backhaul_limited": flows.limited.sum(axis=0) / users,
+        }
 
     def paper_task(self) -> PaperTask:
         return DownlinkTask(self.scenario)

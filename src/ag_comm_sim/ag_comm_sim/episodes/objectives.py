@@ -12,6 +12,7 @@ from ag_comm_sim.radio.fairness import fair_throughput
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.plugins import Registry
+from ag_comm_sim.support.shapes import require_shape
 
 _TRICKLE_BPS = 1e3  # keeps one user with nothing from making a geometric mean zero
 _SOFT_MINIMUM_POWER = 12
@@ -66,7 +67,10 @@ class MeanUtility(Objective):
         self.title = scenario.objective
         self._utility = utility
         with np.errstate(all="ignore"):
-            self._of_nothing = utility(np.zeros(1)).item()
+            of_nothing = utility(np.zeros((3, 2)))
+        name = f"the objective '{scenario.objective}'"
+        require_shape(name, of_nothing, (3, 2), "[users, episodes], like the rates")
+        self._of_nothing = of_nothing[0, 0].item()
         if not np.isfinite(self._of_nothing):
             raise InputError(
                 f"objective '{scenario.objective}' is {self._of_nothing} at a rate of zero; "
@@ -100,7 +104,20 @@ def make_objective(scenario: Scenario) -> Objective:
     if not scenario.direction.users_choose:
         return SumRate(scenario)
     found = OBJECTIVES.find(scenario.objective)
-    return found(scenario) if isinstance(found, type) else MeanUtility(scenario, found)
+    objective = found(scenario) if isinstance(found, type) else MeanUtility(scenario, found)
+    if found.__module__ != __name__:
+        _try_out(objective, f"the objective '{scenario.objective}'")
+    return objective
+
+
+def _try_out(objective: Objective, name: str) -> None:
+    """Refuse a user's objective that gives a wrong shape, which might broadcast unnoticed."""
+    users = objective.scenario.users.count
+    rate = np.full((users, 3 if users == 2 else 2), 1e6)
+    for term in objective.terms(rate):
+        require_shape(f"each term of {name}", term, rate.shape, "[users, episodes]")
+    for worth in (objective.smooth(rate), objective.score(rate)):
+        require_shape(name, worth, rate.shape[1:], "[episodes]")
 
 
 @OBJECTIVES.register("fair_throughput")

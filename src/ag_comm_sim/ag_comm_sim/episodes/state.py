@@ -5,7 +5,9 @@ from typing import TypeAlias
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.channels.links import Links
+from ag_comm_sim.flight.airframes import Airframes, FlightEvent
 from ag_comm_sim.radio import Service
+from ag_comm_sim.radio.backhaul import Routes
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Reception:
     last_load: Array  # [M, E], users
     last_bits: Array  # [K, E]
     first_user: int = 0  # whose the first row is
+    backhaul_bps: Array | None = None  # [M, E], what each UAV can offer its users in all
 
     @property
     def users(self) -> slice:
@@ -63,9 +66,15 @@ class State:
     """A slot under way. Each stage of the engine turns one into the next."""
 
     positions: Positions
-    power: Array  # [K, M, E], W, the truth on each link
+    power: Array  # [K, M, E], W, the truth on each link, but for its fades
     reception: Reception  # what receivers have measured
     service: Service | None = None  # the latest; None until users are first served
+    routes: Routes | None = None  # None without a backhaul
+    fades: Array | None = None  # [K, M, E], this slot's factors on `power`
+
+    @property
+    def faded_power(self) -> Array:
+        return self.power if self.fades is None else self.power * self.fades
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,3 +84,5 @@ class Slot:
     positions: Positions
     service: Service
     cancelled: Array  # [M, E]
+    airframes: Airframes | None = None  # None without a base, a battery or a command
+    events: tuple[FlightEvent, ...] = ()

@@ -7,12 +7,14 @@ from typing import cast, overload
 
 import numpy as np
 
-from ag_comm_sim.arrays import A, Array, headcount, masked, namespace, one_hot, sum_over
+from ag_comm_sim.arrays import A, Array, headcount, like, masked, namespace, one_hot, sum_over
 from ag_comm_sim.channels import make_channel
 from ag_comm_sim.channels.antenna import antenna_gain
 from ag_comm_sim.channels.links import Links
+from ag_comm_sim.radio.backhaul import BackhaulModel, Routes
 from ag_comm_sim.radio.bands import BANDS
 from ag_comm_sim.radio.fairness import jain_index
+from ag_comm_sim.radio.flows import Flows, fair_rates, flows
 from ag_comm_sim.radio.rates import RATE_CURVES
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.radio import Antenna
@@ -42,10 +44,11 @@ class Service:
     total_bits: Array  # [E]
     jain: Array  # [E]
     fair_bits: Array  # [E]
+    backhaul: Flows | None = None
 
 
 class RadioModel:
-    """The mean channel and the band. It draws nothing, so any agent can work it out for itself."""
+    """The mean channel, the band and the backhaul. It draws nothing, so any agent can work it out."""
 
     def __init__(self, scenario: Scenario, prefers_margin: bool = False) -> None:
         """A search `prefers_margin`, so that it has a slope where a modem's rate has none."""
@@ -60,6 +63,7 @@ class RadioModel:
         self.band = BANDS[scenario.direction.band(radio)](
             noise_w, curve.with_margin() if prefers_margin else curve
         )
+        self.backhaul = BackhaulModel(scenario, prefers_margin) if scenario.backhaul else None
 
     def __deepcopy__(self, memo: object) -> "RadioModel":
         return self  # it never changes, and a site's tables are large
@@ -85,14 +89,36 @@ class RadioModel:
 
     # Rates
 
+    def base_stations(self, uav_active: A | None, power: A) -> A | None:
+        """The UAVs [M, E] that share the band, which are those present but for mere relays."""
+        if self.backhaul is None:
+            return uav_active
+        carries_one = like(self.backhaul.has_base_station(power.shape[1]), power)
+        return masked(carries_one + namespace(power).zeros_like(power[0]), uav_active)
+
     def links(
-        self, power: A, uav_active: Array | None = None, user_active: Array | None = None
+        self,
+        power: A,
+        uav_active: Array | None = None,
+        user_active: Array | None = None,
+        backhaul_bps: Array | None = None,
     ) -> A:
-        """The worth of every link [K, M, E] before loads are known."""
+        """The worth of every link [K, M, E] before loads are known. See `within_backhaul` too."""
         interference = self.band.interference(power, power)
-        uavs = cast("A | int", headcount(uav_active, power.shape[1]))
+        uavs = cast("A | int", headcount(self.base_stations(uav_active, power), power.shape[1]))
         users = cast("A | int", headcount(user_active, self._scenario.users.count))
-        return self.band.link(power, interference, uavs, users)
+        link = self.band.link(power, interference, uavs, users)
+        return self.within_backhaul(link, backhaul_bps, uavs, users)
+
+    def within_backhaul(
+        self, link: A, backhaul_bps: Array | None, uavs: A | int, users: A | int
+    ) -> A:
+        """Links [K, M, E], cut to what each UAV can offer its users in all [M, E]."""
+        if backhaul_bps is None:
+            return link
+        part_bps = cast(A, self.part_bits(uavs, users)) / self._scenario.time.slot_s
+        most = self.band.link_giving(like(backhaul_bps, link) / part_bps, users / uavs)
+        return namespace(link).minimum(link, most)
 
     def relative_efficiency(self, power: Array, uavs: Array | int) -> Array:
         """Spectral efficiency [K, M, E] under even loads, as a share of that right under a lone UAV."""
@@ -119,9 +145,15 @@ class RadioModel:
         access: Array,
         uav_active: Array | None = None,
         user_active: Array | None = None,
+        routes: Routes | None = None,
     ) -> Service:
-        """Share out one slot, given each user's choice of UAV [K, E]."""
-        uavs = headcount(uav_active, power.shape[1])
+        """Share out one slot, given each user's choice of UAV [K, E].
+
+        Without `routes`, the backhaul limits nobody.
+        """
+        uavs = headcount(self.base_stations(uav_active, power), power.shape[1])
+        if routes:  # a UAV without a route keeps its part of the band, but takes no users
+            uav_active = like(routes.serving, power)
         users = headcount(user_active, len(power))
         joined = masked(one_hot(access, power.shape[1], power), uav_active)
         if user_active is not None:
@@ -133,6 +165,13 @@ class RadioModel:
         link = self.band.link(own, self.band.interference(power, own), uavs, users)[:, 0]
         company = (joined * load).sum(axis=1).clip(min=1.0)
         bits = self.band.share(link, company) * self.part_bits(uavs, users)
+        carried = None
+        if routes:
+            slot_s = self._scenario.time.slot_s
+            wanted_bps = bits / slot_s
+            rate_bps = fair_rates(routes, access, wanted_bps)
+            carried = flows(routes, joined, rate_bps, wanted_bps)
+            bits = namespace(bits).where(carried.limited, rate_bps * slot_s, bits)
         total, squares = sum_over(bits, 0), sum_over(bits * bits, 0)
         jain = jain_index(total, squares, users)
-        return Service(power, access, joined, load, bits, total, jain, jain * total)
+        return Service(power, access, joined, load, bits, total, jain, jain * total, carried)

@@ -6,6 +6,8 @@ from typing import ClassVar
 from ag_comm_sim.arrays import A, sum_over
 from ag_comm_sim.radio.rates import RateCurve
 
+_BEYOND_ANY_LINK = 40.0  # bit/s/Hz
+
 
 class Band(ABC):
     """A user's rate is `share(link, company)` bit/s/Hz on one of the band's equal `parts`.
@@ -38,6 +40,10 @@ class Band(ABC):
         """What a user gets from a UAV that serves `company` users in all."""
         return link / company
 
+    def link_giving(self, total: A, company: A | float) -> A:
+        """The link on which `company` users get shares that add up to `total`."""
+        return total
+
     def uav_noise_w(self, uavs: A | int) -> A | float:
         """The noise in one UAV's spectrum, when loads are even."""
         return self.noise_w / uavs
@@ -66,6 +72,9 @@ class ByLoad(Band):
 
     def share(self, link: A, company: A) -> A:
         return self.curve.efficiency(link / company)
+
+    def link_giving(self, total: A, company: A | float) -> A:
+        return company * self.curve.sinr_for((total / company).clip(max=_BEYOND_ANY_LINK))
 
 
 class Shared(Band):

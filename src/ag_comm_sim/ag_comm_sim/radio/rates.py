@@ -18,6 +18,10 @@ class RateCurve:
         """In bit/s/Hz."""
         return namespace(sinr).log2(1 + sinr)
 
+    def sinr_for(self, efficiency: A) -> A:
+        """The inverse, as if the curve had no floor and no cap."""
+        return 2.0**efficiency - 1
+
     def with_margin(self) -> "RateCurve":
         """A curve that is never flat, so that of two links with one rate the stronger wins."""
         return self
@@ -39,6 +43,9 @@ class Modem(RateCurve):
         if self.margin_weight:
             return rate + self.margin_weight * namespace(sinr).log(1 + sinr**0.5)
         return rate
+
+    def sinr_for(self, efficiency: A) -> A:
+        return super().sinr_for(efficiency / self.share_of_bound)
 
     def with_margin(self) -> "Modem":
         return replace(self, margin_weight=0.03)

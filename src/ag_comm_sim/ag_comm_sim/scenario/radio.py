@@ -31,6 +31,7 @@ class Channel(Settings):
     exponent: float = Field(2.0, ge=1, le=6)
     shadowing_db: float = Field(0.0, ge=0, le=30)
     shadowing_distance_m: float = Field(50.0, ge=0.1)
+    rician_k_db: float | None = Field(None, ge=-100, le=100)  # without it, nothing fades
     indoor_loss_db: float = Field(15.0, ge=0, le=100)  # on a site, within a footprint
     options: dict[str, float] = Field(default_factory=dict)  # for a user's own model
 
