@@ -14,7 +14,8 @@ from mcap.writer import Writer
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.learners import LEARNERS
-from ag_comm_agents.training.trainer import Training, resolve
+from ag_comm_agents.training.checks import resolve
+from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec, read_record
 from ag_comm_bringup.bags.recording import Recording
 from ag_comm_bringup.bags.storage import Storage

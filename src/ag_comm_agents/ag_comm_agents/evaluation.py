@@ -1,7 +1,7 @@
 """Playing unseen episodes, and summing them up with intervals."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +10,7 @@ import numpy as np
 
 from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
+from ag_comm_agents.storage.own_code import UNIMPORTABLE, modules_of_scenario
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.state import Slot
@@ -17,6 +18,7 @@ from ag_comm_sim.episodes.trace import SlotLog
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError, RunError
+from ag_comm_sim.support.plugins import import_own
 from ag_comm_sim.support.workers import on_cores
 
 MAX_EPISODES = 1_000_000
@@ -46,6 +48,11 @@ def summarise(figures: dict[str, np.ndarray]) -> dict[str, float | None]:
     estimates = {name: estimate(samples) for name, samples in figures.items()}
     means: dict[str, float | None] = {name: each.mean for name, each in estimates.items()}
     return means | {f"{name}_ci95": each.ci95 for name, each in estimates.items()}
+
+
+def episode_rows(figures: Mapping[str, Iterable[float]]) -> Iterator[dict[str, float]]:
+    for episode, values in enumerate(zip(*figures.values(), strict=True)):
+        yield {"episode": episode, **dict(zip(figures, values, strict=True))}
 
 
 def play(episodes: Episodes, policy: Policy, slots: int | None = None) -> Iterator[Slot]:
@@ -80,17 +87,20 @@ def evaluate(
     show: Callable[[float], None] = lambda fraction: None,
     game: bool = False,
     workers: int = 1,
+    modules: Sequence[str] = (),
 ) -> dict[str, np.ndarray]:
     """Each figure for episodes 0 to `episodes` - 1 of `seed`.
 
     `show` hears of progress. `game` adds the figures of the access game. A long evaluation without
-    a trace is spread over `workers` processes, which changes no figure.
+    a trace is spread over `workers` processes, which changes no figure. Those import the user's
+    own `modules`, and the scenario's.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
     pairs, slots = scenario.users.count * scenario.uavs.count, scenario.time.slots
     size = _batch_size(pairs, episodes)
     batches = [range(episodes)[first : first + size] for first in range(0, episodes, size)]
+    modules = [*modules, *modules_of_scenario(scenario)]
     score = partial(_score, scenario, make_policy, seed, game)
 
     def watch(numbers: range, index: int, slot: Slot) -> None:
@@ -100,8 +110,8 @@ def evaluate(
 
     worth_workers = len(batches) > 1 and episodes * pairs * slots > _WORTH_WORKERS
     scored = (
-        on_cores(score, batches, workers)
-        if workers > 1 and worth_workers and trace is None
+        on_cores(partial(_with_modules, modules, score), batches, workers)
+        if workers > 1 and worth_workers and trace is None and UNIMPORTABLE not in modules
         else ((numbers, score(numbers, watch)) for numbers in batches)
     )
     figures: dict[str, np.ndarray] = defaultdict(lambda: np.empty(episodes))
@@ -119,6 +129,14 @@ def _batch_size(pairs: int, episodes: int) -> int:
     """It ignores the number of workers, since a batch's size can change the last bits of a sum."""
     half = (episodes + 1) // 2  # leaves work for a second core
     return max(1, _PAIRS_PER_BATCH // pairs, min(_FULL_BATCH, half, _MAX_PAIRS_PER_BATCH // pairs))
+
+
+def _with_modules(
+    modules: Sequence[str], score: Callable[[range], dict[str, np.ndarray]], numbers: range
+) -> dict[str, np.ndarray]:
+    for module in modules:
+        import_own(module)
+    return score(numbers)
 
 
 def _score(

@@ -1,27 +1,35 @@
 """What several of the functions take."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight
+from ag_comm_sim import scenario_files
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.assignments import Overrides, assignments
 from ag_comm_sim.scenario.stored_site import on_site_copy
-from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
+from ag_comm_sim.scenario_files import shipped_scenarios
 from ag_comm_sim.support.files import require_unused
 
 Place: TypeAlias = str | Path
 
 
+def load_scenario(
+    source: Scenario | Place = "paper", overrides: Overrides = (), *, check_start: bool = True
+) -> Scenario:
+    """A shipped name, a YAML file, or a run or training folder's scenario, with `overrides` applied."""
+    return scenario_from(source, overrides, check_start)
+
+
 def scenario_from(
-    source: Scenario | Place, overrides: Sequence[str], check_start: bool = True
+    source: Scenario | Place, overrides: Overrides, check_start: bool = True
 ) -> Scenario:
     """A run folder or a training folder stands for the scenario that it was made with."""
     given = source if isinstance(source, Scenario) else _stored_scenario(source) or source
-    return load_scenario(
+    return scenario_files.load_scenario(
         given.model_dump_json() if isinstance(given, Scenario) else given,
-        overrides,
+        assignments(overrides),
         check_start=check_start,
     )
 

@@ -4,20 +4,27 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ag_comm.arguments import Place, is_stored, scenario_from, writable
+from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents import evaluation
 from ag_comm_agents.catalogue import find_policy, is_class_name
+from ag_comm_agents.storage.own_code import modules_of_policy
 from ag_comm_agents.storage.policy_file import POLICY_NAME
 from ag_comm_bringup.exports.tables import Row, write_csv
 from ag_comm_bringup.results.users import UserTally
 from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.trace import SlotLog, Trace, save_trace
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.assignments import Overrides
 from ag_comm_sim.support.workers import usable_cores
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,24 @@ class Evaluation:
         about = {"policy": self.policy, "episodes": episodes, "seed": self.seed}
         return {**about, "caveats": self.caveats, **evaluation.summarise(self.figures)}
 
+    def to_frame(self) -> "DataFrame":
+        """A row for each episode."""
+        return Evaluations([self]).to_frame()
+
+
+class Evaluations(list[Evaluation]):
+    """One for each policy, on the same episodes."""
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each policy and episode, with a column for each figure."""
+        return data_frame(
+            [
+                {"policy": each.policy, **row}
+                for each in self
+                for row in evaluation.episode_rows(each.figures)
+            ]
+        )
+
 
 def evaluate(
     scenario: Scenario | Place = "paper",
@@ -44,14 +69,14 @@ def evaluate(
     *,
     episodes: int = 200,
     seed: int = 0,
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     game: bool = False,
     workers: int | None = None,
     trace: Place | None = None,
     users: Place | None = None,
     force: bool = False,
     progress: Progress = SILENT,
-) -> list[Evaluation]:
+) -> Evaluations:
     """Play each policy, or else the scenario's own, on the same unseen episodes.
 
     `users` is a CSV file to write, with a row for each policy and user.
@@ -65,14 +90,15 @@ def evaluate(
     paths = [writable(path, force) for path in _trace_paths(trace, names)]
     table = writable(users, force)
 
-    evaluations = []
+    evaluations = Evaluations()
     rows: list[Row] = []
     for name, source, path in zip(names, sources, paths, strict=True):
         recorded = Trace(chosen, episodes) if path else None
         tally = UserTally(chosen) if table else None
         logs: list[SlotLog] = [each for each in (recorded, tally) if each]
         # A user's own class may keep state between batches, or need a GPU to itself.
-        cores = workers or (1 if is_class_name(name) else usable_cores())
+        modules = modules_of_policy(source.file)
+        cores = workers or (1 if is_class_name(name) or modules else usable_cores())
         with progress.task(name) as show:
             figures = evaluation.evaluate(
                 chosen,
@@ -83,6 +109,7 @@ def evaluate(
                 show,
                 game,
                 cores,
+                modules,
             )
         evaluations.append(Evaluation(chosen, name, seed, figures, source.caveats(chosen)))
         if path and recorded:

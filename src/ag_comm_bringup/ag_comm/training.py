@@ -4,17 +4,29 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ag_comm.arguments import Place, scenario_from
+from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents.catalogue import is_class_name
 from ag_comm_agents.storage.policy_file import POLICY_NAME
-from ag_comm_agents.training.training_spec import CHECKPOINT_NAME, TrainingSpec, read_record
+from ag_comm_agents.training.training_spec import (
+    CHECKPOINT_NAME,
+    TrainingSpec,
+    read_curve,
+    read_record,
+)
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.settings import override, validate, value_at
+from ag_comm_sim.scenario.assignments import Overrides, assignments
+from ag_comm_sim.settings import Tree, override, validate, value_at
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import require_unused
 from ag_comm_sim.support.interrupts import deferred_interrupts
+from ag_comm_sim.support.plugins import import_own
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,10 @@ class Trained:
     updates: int
     seconds: float
     env_steps: int
+
+    def to_frame(self) -> "DataFrame":
+        """The learning curve: a row for each logged `name` and `value`, with the training so far."""
+        return data_frame([point._asdict() for point in read_curve(self.policy.parent)])
 
 
 def train(
@@ -38,7 +54,7 @@ def train(
     start_from: Place | None = None,
     resume: bool = False,
     device: str = "cpu",
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     progress: Progress = SILENT,
 ) -> Trained:
     """Train a policy in the folder `out`. What is None takes its default, or the resumed run's value.
@@ -54,7 +70,12 @@ def train(
         "start_from": start_from and str(start_from),
         "limit": limit if any(value is not None for value in limit.values()) else None,
     }
-    spec = _spec(earlier, scenario, overrides, given)
+    changes = assignments(overrides)
+    spec = _spec(earlier, scenario, changes, given)
+    typed = _learner_settings({}, changes)
+    for key, name in spec.own_networks.items():
+        if value_at(typed, key) == name:  # a checkpoint alone never has a module imported
+            import_own(name.partition(":")[0])
 
     from ag_comm_agents.training.trainer import Training
 
@@ -70,10 +91,11 @@ def train(
             show(training.progress, ", ".join([f"{training.updates:,} updates", *scores[:2]]))
             return bool(interrupted())
 
-        training.run(stop)
+        training.run(stop, score=True)
     if training.progress < 1:
         words = ["ag-comm", "train", "--out", str(folder), "--resume"]
         words += ["--algo", spec.algo] if is_class_name(spec.algo) else []
+        words += [f"--set=algo.{key}={name}" for key, name in spec.own_networks.items()]
         words += ["--device", device] if device != "cpu" else []
         progress.say(f"Stopped at update {training.updates:,}. Go on with: {shlex.join(words)}")
         raise KeyboardInterrupt
@@ -104,14 +126,18 @@ def _spec(
         raise InputError(
             f"this run used your own learner; name it again with --algo {earlier.algo}"
         )
-    of_learner = [each for each in overrides if is_learner_setting(each)]
     of_scenario = [each for each in overrides if not is_learner_setting(each)]
     chosen = scenario_from(scenario or (earlier.scenario if earlier else "paper"), of_scenario)
     tree = (earlier or TrainingSpec(algo=chosen.direction.learner)).model_dump()
     tree |= {key: value for key, value in given.items() if value is not None}
     tree["scenario"] = chosen
-    tree["settings"] = value_at(override({"algo": tree["settings"]}, of_learner), "algo")
+    tree["settings"] = _learner_settings(tree["settings"], overrides)
     return validate(TrainingSpec, tree, "train")
+
+
+def _learner_settings(earlier: Tree, overrides: Sequence[str]) -> Tree:
+    changes = [each for each in overrides if is_learner_setting(each)]
+    return value_at(override({"algo": earlier}, changes), "algo")
 
 
 def is_learner_setting(assignment: str) -> bool:

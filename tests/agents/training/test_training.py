@@ -18,7 +18,9 @@ from ag_comm_sim.support.errors import InputError, RunError
 from support import SMALL, ag_comm, result_of, sets, wait_until
 
 TINY = Scenario().changed("users.count=3", "time.duration_s=4")
-DOWNLINK_LEARNERS = [name for name in LEARNERS if "dpg" not in name.split("-")]
+DOWNLINK_LEARNERS = [
+    name for name in LEARNERS if not {"dpg", "mappo", "ippo"} & set(name.split("-"))
+]
 
 
 def tiny_job(algo, updates=24, **more):

@@ -10,8 +10,17 @@ from ag_comm_agents.actors.probing import Probing
 from ag_comm_agents.actors.searching import Searching
 from ag_comm_agents.actors.sensing import Locating, YinActor
 from ag_comm_agents.actors.structured import Structured
+from ag_comm_agents.actors.tables import Tables
 
 AnyArchitecture = Annotated[
-    Probing | Structured | Circling | QValues | AsPublished | Locating | Searching | YinActor,
+    Probing
+    | Structured
+    | Circling
+    | QValues
+    | AsPublished
+    | Tables
+    | Locating
+    | Searching
+    | YinActor,
     Field(discriminator="name"),
 ]

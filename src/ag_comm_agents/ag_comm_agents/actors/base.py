@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from ag_comm_agents.actors.layers import Shapes, Weights
+from ag_comm_agents.actors.own_module import OwnModule
 from ag_comm_agents.policy import DecentralisedPolicy, Policy
 from ag_comm_sim.arrays import Array, namespace
 from ag_comm_sim.episodes.state import Positions, Reception
@@ -17,12 +18,28 @@ T = TypeVar("T", Positions, Reception)
 
 
 class Architecture(Settings, ABC):
+    @property
+    def own_modules(self) -> list[OwnModule]:
+        """The user's own networks in it. Only these need torch to fly."""
+        return []
+
     @abstractmethod
     def shapes(self, scenario: Scenario) -> Shapes:
         """The weights that it needs. They depend on the scenario only if networks are per agent."""
 
     @abstractmethod
     def policy(self, scenario: Scenario, weights: Weights) -> Policy: ...
+
+
+class Replaceable(Architecture, ABC):
+    """An architecture in which a module of the user's own may take either actor's place."""
+
+    uav_actor: OwnModule | None = None
+    user_actor: OwnModule | None = None
+
+    @property
+    def own_modules(self) -> list[OwnModule]:
+        return [each for each in (self.uav_actor, self.user_actor) if each]
 
 
 class TrainedActors(DecentralisedPolicy):

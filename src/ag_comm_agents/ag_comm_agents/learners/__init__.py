@@ -11,10 +11,15 @@ LEARNERS = {
     "dqn-distributed": "ag_comm_agents.learners.dqn:DistributedDqn",
     "apg": "ag_comm_agents.learners.apg:Apg",
     "apg-structured": "ag_comm_agents.learners.apg_structured:StructuredApg",
+    "mappo": "ag_comm_agents.learners.ppo:Mappo",
+    "ippo": "ag_comm_agents.learners.ppo:Ippo",
     "dpg": "ag_comm_agents.learners.dpg:Dpg",
     "dpg-recent": "ag_comm_agents.learners.dpg_recent:DpgRecent",
     "dpg-paper": "ag_comm_agents.learners.dpg_paper:DpgPaper",
 }
+
+NETWORK_KEYS = ("uav_actor", "user_actor", "critic")  # settings that name a user's own module
+TAKE_OWN_NETWORKS = "mappo, ippo or pmaddpg-paper"
 
 
 class EarlierForm(NamedTuple):

@@ -9,7 +9,7 @@ import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from ag_comm_agents.actors.layers import Shapes
+from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_sim.arrays import Array, squared_norm
 
 Schedule = tuple[NonNegativeFloat, NonNegativeFloat]  # a setting at the start, and at the end
@@ -64,10 +64,18 @@ class Network:
     All weights are views of one vector, so clipping, stepping and tracking are one call each.
     """
 
-    def __init__(self, shapes: Shapes, rate: float, generator: torch.Generator) -> None:
+    def __init__(
+        self, shapes: Shapes, rate: float, generator: torch.Generator, start: Weights | None = None
+    ) -> None:
+        """The weights that `start` does not give are drawn."""
         self._shapes = shapes
         self._rate = rate
-        parts = [_initial(name, shape, generator) for name, shape in shapes.items()]
+        parts = [
+            torch.as_tensor(start[name])
+            if start and name in start
+            else _initial(name, shape, generator)
+            for name, shape in shapes.items()
+        ]
         self._vector = torch.cat([part.flatten() for part in parts])
         self._target_vector = self._vector.clone()
         self.frozen = self._views(self._vector)
@@ -84,7 +92,9 @@ class Network:
 
     def descend(self, loss: Array, rate_factor: float = 1.0, clip: bool = True) -> None:
         """One step. Clipping ties the weights together, so stacked agents go without it."""
-        gradients = torch.autograd.grad(torch.as_tensor(loss), list(self.weights.values()))
+        gradients = torch.autograd.grad(
+            torch.as_tensor(loss), list(self.weights.values()), materialize_grads=True
+        )
         gradient = torch.cat([each.flatten() for each in gradients])
         self._vector.grad = gradient / gradient.norm().clamp(min=1.0) if clip else gradient
         self._optimiser.param_groups[0]["lr"] = self._rate * rate_factor

@@ -4,17 +4,19 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from ag_comm_agents.catalogue import find_policy, import_class, is_class_name
-from ag_comm_agents.learners import EARLIER_FORMS, LEARNERS
-from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.catalogue import find_policy
+from ag_comm_agents.learners import EARLIER_FORMS
 from ag_comm_agents.learners.parts import Network
-from ag_comm_agents.policy import require_kind
+from ag_comm_agents.policy import Policy
 from ag_comm_agents.storage.policy_file import POLICY_NAME, PolicyInfo, read_policy, save_policy
+from ag_comm_agents.training.checks import make_learner, with_all_settings
 from ag_comm_agents.training.training_spec import (
     CHECKPOINT_NAME,
     Counts,
@@ -24,24 +26,18 @@ from ag_comm_agents.training.training_spec import (
     record_from,
     write_curve,
 )
+from ag_comm_agents.training.unseen import UNSEEN_PREFIX, unseen_score
+from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.stored_site import save_site_copy
-from ag_comm_sim.settings import Settings, validate
-from ag_comm_sim.support.errors import InputError, RunError, suggest
+from ag_comm_sim.support.errors import InputError, RunError
 from ag_comm_sim.support.files import exclusive
 from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
 
 _LOG_EVERY = 100  # updates
 _CRITIC_HEAD_START = 600  # updates
 _SAVE_EVERY_S = 15.0
-
-
-def resolve(spec: TrainingSpec) -> tuple[type[Learner], Settings]:
-    """The spec's learner, and its checked settings."""
-    if spec.algo not in LEARNERS and not is_class_name(spec.algo):
-        raise InputError(f"{spec.algo}: no such algorithm; {suggest(spec.algo, LEARNERS)}")
-    kind = import_class(LEARNERS.get(spec.algo, spec.algo), Learner)  # type: ignore[type-abstract]
-    require_kind(spec.algo, kind.kind, spec.scenario)
-    return kind, validate(kind.settings_model, spec.settings, f"algo settings of {spec.algo}")
+_SCORE_EVERY = 1 / 16  # of the run
+_SCORING_SHARE = 0.05  # of the training time, beyond the first score and the last
 
 
 def _for_its_start(spec: TrainingSpec) -> TrainingSpec:
@@ -51,18 +47,6 @@ def _for_its_start(spec: TrainingSpec) -> TrainingSpec:
     if earlier and file and read_policy(file)[1].architecture.name == earlier.architecture:
         return spec.model_copy(update={"algo": earlier.learner})
     return spec
-
-
-def _generator(device: str, seed: int) -> torch.Generator:
-    if device.partition(":")[0] not in ("cpu", "cuda"):
-        raise InputError(f"device '{device}' is not known; use cpu, cuda or cuda:N")
-    try:
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError):
-        raise InputError(
-            f"torch finds no device '{device}'; use cpu, or see `ag-comm doctor`"
-        ) from None
-    return torch.Generator(device).manual_seed(seed)
 
 
 @contextmanager
@@ -84,14 +68,14 @@ class Training:
     def __init__(self, spec: TrainingSpec, folder: Path, device: str = "cpu") -> None:
         if not (folder / CHECKPOINT_NAME).exists():
             spec = _for_its_start(spec)
-        kind, settings = resolve(spec)
-        self.spec = spec.model_copy(update={"settings": settings.model_dump(mode="json")})
+        self.spec = with_all_settings(spec)
         self.folder = folder
-        self.learner = kind(spec.scenario, settings, _generator(device, spec.seed))
+        self.learner = make_learner(spec, device)
         self.updates = 0
         self.seconds = 0.0
         self.curve: list[CurvePoint] = []
         self.latest: dict[str, float] = {}
+        self._next_score = (0.0, 0.0)  # the progress and the seconds that it waits for
         if (folder / CHECKPOINT_NAME).exists():
             self._restore()
         elif spec.start_from:
@@ -111,8 +95,12 @@ class Training:
         self,
         stop: Callable[["Training"], bool] = lambda _: False,
         clock: Callable[[], float] = time.monotonic,
+        score: bool = False,
     ) -> None:
-        """Train until the limit, or until `stop`, asked after each update, says so."""
+        """Train until the limit, or until `stop`, asked after each update, says so.
+
+        With `score`, the curve also gets the actors' scores on unseen episodes, in time of their own.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
         with (
             exclusive(self.folder),
@@ -123,7 +111,11 @@ class Training:
             self._save()
             origin = clock() - self.seconds
             saved_at = self.seconds
+            began_at = self.updates
             while self.progress < 1 and not stop(self):
+                if score and self._score_is_due():
+                    self._score(board)
+                    origin = clock() - self.seconds
                 figures = self.learner.update(self.updates, self.progress)
                 if not all(map(math.isfinite, figures.values())):
                     raise self._diverged()
@@ -134,6 +126,28 @@ class Training:
                     self._save()
                     saved_at = self.seconds
             self._save()
+            if score and self.progress >= 1 and self.updates > began_at:
+                self._score(board)
+                self._save()
+
+    def snapshot(self) -> Callable[[Scenario], Policy]:
+        """What makes the policy of the actors as they are now."""
+        return partial(self.learner.architecture.policy, weights=self._weights())
+
+    def _weights(self) -> dict[str, np.ndarray]:
+        weights = self.learner.actor_weights()
+        return {name: each.detach().cpu().numpy().copy() for name, each in weights.items()}
+
+    def _score_is_due(self) -> bool:
+        due_progress, due_seconds = self._next_score
+        return self.progress >= due_progress and self.seconds >= due_seconds
+
+    def _score(self, board: SummaryWriter) -> None:
+        began, scenario = time.monotonic(), self.spec.scenario
+        value = unseen_score(scenario, self.snapshot())
+        self._record(UNSEEN_PREFIX + scenario.headline, value, board)
+        pause_s = (time.monotonic() - began) / _SCORING_SHARE
+        self._next_score = (self.progress + _SCORE_EVERY, self.seconds + pause_s)
 
     def _log(self, figures: dict[str, float], board: SummaryWriter) -> None:
         """Scores are rare, and all are kept. Losses come with every update, and are sampled."""
@@ -142,10 +156,11 @@ class Training:
         if self.updates % _LOG_EVERY == 0:
             due |= {name: value for name, value in self.latest.items() if name.startswith("loss/")}
         for name, value in due.items():
-            self.curve.append(
-                CurvePoint(self.updates, self.seconds, self.learner.env_steps, name, value)
-            )
-            board.add_scalar(name, value, self.updates)
+            self._record(name, value, board)
+
+    def _record(self, name: str, value: float, board: SummaryWriter) -> None:
+        self.curve.append(CurvePoint(*self.counts, name, value))
+        board.add_scalar(name, value, self.updates)
 
     def _diverged(self) -> RunError:
         return RunError(
@@ -155,10 +170,8 @@ class Training:
 
     def _save(self) -> None:
         learner = self.learner
-        weights = {
-            name: each.detach().cpu().numpy() for name, each in learner.actor_weights().items()
-        }
-        if not all(each.isfinite().all() for each in learner.actor_weights().values()):
+        weights = self._weights()
+        if not all(np.isfinite(each).all() for each in weights.values()):
             raise self._diverged()
         counts = self.counts._asdict()
         record = Record(
@@ -204,7 +217,10 @@ class Training:
         arrays, about = read_tensors(path, "checkpoint")
         record = record_from(about, path)
         essentials = self.spec.essentials
-        for key, earlier in record.spec.essentials.items():
+        stored = record.spec
+        if stored.algo == self.spec.algo:  # a setting that it lacks is newer, and takes its default
+            stored = with_all_settings(stored)
+        for key, earlier in stored.essentials.items():
             if earlier != essentials[key]:
                 raise InputError(
                     f"{self.folder} was trained with other {key}; leave that out to resume it"

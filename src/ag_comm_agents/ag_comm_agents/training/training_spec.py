@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, Field, model_validator
 
-from ag_comm_agents.learners import EARLIER_FORMS
+from ag_comm_agents.catalogue import is_class_name
+from ag_comm_agents.learners import EARLIER_FORMS, NETWORK_KEYS
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.settings import Settings, validate
@@ -56,6 +57,12 @@ class TrainingSpec(Settings):
         if earlier and self.settings.keys() & earlier.own_settings:
             self.__dict__["algo"] = earlier.learner
         return self
+
+    @property
+    def own_networks(self) -> dict[str, str]:
+        """The settings that name a module of the user's own, as `module:Class`."""
+        named = {key: str(self.settings.get(key)) for key in NETWORK_KEYS}
+        return {key: name for key, name in named.items() if is_class_name(name)}
 
     @property
     def essentials(self) -> dict[str, object]:

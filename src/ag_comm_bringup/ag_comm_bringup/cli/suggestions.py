@@ -1,6 +1,5 @@
 """Commands that one command suggests for the next step. Each can be pasted as it stands."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,8 +8,9 @@ from ag_comm import InputError, Scenario, Trained, load_scenario
 from ag_comm.training import is_learner_setting
 from ag_comm_agents.baselines.planner import MAX_USERS
 from ag_comm_agents.catalogue import policy_names
+from ag_comm_agents.storage.own_code import modules_of_policy
 from ag_comm_sim.scenario_files import shipped_scenarios
-from ag_comm_sim.support.plugins import PLUGINS_VARIABLE
+from ag_comm_sim.support.plugins import PLUGINS_VARIABLE, plugin_modules
 
 
 def eval_command(trained: Trained, source: str | None, overrides: Sequence[str]) -> str:
@@ -24,7 +24,7 @@ def eval_command(trained: Trained, source: str | None, overrides: Sequence[str])
     changes = [each for each in overrides if not is_learner_setting(each)]
     words = ["ag-comm", "eval", *_scenario_words(scenario, source, changes)]
     words += ["--policy", folder, "--policy", baseline]
-    plugins = os.environ.get(PLUGINS_VARIABLE)
+    plugins = ",".join(dict.fromkeys([*plugin_modules(), *modules_of_policy(trained.policy)]))
     return (f"{PLUGINS_VARIABLE}={shlex.quote(plugins)} " if plugins else "") + shlex.join(words)
 
 

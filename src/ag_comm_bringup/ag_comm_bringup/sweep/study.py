@@ -218,7 +218,7 @@ def _with_files_in(folder: Path, key: str, value: Tree) -> Tree:
 
 def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec]]:
     for axes in study.algorithms:
-        from ag_comm_agents.training.trainer import resolve
+        from ag_comm_agents.training.checks import resolve
 
         for point in axes.combinations(axes.algo):
             settings = override({}, [each.removeprefix("algo.") for each in point.assignments])

@@ -1,0 +1,300 @@
+"""MAPPO (Yu et al., 2022) and IPPO (de Witt et al., 2020), on TorchRL's losses and advantages.
+
+UAVs share one actor and one critic, and so do users. MAPPO's critics read the true state, and IPPO's
+read the agent's own table. One update is a batch of episodes, and several passes over it.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+import torch
+from pydantic import Field
+from tensordict import TensorDictBase
+from tensordict.nn import InteractionType, TensorDictModule, TensorDictSequential
+from torch import Tensor
+from torchrl.modules import IndependentNormal, ProbabilisticActor
+from torchrl.objectives.multiagent import IPPOLoss, MAPPOLoss
+from torchrl.objectives.value.functional import generalized_advantage_estimate
+
+from ag_comm_agents.actors.own_module import Signature
+from ag_comm_agents.actors.tables import (
+    OWN_ROW,
+    PooledNetwork,
+    Tables,
+    uav_signature,
+    user_signature,
+)
+from ag_comm_agents.actors.torch_module import ModuleFunction
+from ag_comm_agents.environments.torchrl_env import BatchedEnv
+from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.own_networks import (
+    OwnNetworkSettings,
+    described,
+    drawn_seed,
+    own_function,
+)
+from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading
+from ag_comm_sim.episodes.objectives import make_objective
+from ag_comm_sim.episodes.views import STATE_COLUMNS, USER_COLUMNS, top_speeds
+from ag_comm_sim.scenario import Scenario
+
+_HEARD = USER_COLUMNS.index("heard")
+_LOG_SPREAD = "log_spread"  # of the UAVs' exploration, which a policy file does not need
+
+TableFunction = PooledNetwork | ModuleFunction
+
+
+class PpoSettings(OwnNetworkSettings):
+    steps: int = Field(40, ge=2, le=10_000)  # long steps in an episode
+    episodes: int = Field(32, ge=1, le=16_384)  # in each update
+    epochs: int = Field(3, ge=1, le=100)
+    minibatches: int = Field(4, ge=1, le=1_000)
+    rate: float = Field(3e-3, gt=0)  # Adam's, which falls to 5%
+    clip: float = Field(0.2, gt=0, le=1)
+    gamma: float = Field(0.9, ge=0, lt=1)
+    user_gamma: float = Field(0.5, ge=0, lt=1)
+    gae_lambda: float = Field(0.8, ge=0, le=1)
+    entropy_bonus: Schedule = (1e-2, 1e-3)
+    team_share: float = Field(0.0, ge=0, le=1)  # of a user's reward that is the UAVs'
+    # UAVs earn each step's gain over the last. That ranks flights alike, and spares the critic the level.
+    reward_gains: bool = True
+    width: int = Field(32, ge=1, le=1024)
+
+
+class _Moments:
+    """Standardises rewards by all that it has seen, so that any objective's are of one size."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._sums = torch.zeros(3, dtype=torch.float64, device=device)  # batches, means, squares
+
+    def standardised(self, rewards: Tensor) -> Tensor:
+        self._sums += torch.stack([(rewards.double() ** power).mean() for power in range(3)])
+        _, mean, square = self._sums / self._sums[0]
+        return ((rewards - mean) / (square - mean**2).clip(min=1e-24).sqrt()).float()
+
+    def state(self) -> dict[str, Tensor]:
+        return {"sums": self._sums}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._sums.copy_(state["sums"].view(3))
+
+
+def _per_agent(function: TableFunction, network: Network) -> Callable[[Tensor], Tensor]:
+    """It takes tables with any leading axes."""
+
+    def apply(tables: Tensor) -> Tensor:
+        outputs = function(network.weights, tables.flatten(0, -3))
+        return outputs.reshape(*tables.shape[:-2], -1)
+
+    return apply
+
+
+class _Group:
+    """The UAVs or the users: their networks, and TorchRL's view of those."""
+
+    def __init__(
+        self, name: str, actor: Network, policy: ProbabilisticActor, gamma: float, learner: "Mappo"
+    ) -> None:
+        self.name = name
+        self.actor = actor
+        self.policy = policy
+        self.gamma = gamma
+        self.rewards = _Moments(learner.generator.device)
+        function, reads = learner.critic_of(name)
+        settings = learner.settings
+        self.critic = Network(function.shapes, settings.rate, learner.generator, function.start)
+        values, agents = _per_agent(function, self.critic), learner.env.group_sizes[name]
+        self.value = TensorDictModule(
+            lambda tables: values(tables).reshape(len(tables), agents, 1),
+            [reads],
+            [(name, "value")],
+        )
+        self.loss = learner.loss_class(
+            policy,
+            self.value,
+            functional=False,
+            clip_epsilon=settings.clip,
+            log_explained_variance=False,
+            device=learner.generator.device,
+        )
+        self.loss.set_keys(
+            value=(name, "value"), advantage=(name, "advantage"), value_target=(name, "target")
+        )
+
+
+class Mappo(Learner):
+    settings_model = PpoSettings
+    settings: PpoSettings
+    loss_class: ClassVar[type] = MAPPOLoss
+
+    def __init__(
+        self, scenario: Scenario, settings: PpoSettings, generator: torch.Generator
+    ) -> None:
+        super().__init__(scenario, settings, generator)
+        slot_s = scenario.time.duration_s / min(settings.steps, scenario.time.slots)
+        self.env = BatchedEnv(
+            scenario.changed(f"time.slot_s={slot_s}"),
+            episodes=settings.episodes,
+            state=self.loss_class is MAPPOLoss,
+            penalties=False,
+            device=generator.device,
+        )
+        self._signatures = {
+            "uav": uav_signature(scenario, len(top_speeds(scenario))),
+            "user": user_signature(scenario),
+        }
+        uav = own_function("uav_actor", settings.uav_actor, self._signatures["uav"], generator)
+        user = own_function("user_actor", settings.user_actor, self._signatures["user"], generator)
+        tables = self.architecture = Tables(
+            width=settings.width,
+            axes=self._signatures["uav"].outputs,
+            uav_actor=described(settings.uav_actor, uav),
+            user_actor=described(settings.user_actor, user),
+        )
+        self._uavs = self._uav_group(uav or tables.pooled_uav)
+        self._users = self._user_group(user or tables.pooled_user)
+        self._policy = TensorDictSequential(self._uavs.policy, self._users.policy)
+
+    def critic_of(self, group: str) -> tuple[TableFunction, str | tuple[str, str]]:
+        """A group's critic, and what it reads. This one gives a value for each agent of the group."""
+        settings, uavs = self.settings, self.scenario.uavs.count
+        rows = slice(uavs) if group == "uav" else slice(uavs, None)
+        signature = Signature(
+            uavs + self.scenario.users.count, len(STATE_COLUMNS), self.env.group_sizes[group]
+        )
+        own = own_function("critic", settings.critic, signature, self.generator)
+        return own or PooledNetwork("critic", signature.features, settings.width, rows), "state"
+
+    def _uav_group(self, function: TableFunction) -> _Group:
+        """A velocity is drawn around the network's output, with a learned spread."""
+        shapes = function.shapes | {_LOG_SPREAD: (self._signatures["uav"].outputs,)}
+        actor = Network(shapes, self.settings.rate, self.generator, function.start)
+        mean_of = _per_agent(function, actor)
+
+        def normal(tables: Tensor) -> tuple[Tensor, Tensor]:
+            mean = mean_of(tables)
+            return mean, (0.7 * actor.weights[_LOG_SPREAD].exp()).expand_as(mean)
+
+        policy = _drawing("uav", normal, ("loc", "scale"), IndependentNormal)
+        return _Group("uav", actor, policy, self.settings.gamma, self)
+
+    def _user_group(self, function: TableFunction) -> _Group:
+        actor = Network(function.shapes, self.settings.rate, self.generator, function.start)
+        scores_of = _per_agent(function, actor)
+
+        def logits(tables: Tensor) -> Tensor:
+            return scores_of(tables) + 1e4 * (tables[..., _HEARD] - 1)
+
+        policy = _drawing("user", logits, ("logits",), torch.distributions.Categorical)
+        return _Group("user", actor, policy, self.settings.user_gamma, self)
+
+    def actor_weights(self) -> dict[str, Tensor]:
+        weights = self._uavs.actor.frozen | self._users.actor.frozen
+        return {name: each for name, each in weights.items() if name != _LOG_SPREAD}
+
+    def parts(self) -> dict[str, Stateful]:
+        return {
+            f"{group.name}_{part}": getattr(group, part)
+            for group in (self._uavs, self._users)
+            for part in ("actor", "critic", "rewards")
+        }
+
+    def update(self, index: int, progress: float) -> dict[str, float]:
+        settings, played = self.settings, self._play()
+        team = played["next", "uav", "reward"]
+        if settings.reward_gains:
+            team = team.diff(dim=1, prepend=team[:, :1])
+        team = self._uavs.rewards.standardised(team)
+        own = self._users.rewards.standardised(played["next", "user", "reward"])
+        self._add_advantages(played, self._uavs, team)
+        self._add_advantages(played, self._users, own.lerp(team[:, :, :1], settings.team_share))
+
+        earned = played["next", "objective"]
+        per_episode = earned.sum(1) if make_objective(self.scenario).accumulates else earned.mean(1)
+        size = f"{self.scenario.uavs.count}x{self.scenario.users.count}"
+        figures = {f"{self.scenario.headline}/{size}": per_episode.mean().item()}
+
+        steps = played.exclude("next").reshape(-1)
+        count = min(settings.minibatches, len(steps) // 2)
+        actors_learn = index * settings.epochs * count >= self.actors_wait
+        for _ in range(settings.epochs):
+            order = torch.randperm(
+                len(steps), generator=self.generator, device=self.generator.device
+            )
+            for chosen in order.tensor_split(count):
+                batch = steps[chosen]
+                for group in (self._uavs, self._users):
+                    loss = self._learn(group, batch, progress, actors_learn)
+                    figures[f"loss/{group.name}_critic"] = loss
+        return figures
+
+    @torch.no_grad()
+    def _play(self) -> TensorDictBase:
+        """[episodes, steps]. TorchRL draws actions from torch's global generator, so we seed that."""
+        device, slots = self.generator.device, self.env.scenario.time.slots
+        self.env.generator.manual_seed(drawn_seed(self.generator))
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(drawn_seed(self.generator))
+            played = self.env.rollout(slots, self._policy)
+        self.env_steps += math.prod(played.shape)
+        return played
+
+    @torch.no_grad()
+    def _add_advantages(self, played: TensorDictBase, group: _Group, rewards: Tensor) -> None:
+        """Episodes end by truncation, so the last step takes the value of what follows it."""
+        keys = group.value.in_keys
+        seen = torch.cat([played.select(*keys), played["next"][:, -1:].select(*keys)], dim=1)
+        values = group.value(seen.reshape(-1))[group.name, "value"].unflatten(0, seen.shape)
+        never = torch.zeros_like(rewards, dtype=torch.bool)
+        advantage, target = generalized_advantage_estimate(
+            group.gamma,
+            self.settings.gae_lambda,
+            values[:, :-1],
+            values[:, 1:],
+            math.sqrt(1 - group.gamma**2) * rewards,  # keeps returns near the size of one
+            done=never,
+            terminated=never,
+            time_dim=1,
+        )
+        played[group.name, "advantage"] = advantage
+        played[group.name, "target"] = target
+
+    def _learn(
+        self, group: _Group, batch: TensorDictBase, progress: float, actors_learn: bool
+    ) -> float:
+        """One step of a group's two networks. It returns the critic's loss."""
+        group.loss.entropy_coeff.fill_(fading(self.settings.entropy_bonus, progress))
+        losses = group.loss(batch)
+        rate_factor = 1 - 0.95 * progress
+        group.critic.descend(losses["loss_critic"], rate_factor)
+        if actors_learn:
+            group.actor.descend(losses["loss_objective"] + losses["loss_entropy"], rate_factor)
+        return losses["loss_critic"].item()
+
+
+class Ippo(Mappo):
+    loss_class = IPPOLoss
+
+    def critic_of(self, group: str) -> tuple[TableFunction, str | tuple[str, str]]:
+        """This one gives an agent's value from its own table."""
+        settings, signature = self.settings, self._signatures[group]._replace(outputs=1)
+        own = own_function("critic", settings.critic, signature, self.generator)
+        pooled = PooledNetwork("critic", signature.features, settings.width, OWN_ROW)
+        return own or pooled, (group, "observation")
+
+
+def _drawing(
+    group: str, parameters: Callable[[Tensor], object], names: tuple[str, ...], distribution: type
+) -> ProbabilisticActor:
+    """A policy that draws from the `distribution` whose `parameters` it works out."""
+    keys = {name: (group, name) for name in names}
+    return ProbabilisticActor(
+        TensorDictModule(parameters, [(group, "observation")], list(keys.values())),
+        in_keys=keys,
+        out_keys=[(group, "action")],
+        distribution_class=distribution,
+        default_interaction_type=InteractionType.RANDOM,
+        return_log_prob=True,
+        log_prob_key=(group, "log_prob"),
+    )

@@ -1,0 +1,27 @@
+"""Which modules of the user's own a scenario or a policy needs, so that other processes can be told."""
+
+from pathlib import Path
+
+from ag_comm_agents.storage.policy_file import read_policy
+from ag_comm_sim.channels import CHANNELS
+from ag_comm_sim.episodes.objectives import OBJECTIVES
+from ag_comm_sim.mobility import MOBILITY_MODELS
+from ag_comm_sim.scenario import Scenario
+
+UNIMPORTABLE = "__main__"  # what a notebook or a script defines, no other process can import
+
+
+def modules_of_scenario(scenario: Scenario) -> list[str]:
+    models = (
+        CHANNELS.find(scenario.radio.channel.model),
+        MOBILITY_MODELS.find(scenario.users.mobility.model),
+        OBJECTIVES.find(scenario.objective),
+    )
+    modules = {model.__module__ for model in models}
+    return sorted(name for name in modules if not name.startswith("ag_comm_sim."))
+
+
+def modules_of_policy(file: Path | None) -> list[str]:
+    """These are only the names that the file gives. Whether they may run is for the user to say."""
+    networks = read_policy(file)[1].architecture.own_modules if file else []
+    return sorted({each.name.partition(":")[0] for each in networks})
