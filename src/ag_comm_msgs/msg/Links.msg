@@ -8,3 +8,4 @@ uint32[] measured_users   # indices of the users whose power was measured and no
 float64[] measured_power  # W, from each UAV, for each of those users in turn
 uint32 late               # requests that missed their deadline, in the episode so far
 uint32 rejected           # stale, duplicate or invalid requests, in the episode so far
+BackhaulLink[] backhaul   # one for each UAV; empty without a backhaul

@@ -7,3 +7,5 @@ uint32[] held_uavs        # indices of the UAVs without a valid command in time
 uint32[] held_users       # indices of the users without a valid request in time
 uint32[] measured_users   # indices of the users whose power was measured and not modelled
 float64[] measured_power  # W, from each UAV, for each of those users in turn
+Airframe[] airframes      # every drone; empty while each serves its own post, with no battery
+Event[] events            # what took effect with this slot

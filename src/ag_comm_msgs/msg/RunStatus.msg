@@ -23,3 +23,4 @@ float64 wall_time        # s spent playing them, start-up and pauses excluded
 uint32 late              # answers that missed their deadline
 uint32 rejected          # stale, duplicate or invalid messages
 uint32 interventions     # control periods in which a safety stage overrode a command
+string scenario_name     # the scenario's shipped name or its file's, as a label

@@ -2,6 +2,13 @@
 
 import struct
 
+# Format 2 added only lists and strings, at the end of messages. Zeros read as empty ones.
+_NEW_FIELDS_EMPTY = bytes(16)
+
+
+def from_format_1(data: bytes) -> bytes:
+    return data + _NEW_FIELDS_EMPTY
+
 
 def stamp_in(data: bytes) -> int:
     """The stamp that a message starts with, in nanoseconds."""

@@ -8,6 +8,7 @@ from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import UInt8MultiArray
 
+from ag_comm_bringup.bags.cdr import from_format_1
 from ag_comm_bringup.bags.storage import Storage
 from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
 from ag_comm_bringup.results.flight import Flight
@@ -19,6 +20,13 @@ from ag_comm_sim.settings import parse_yaml, validate
 from ag_comm_sim.support.errors import InputError
 
 _NEEDED = (topics.STATUS, topics.POSITIONS, topics.RULINGS)
+_GROWN_SINCE_FORMAT_1 = (
+    topics.STATUS,
+    topics.RULINGS,
+    topics.LINKS,
+    topics.LINK,
+    topics.RECEIVED_POWER,
+)
 
 Message = TypeVar("Message")
 
@@ -34,12 +42,13 @@ class Recording:
         if found is None:
             raise self._lacks(topics.STATUS)
         self._prefix = found[0].removesuffix(topics.STATUS.name())
-        status = self._decode(found[1], RunStatus)
+        status = self._decode(from_format_1(found[1]), RunStatus)
         if status.format_version > topics.FORMAT_VERSION:
             raise InputError(f"{path}: recorded by a newer ag-comm; upgrade to open it")
         source = f"{path}: the recorded scenario"
         self.scenario = validate(Scenario, parse_yaml(status.scenario, source), source)
         self._seed = status.seed
+        self._outdated = _GROWN_SINCE_FORMAT_1 if status.format_version < 2 else ()
         self.topics = topics.all_topics(self.scenario)
         if self.scenario.site:
             self.scenario = self._on_recorded_site()
@@ -62,7 +71,7 @@ class Recording:
         for full_name, data in self._storage.messages():
             name = full_name.removeprefix(self._prefix)
             if topic := self.topics.get(name):
-                yield name, topic, data
+                yield name, topic, from_format_1(data) if topic in self._outdated else data
             elif full_name.endswith(f"/{topics.STATUS.name()}"):
                 raise InputError(
                     f"{self._path}: holds several runs; keep one namespace with `ros2 bag convert`"

@@ -22,6 +22,8 @@ _UNREPEATED = {
     topics.STATUS: topics.LATCHED,
     topics.UAV_STATE: topics.BEST_EFFORT,
     topics.UAV_HOME: topics.LATCHED,
+    topics.ORDER: topics.LATCHED,
+    topics.REPORT: topics.LATCHED,
     topics.DIAGNOSTICS: topics.FOR_RECORDING,
 }
 

@@ -104,7 +104,7 @@ class GraphNode(Node):
         namespace = self.get_namespace().rstrip("/")
         if self.agent is None:
             return namespace, 0
-        count = self.scenario.uavs.count if self.agent == "uav" else self.scenario.users.count
+        count = self.scenario.airframes if self.agent == "uav" else self.scenario.users.count
         found = re.fullmatch(rf"(.*)/{self.agent}_(0|[1-9]\d*)", namespace)
         if not found or int(found[2]) >= count:
             raise InputError(

@@ -1,14 +1,15 @@
-"""Every topic of the graph, with its type and its QoS."""
+"""Every topic and service of the graph, with its type and its QoS."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from ag_comm_msgs import msg
+from ag_comm_msgs import msg, srv
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import UInt8MultiArray
+from std_srvs.srv import Trigger
 
 from ag_comm_sim.scenario import Scenario
 
@@ -24,7 +25,7 @@ FOR_RECORDING = QoSProfile(depth=2_000)
 KEPT_FOR_RECORDING = QoSProfile(depth=2_000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 BEST_EFFORT = QoSProfile(depth=2_000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ METRICS = Topic("channel/metrics", msg.Metrics)
 UAV_POSE = Topic("uav_{}/pose", PoseStamped)
 UAV_STATE = Topic("uav_{}/state", msg.VehicleState)
 UAV_HOME = Topic("uav_{}/home", msg.Home, latched=True)
+ORDER = Topic("uav_{}/order", msg.Order, latched=True)
+REPORT = Topic("uav_{}/report", msg.VehicleReport, latched=True)
 CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped)
 SETPOINT = Topic("uav_{}/setpoint", TwistStamped)
 STRENGTHS = Topic("uav_{}/strengths", msg.Strengths)
@@ -60,13 +63,34 @@ RECEIVED_POWER = Topic("user_{}/received_power", msg.ReceivedPower)
 ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
 
 
+@dataclass(frozen=True)
+class Service:
+    name: str  # relative to the run's namespace
+    kind: Any
+
+
+PAUSE = Service("world/pause", Trigger)
+RESUME = Service("world/resume", Trigger)
+STEP = Service("world/step", Trigger)
+RESET = Service("world/reset", Trigger)
+STOP = Service("world/stop", Trigger)
+ADD_CROWD = Service("world/add_crowd", srv.Crowd)
+MOVE_CROWD = Service("world/move_crowd", srv.Crowd)
+COMMANDS = {
+    command: Service(f"fleet/{command}", srv.Command)
+    for command in ("hold", "resume", "return", "land", "confirm_swap", "fail")
+}
+
+
 def all_topics(scenario: Scenario) -> dict[str, Topic]:
     """What a bag holds, by name."""
     shared = [CLOCK, DIAGNOSTICS, TICK, POSITIONS, RULINGS, STATUS, LINKS, METRICS]
     shared += [SITE] if scenario.site else []
     uavs, users = range(scenario.uavs.count), range(scenario.users.count)
+    airframes = range(scenario.airframes)
     owners = {
-        **dict.fromkeys((UAV_POSE, UAV_STATE, UAV_HOME, CMD_VEL, SETPOINT), uavs),
+        **dict.fromkeys((UAV_POSE, UAV_STATE, UAV_HOME, ORDER, REPORT, SETPOINT), airframes),
+        CMD_VEL: uavs,
         STRENGTHS: range(0) if scenario.direction.uavs_see_users else uavs,
         USER_POSE: users,
         **dict.fromkeys((LINK, RECEIVED_POWER, ACCESS_REQUEST), scenario.choosing_users),
