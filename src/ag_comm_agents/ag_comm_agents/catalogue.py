@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ag_comm_agents.baselines import BASELINES
+from ag_comm_agents.planning.plan_file import PLAN_NAME, read_plan
+from ag_comm_agents.planning.policy import StationKeeper, plan_caveats, with_fleet_of
 from ag_comm_agents.policy import DecentralisedPolicy, Policy, SensingPolicy
 from ag_comm_agents.storage.caveats import caveats
 from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
@@ -27,6 +29,8 @@ class PolicySource:
     decentralised: bool
     caveats: Callable[[Scenario], list[str]] = lambda scenario: []
     file: Path | None = None
+    # The scenario as it is to be flown. A plan brings its own fleet.
+    fit: Callable[[Scenario], Scenario] = lambda scenario: scenario
 
 
 def policy_names() -> list[str]:
@@ -49,7 +53,7 @@ def import_class(name: str, base: type[T]) -> type[T]:
 
 
 def find_policy(name: str) -> PolicySource:
-    """A shipped name, a baseline, a policy file, a training folder or `module:Class`."""
+    """A shipped name, a baseline, a policy file, a training or plan folder, or `module:Class`."""
     if name in BASELINES or is_class_name(name):
         kind = BASELINES.get(name) or import_class(name, Policy)  # type: ignore[type-abstract]
         return PolicySource(name, kind, issubclass(kind, DecentralisedPolicy | SensingPolicy))
@@ -58,9 +62,25 @@ def find_policy(name: str) -> PolicySource:
     path = Path(name).expanduser().absolute()
     if not path.exists():
         raise InputError(f"{name}: no such file or policy; {suggest(name, policy_names())}")
+    if path.name == PLAN_NAME or (path / PLAN_NAME).exists():
+        return _planned(path if path.is_dir() else path.parent)
     if path.is_dir() and not (path := path / POLICY_NAME).exists():
-        raise InputError(f"{name}: holds no {POLICY_NAME}; give a folder made by `ag-comm train`")
+        raise InputError(
+            f"{name}: holds no {POLICY_NAME} and no {PLAN_NAME}; "
+            "give a folder made by `ag-comm train` or `ag-comm plan`"
+        )
     return _trained(str(path), path)
+
+
+def _planned(folder: Path) -> PolicySource:
+    plan = read_plan(folder / PLAN_NAME)
+    return PolicySource(
+        str(folder),
+        partial(StationKeeper, plan=plan),
+        decentralised=True,
+        caveats=partial(plan_caveats, plan),
+        fit=partial(with_fleet_of, plan, folder),
+    )
 
 
 def _trained(name: str, path: Path) -> PolicySource:

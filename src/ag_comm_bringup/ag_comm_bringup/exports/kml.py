@@ -1,4 +1,4 @@
-"""Overlays, points and zones on the field as a KML file, for Google Earth and GIS programs."""
+"""Overlays, points, lines and zones on the field as a KML file, for Google Earth and GIS programs."""
 
 import html
 import math
@@ -61,6 +61,13 @@ class Kml:
         aloft = {"extrude": "1", "altitudeMode": "relativeToGround"} if height_m else {}
         _add(placemark, "Point", **aloft, coordinates=self._coordinates(xy[:, None], height_m))
 
+    def add_line(self, folder: str, name: str, xy: np.ndarray, heights_m: np.ndarray) -> None:
+        """Through places [2, N], each at its height [N] above the ground beneath."""
+        placemark = _add(self._folder(folder), "Placemark", name=name)
+        _add(_add(placemark, "Style"), "LineStyle", width="2")
+        coordinates = self._coordinates(xy, heights_m)
+        _add(placemark, "LineString", altitudeMode="relativeToGround", coordinates=coordinates)
+
     def add_zone(self, folder: str, name: str, zone: Zone) -> None:
         placemark = _add(self._folder(folder), "Placemark", name=name)
         style, blue_green_red = _add(placemark, "Style"), bytes.fromhex(NO_FLY[1:])[::-1].hex()
@@ -85,9 +92,9 @@ class Kml:
         latitude, longitude = self._origin.all_to_earth(xy)
         return latitude, longitude - 360 * np.round((longitude - self._origin.longitude_deg) / 360)
 
-    def _coordinates(self, xy: np.ndarray, height_m: float = 0.0) -> str:
-        places = zip(*self._origin.all_to_earth(xy), strict=True)
-        return " ".join(f"{east:.8f},{north:.8f},{height_m:g}" for north, east in places)
+    def _coordinates(self, xy: np.ndarray, height_m: np.ndarray | float = 0.0) -> str:
+        places = zip(*np.broadcast_arrays(*self._origin.all_to_earth(xy), height_m), strict=True)
+        return " ".join(f"{east:.8f},{north:.8f},{up:g}" for north, east, up in places)
 
 
 def _add(parent: Element, tag: str, /, **children: str) -> Element:
