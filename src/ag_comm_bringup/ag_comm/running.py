@@ -16,6 +16,7 @@ from ag_comm_bringup.run.processes import play_as_processes
 from ag_comm_sim.episodes.trace import save_trace
 from ag_comm_sim.run_options import Playback, RunOptions
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario_files import name_of
 from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError, RunError, suggest
 
@@ -51,7 +52,9 @@ def run(
     trace_path = writable(trace, force)
     if isinstance(options.get("policy"), Path):
         options["policy"] = str(options["policy"])
-    plan = make_plan(scenario=scenario_from(scenario, overrides), **options)
+    plan = make_plan(
+        scenario=scenario_from(scenario, overrides), scenario_name=name_of(scenario), **options
+    )
     try:
         _play(plan, progress)
     except BaseException as error:

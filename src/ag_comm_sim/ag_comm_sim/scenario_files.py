@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ag_comm_sim.channels import CHANNELS
 from ag_comm_sim.episodes.objectives import make_objective
+from ag_comm_sim.episodes.own_figures import FIGURES
 from ag_comm_sim.flight.starts import require_start
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.mobility.tracks import tracks_in_field
@@ -25,6 +26,12 @@ _RESOLVED_KEYS = {"kind", "area", "time", "uavs", "users", "radio", "uplink", "e
 
 def shipped_scenarios() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+
+
+def name_of(source: object) -> str:
+    """A label for what `load_scenario` is given. An inline scenario, or a loaded one, has none."""
+    is_named = isinstance(source, str | Path) and not str(source).startswith("{")
+    return Path(str(source)).absolute().stem if is_named else ""
 
 
 def load_scenario(
@@ -59,6 +66,8 @@ def load_scenario(
         CHANNELS.find(channel.model)
         MOBILITY_MODELS.find(mobility.model)
         make_objective(scenario)
+        for figure in scenario.figures:
+            FIGURES.find(figure)
         if not resolved:  # its user has heard all this once
             CHANNELS.require_use_for(channel.model, channel.options)
             MOBILITY_MODELS.require_use_for(mobility.model, mobility.options)

@@ -40,7 +40,7 @@ class CoordinatorNode(PolicyNode):
             if message.slot == 0 or self._answered is None:
                 self._engine = Engine(self.scenario, self.noise)
                 self._state = None
-            state = self._engine.open(positions, self._state)
+            state = self._engine.open(positions, self._state, slot=message.slot)
             observations = self._engine.observe(state)
             self._velocity, self._access = self.policy.answer(observations, self.noise)
             self._state, _ = self._engine.serve(state, self._access)

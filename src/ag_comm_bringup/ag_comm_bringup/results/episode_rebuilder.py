@@ -8,6 +8,7 @@ from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.state import Slot, State
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages
+from ag_comm_sim.ros.duty_messages import duty_fits, read_airframes, read_events
 from ag_comm_sim.scenario import Scenario
 
 
@@ -73,11 +74,13 @@ class EpisodeRebuilder:
             power[rulings.measured_users, :, 0] = np.reshape(
                 rulings.measured_power, (-1, power.shape[1])
             )
-        state = self._engine.open(positions, self._state, power)
+        state = self._engine.open(positions, self._state, power, slot=opening.slot)
         self._state, service = self._engine.serve(state, np.array(rulings.access)[:, None])
         cancelled = np.zeros((self._scenario.uavs.count, 1), dtype=bool)
         cancelled[list(rulings.cancelled_uavs)] = True
-        self._log.add(opening.slot, Slot(positions, service, cancelled))
+        events = read_events(rulings, opening.slot * self._scenario.time.slot_s)
+        slot = Slot(positions, service, cancelled, read_airframes(rulings), events)
+        self._log.add(opening.slot, slot)
         self._held += len(rulings.held_uavs) + len(rulings.held_users)
         self._measured.update(rulings.measured_users)
 
@@ -89,6 +92,7 @@ class EpisodeRebuilder:
             and max(rulings.measured_users, default=0) < users
             and len(rulings.measured_power) == uavs * len(rulings.measured_users)
             and all(0 <= power < np.inf for power in rulings.measured_power)
+            and duty_fits(rulings, self._scenario)
         )
 
     def flight(self) -> Flight:
@@ -99,6 +103,7 @@ class EpisodeRebuilder:
         )
         played_s = (status.slots - 1) * self._scenario.time.slot_s
         return self._log.flight(
+            scenario_name=status.scenario_name,
             policy=status.policy,
             caveats=list(status.caveats),
             seed=status.seed,

@@ -17,7 +17,8 @@ from ag_comm_bringup.results.users import UserTally
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.state import Slot
-from ag_comm_sim.episodes.trace import Trace, restored, save_trace
+from ag_comm_sim.episodes.trace import Trace, events_of, restored, save_trace
+from ag_comm_sim.flight.airframes import FlightEvent
 from ag_comm_sim.mobility import RecordedCrowd
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
@@ -39,6 +40,7 @@ class _StoredResult(BaseModel):
     model_config = ConfigDict(extra="allow", allow_inf_nan=False)
     __pydantic_extra__: dict[str, int | float]
 
+    scenario_name: str = ""
     policy: str
     caveats: list[str]
     seed: int = Field(ge=0)
@@ -50,6 +52,7 @@ class _StoredResult(BaseModel):
     measured_users: list[int]
     slots: int = Field(ge=1)
     gaps_s: list[tuple[_Seconds, _Seconds]] = []
+    events: list[dict[str, object]] = []  # for readers; the trace's own are the ones in use
     scenario: Scenario
 
 
@@ -65,6 +68,10 @@ class Flight:
         return recorded_slots(
             self.result["slots"], self.result["gaps_s"], self.scenario.time.slot_s
         )
+
+    @property
+    def events(self) -> list[FlightEvent]:
+        return events_of(self.trace)
 
     @property
     def users(self) -> list[Row]:
@@ -101,7 +108,7 @@ class Flight:
         return cls(scenario, stored.model_dump(mode="json", exclude={"scenario"}), trace)
 
     def flown_by(self, policy: str) -> "Flight":
-        """What `policy` would have done from the same start, over the same users."""
+        """What `policy` would have done from the same start, over the same users and under the same commands."""
         seed, episode = self.result["seed"], self.result["episode"]
         start = np.concatenate(
             [self.trace["uav_xy"][:, 0].T, self.trace["uav_z"][None, :, 0].transpose(0, 2, 1)]
@@ -109,9 +116,10 @@ class Flight:
         crowd = RecordedCrowd(self.trace["user_xy"].transpose(1, 3, 2, 0))
         slots = len(self.recorded)
         gaps_s = self.result["gaps_s"]
-        return simulate(
-            self.scenario, policy, seed, episode, slots, gaps_s, crowd=crowd, uav_xyz=start
-        )
+        same = {"crowd": crowd, "uav_xyz": start, "commands": self.events}
+        flown = simulate(self.scenario, policy, seed, episode, slots, gaps_s, **same)
+        flown.result["scenario_name"] = self.result.get("scenario_name", "")
+        return flown
 
 
 class FlightLog:
@@ -122,6 +130,7 @@ class FlightLog:
         self._tally = Tally(scenario, 1)
         self._trace = Trace(scenario)
         self._gaps_s: list[list[float]] = []
+        self._events: list[dict[str, object]] = []
         self.next_slot = 0
 
     @property
@@ -137,11 +146,13 @@ class FlightLog:
             bridge(self._trace.arrays, gap, self._scenario.surface)
             self._tally.skip(len(gap), slot.positions)
         self._tally.add(slot)
+        self._events += [event.as_json() for event in slot.events]
         self.next_slot = index + 1
 
     def flight(self, **about: Any) -> Flight:
         figures = {name: values.item() for name, values in self._tally.figures().items()}
         result = {**about, **figures, "slots": self.slots, "gaps_s": self._gaps_s}
+        result["events"] = self._events
         return Flight(self._scenario, result, self._trace.contents)
 
 

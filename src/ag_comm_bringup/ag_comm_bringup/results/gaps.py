@@ -33,12 +33,15 @@ def bridge(trace: dict[str, np.ndarray], gap: range, site: Site | None) -> None:
     """Fill a gap in a trace whose next slot is known: all move straight on, and nobody is served."""
     slots = slice(gap.start, gap.stop)
     before = gap.start - 1 if gap.start else gap.stop
-    for name in ("uav_xy", "uav_z", "user_xy"):
+    for name in ("uav_xy", "uav_z", "user_xy", "airframe_xyz", "airframe_battery"):
         places = trace[name][0]
         places[slots] = np.linspace(places[before], places[gap.stop], len(gap) + 2)[1:-1]
     if site:
         trace["user_z"][0, slots] = site.ground.at(trace["user_xy"][0, slots].transpose(2, 0, 1))
-    trace["access"][0, slots] = -1
+    for name in ("airframe_phase", "airframe_post", "airframe_held"):
+        trace[name][0, slots] = trace[name][0, before]
+    for name in trace.keys() & {"access", "backhaul_parent"}:
+        trace[name][0, slots] = -1
 
 
 def describe_gaps(gaps_s: Gaps) -> str:

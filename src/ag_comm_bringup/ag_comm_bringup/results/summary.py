@@ -36,6 +36,13 @@ COLUMNS = (
     Column("energy_kj", "Energy kJ", 1),
     Column("bits_per_joule", "Bits per joule", 0),
     Column("service_s", "Service lasted s", 1),
+    Column("connected_share", "UAVs with backhaul", 3),
+    Column("backhaul_limited", "Users slowed by backhaul", 3),
+    Column("reliefs", "Reliefs", 1),
+    Column("longest_gap_s", "Longest gap s", 1),
+    Column("lowest_battery", "Lowest battery", 3),
+    Column("airspace_breaches", "Airspace breaches", 1),
+    Column("closest_m", "Closest approach m", 1),
     Column("regret", "User regret", 4),
     Column("equilibrium_share", "Time in equilibrium", 3),
     Column("optimum_share", "Share of optimum", 3),
@@ -44,6 +51,8 @@ COLUMNS = (
 
 def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
     """A remark if every UAV had left before the last slot, in one episode or in any of several."""
+    if scenario.base or result.get("events"):  # then drones come and go, and the events say when
+        return ""
     slots = result.get("slots", scenario.time.slots)
     slot_s = scenario.time.slot_s
     played_s = spanned_slots(slots, result.get("gaps_s", ()), slot_s) * slot_s
@@ -60,14 +69,15 @@ def service_ended(scenario: Scenario, result: Mapping[str, Any]) -> str:
 
 
 def all_columns(scenario: Scenario) -> list[Column]:
-    """An objective other than the paper's comes first."""
+    """An objective other than the paper's comes first, and the scenario's own figures last."""
+    others = [*COLUMNS, *(Column(name, name, 3) for name in scenario.figures)]
     if scenario.headline != "objective":
-        return list(COLUMNS)
+        return others
     try:
         objective = make_objective(scenario)
     except InputError:  # a stored run may have used one that is not installed here
-        return [Column("objective", scenario.objective, 3), *COLUMNS]
-    return [Column("objective", objective.title, objective.decimals), *COLUMNS]
+        return [Column("objective", scenario.objective, 3), *others]
+    return [Column("objective", objective.title, objective.decimals), *others]
 
 
 def columns_of(scenario: Scenario, result: Mapping[str, Any]) -> list[Column]:

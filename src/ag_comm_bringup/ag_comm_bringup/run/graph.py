@@ -59,6 +59,7 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
         "world",
         "world",
         **_pace(plan),
+        scenario_name=plan.scenario_name,
         policy=plan.policy,
         caveats=find_policy(plan.policy).caveats(plan.scenario),
         backend=plan.backend,
@@ -84,7 +85,7 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
     if simulator := plan.flown_by.simulator:
         film = plan.film and str(plan.film.absolute())
         yield _node(plan, simulator, simulator, gui=plan.gui, film=film)
-    for index in range(plan.scenario.uavs.count):
+    for index in range(plan.scenario.airframes):
         own: dict[str, object] = {}
         if simulator:
             own = {"safety": plan.safety.model_dump_json()}
@@ -95,7 +96,8 @@ def _air(plan: RunPlan) -> Iterator[NodeSpec]:
             if not plan.aboard:
                 own |= {"out": str(plan.out.absolute()), "supervised": True}
         yield _node(plan, plan.flown_by.vehicle, f"uav_{index}/vehicle", **own)
-        if policy.decentralised and f"uav_{index}" not in plan.without:
+        is_post = index < plan.scenario.uavs.count
+        if is_post and policy.decentralised and f"uav_{index}" not in plan.without:
             yield _node(
                 plan,
                 "uav_policy" if plan.scenario.direction.uavs_see_users else "sensing_policy",

@@ -24,7 +24,7 @@ from ag_comm_bringup.run.plan import RunPlan, make_plan
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.run_options import RunOptions, default_text
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.scenario_files import load_scenario, name_of
 from ag_comm_sim.support.children import describe_exit
 from ag_comm_sim.support.errors import RunError
 
@@ -99,7 +99,8 @@ def choices_from(values: Mapping[str, str]) -> dict[str, object]:
         for name, value in values.items()
         if name in RunOptions.model_fields
     }
-    return {**choices, "scenario": scenario_from(values), "processes": True}
+    named = {"scenario": scenario_from(values), "scenario_name": name_of(values.get("scenario"))}
+    return {**choices, **named, "processes": True}
 
 
 def plan_from(values: Mapping[str, str], **fixed: object) -> RunPlan:

@@ -26,6 +26,7 @@ class RunPlan(RunOptions):
     """The options, with their scenario and all that follows from them."""
 
     scenario: Scenario = Scenario()
+    scenario_name: str = ""  # as a label
     out: Path = Path("runs")
     safety: SafetyLimits = SafetyLimits()  # Gazebo's; real drones take theirs from `fleet`
     aboard: str = ""  # set on such a computer: the UAV that it is
@@ -62,6 +63,17 @@ class RunPlan(RunOptions):
                 f"uavs.altitude_m {altitude_m:g} is above the ceiling of {ceiling_m:g} m for real "
                 "drones; lower it, or set airspace.ceiling_m if you may fly higher"
             )
+        if self.scenario.base and (self.onboard or self.aboard):
+            raise ValueError(
+                "with a base every node runs on the ground, since a pack swap would switch off a "
+                "drone's own computer; leave onboard out"
+            )
+        if (
+            self.scenario.base
+            and self.flown_by.has_autopilots
+            and not self.scenario.uavs.has_battery
+        ):
+            raise ValueError("real drones are relieved by their batteries; give uavs.endurance_min")
         uavs = [f"uav_{index}" for index in range(self.scenario.uavs.count)]
         users = [f"user_{index}" for index in range(self.scenario.users.count)]
         if unknown := sorted(

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from enum import IntEnum
 
 import numpy as np
+from pydantic import TypeAdapter
 
 
 class Phase(IntEnum):
@@ -39,6 +40,18 @@ class Airframes:
     battery: np.ndarray  # [N, E], the share that is left; 1 without a battery
     held: np.ndarray  # [N, E], whether it has been told to hold
 
+    @classmethod
+    def at_own_posts(cls, xyz: np.ndarray, active: np.ndarray | None) -> "Airframes":
+        """A fleet without a base, from its posts' places [3, M, E] and presence [M, E]."""
+        present = np.ones(xyz.shape[1:], dtype=bool) if active is None else active > 0
+        return cls(
+            xyz,
+            phase=np.where(present, Phase.SERVING, Phase.FAILED),
+            post=np.where(present, np.arange(len(present))[:, None], -1),
+            battery=np.ones(present.shape),
+            held=np.zeros_like(present),
+        )
+
     @property
     def airborne(self) -> np.ndarray:
         return (self.phase >= Phase.TAKING_OFF) & (self.phase <= Phase.LANDING)
@@ -51,6 +64,8 @@ _WORDS = {
     "left_post": "{uav} left post {post} with no relief there",
     "landed": "{uav} landed",
     "swapped": "{uav} got a fresh pack",
+    "ran_flat": "{uav} ran flat",
+    "dropped_out": "{uav} dropped out",
     "hold": "{uav} was told to hold",
     "resume": "{uav} was told to resume",
     "return": "{uav} was told to return",
@@ -84,5 +99,16 @@ class FlightEvent:
             xy="[{:z.0f}, {:z.0f}]".format(*self.xy),
         )
 
+    @classmethod
+    def from_json(cls, stored: object) -> "FlightEvent":
+        """Raises a ValueError if it is not one."""
+        event = _STORED.validate_python(stored)
+        if event.kind not in EVENT_KINDS:
+            raise ValueError(f"'{event.kind}' is no kind of event")
+        return event
+
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"users": list(self.users), "xy": list(self.xy), "text": self.text}
+
+
+_STORED = TypeAdapter(FlightEvent)

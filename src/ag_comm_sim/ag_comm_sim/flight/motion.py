@@ -65,7 +65,7 @@ def cancel_breaches(
         velocity, blocked = _stop_at_obstacles(scenario, airspace, xyz, velocity)
         at_edge = at_edge | blocked
     step = velocity[:2] * scenario.time.slot_s
-    free = _free_to_move(xy, step, active, scenario.uavs.safe_distance_m)
+    free = free_to_move(xy, step, active, scenario.uavs.safe_distance_m)
     return Moves(velocity * free, at_edge, free < 1)
 
 
@@ -101,7 +101,7 @@ def _stop_at_obstacles(
     return xp.where(allowed, velocity, on_the_spot), ~allowed  # type: ignore[operator]
 
 
-def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:
+def free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:
     """One for each UAV [M, E] that the safe distance lets go, else zero."""
     xp, uavs, gap = namespace(xy), xy.shape[1], _between(xy)
     both_present = None if active is None else active[:, None] * active
@@ -110,11 +110,11 @@ def _free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -
     free = xp.ones_like(xy[0])
     # A UAV that stays can block a third. The first round stops two, and each further one another.
     for _ in range(uavs - 1):
-        pairs = xp.astype(_conflicts(gap, _between(step * free), safe_m), xy.dtype)
-        conflicts = masked(pairs, both_present).sum(axis=0)
-        if not (every_round or xp.any(conflicts > 0)):
+        pairs = xp.astype(conflicts(gap, _between(step * free), safe_m), xy.dtype)
+        clashes = masked(pairs, both_present).sum(axis=0)
+        if not (every_round or xp.any(clashes > 0)):
             break
-        free = xp.where(conflicts > 0, 0.0, free)
+        free = xp.where(clashes > 0, 0.0, free)
     return free
 
 
@@ -123,7 +123,7 @@ def _between(vectors: Array) -> Array:
     return vectors[:, :, None] - vectors[:, None]
 
 
-def _conflicts(gap: Array, change: Array, safe_m: float) -> Array:
+def conflicts(gap: Array, change: Array, safe_m: float) -> Array:
     """Which pairs close to within `safe_m` at any moment, as their gap [2, ...] changes."""
     closing = -(gap[0] * change[0] + gap[1] * change[1])
     nearest_at = (closing / (squared_norm(change) + 1e-30)).clip(0.0, 1.0)

@@ -77,7 +77,7 @@ class ChannelNode(PacedNode):
         self._opened_at = time.monotonic()
         power = np.asarray(self._engine.received_power(positions))
         self._measured = self._receivers.overwrite(power)
-        self._state = self._engine.open(positions, self._state, power)
+        self._state = self._engine.open(positions, self._state, power, slot=opening.slot)
         self._observations = self._tell(opening, self._engine.observe(self._state))
         self._requests.open(messages.stamp_of(opening), first=opening.slot == 0)
 
@@ -127,6 +127,7 @@ class ChannelNode(PacedNode):
             held_users=messages.indices(asked < 0),
             measured_users=self._measured,
             measured_power=state.power[self._measured].reshape(-1).tolist(),
+            backhaul=messages.backhaul_links(service.backhaul),
             late=self._requests.late,
             rejected=self._requests.rejected + self.rejected,
         )

@@ -11,7 +11,7 @@ from ag_comm_sim.ros.node import GraphNode
 
 class FleetReadiness:
     def __init__(self, node: GraphNode, listening: bool) -> None:
-        self._count = node.scenario.uavs.count
+        self._count = node.scenario.airframes
         self._states: dict[int, VehicleState] = {}
         for uav in range(self._count if listening else 0):
             node.listen(
@@ -23,15 +23,15 @@ class FleetReadiness:
         return sum(state.interventions for state in self._states.values())
 
     @property
-    def withdrawn(self) -> list[int]:
-        return sorted(
-            uav for uav, state in self._states.items() if state.duty >= VehicleState.WITHDRAWN
-        )
+    def withdrawn(self) -> dict[int, bool]:
+        """The drones that have left the service, and whether each is still flying."""
+        states = sorted(self._states.items())
+        return {uav: state.flying for uav, state in states if state.duty >= VehicleState.WITHDRAWN}
 
     @property
     def retired(self) -> tuple[str, ...]:
         """The name prefixes of drones that are down for good. Their computers may be switched off."""
-        return tuple(f"uav_{uav}/" for uav in self.withdrawn if not self._states[uav].flying)
+        return tuple(f"uav_{uav}/" for uav, flying in self.withdrawn.items() if not flying)
 
     @property
     def busy(self) -> bool:

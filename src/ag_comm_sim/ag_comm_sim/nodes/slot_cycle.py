@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,27 +12,36 @@ from rosgraph_msgs.msg import Clock
 
 from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.presence import Presence
+from ag_comm_sim.flight.airframes import FlightEvent
+from ag_comm_sim.flight.backends import Backend
+from ag_comm_sim.nodes.fleet_orders import FleetOrders
 from ag_comm_sim.nodes.pace import PacedNode
 from ag_comm_sim.nodes.slot_barrier import SlotBarrier
+from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.duty_messages import write_duty
 from ag_comm_sim.ros.messages import Xyz
 
 
 class SlotCycle:
     """Calls `changed` whenever an answer arrives; the world then calls `advance`."""
 
-    def __init__(self, node: PacedNode, changed: Callable[[], None]) -> None:
+    def __init__(self, node: PacedNode, backend: Backend, changed: Callable[[], None]) -> None:
         self._node = node
+        self._backend = backend
         self._changed = changed
         self._scenario = node.scenario
         self._engine = Engine(node.scenario)
         # A large site's airspace takes seconds to work out, which must not fall in a slot.
         self._engine.rules.airspace.band(np.zeros((2, 1)))
         self._uavs = node.scenario.uavs.count
+        self._drones = node.scenario.airframes
         users = node.scenario.users.count
         self._slot_ns = messages.slot_ns(node.scenario)
         keep_pose_s = 0.0 if node.parameters.lockstep else math.inf
-        self._poses: SlotBarrier[Xyz] = SlotBarrier(self._uavs + users, self._slot_ns, keep_pose_s)
+        self._poses: SlotBarrier[Xyz] = SlotBarrier(
+            self._drones + users, self._slot_ns, keep_pose_s
+        )
         self._commands: SlotBarrier[Xyz] = SlotBarrier(
             self._uavs, self._slot_ns, node.keep_action_s
         )
@@ -44,14 +52,15 @@ class SlotCycle:
         self._rulings: msg.Rulings | None = None
         self.tick = msg.Tick()
         self.is_open = False
-        self.withdrawn_uavs: list[int] = []
+        self.withdrawn: dict[int, bool] = {}  # whether each such drone is still flying
+        self._orders = FleetOrders(node, listening=backend.has_inertia)
 
         self._publishers = {
             topic: node.advertise(topic)
             for topic in (topics.CLOCK, topics.TICK, topics.POSITIONS, topics.RULINGS)
         }
-        self._setpoints = [node.advertise(topics.SETPOINT, uav) for uav in range(self._uavs)]
-        self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._uavs)]
+        self._setpoints = [node.advertise(topics.SETPOINT, uav) for uav in range(self._drones)]
+        self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._drones)]
         self._pose_topics += [(topics.USER_POSE, user) for user in range(users)]
         for party, (topic, index) in enumerate(self._pose_topics):
             node.listen(topic, partial(self._on_pose, party), index, raw=True)
@@ -90,7 +99,12 @@ class SlotCycle:
         for answers in (self._poses, self._commands, self._links):
             answers.open(stamp, first=slot == 0)
         if slot == 0:
-            self._presence = Presence(self._scenario)
+            noise = NamedNoise(self._node.parameters.seed, [episode], [])
+            starts = np.asarray(self._engine.rules.start_xyz(noise))
+            self.presence = Presence(self._scenario, starts, self._backend)
+            self._gathered: dict[int, np.ndarray] = {}  # where the operator has put users
+            if not self._scenario.base:
+                self._orders.forget(self.tick.header)
             self.repeat()
         else:
             self._publish_tick()
@@ -103,6 +117,17 @@ class SlotCycle:
         self._publish_tick()
         if self._positions is not None:
             self._publishers[topics.POSITIONS].publish(self._positions)
+
+    def command(self, command: str, uavs: Sequence[int]) -> str | None:
+        """The drones hear of it at once, and do not wait for the next slot."""
+        refusal = self.presence.command(command, uavs)
+        self._publish_orders()
+        return refusal
+
+    def gather(self, crowd: FlightEvent, xy: np.ndarray) -> None:
+        """From the next slot on, the crowd's users stand at `xy` [2, n]."""
+        self.presence.gather(crowd)
+        self._gathered |= dict(zip(crowd.users, xy.T, strict=True))
 
     def deadline(self) -> float:
         """When to go on without what is missing. Lockstep never goes on without poses or links."""
@@ -131,6 +156,10 @@ class SlotCycle:
             self._publish_rulings(self._rulings)
         return not self.is_open
 
+    def _publish_orders(self) -> None:
+        for duty in self.presence.duties:
+            self._orders.publish(duty, self.tick.header)
+
     def _publish_tick(self) -> None:
         self._publishers[topics.CLOCK].publish(Clock(clock=self.tick.header.stamp))
         self._publishers[topics.TICK].publish(self.tick)
@@ -138,21 +167,19 @@ class SlotCycle:
     def _publish_positions(self) -> None:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
-        uavs, users = self._places[: self._uavs], self._places[self._uavs :]
-        user_xy = np.array(users).T[:2]
-        present = self._presence.next_slot(np.array(uavs).T[:, :, None], user_xy[:, :, None])
+        places = np.array(self._places).T
+        drone_xyz, user_xy = places[:, : self._drones], places[:2, self._drones :]
+        for user, xy in self._gathered.items():
+            user_xy[:, user] = xy
+        for uav, flying in self.withdrawn.items():
+            self.presence.withdraw(uav, flying)
+        self._present = self.presence.next_slot(
+            drone_xyz[..., None], user_xy[..., None], self._orders.reports
+        )
+        self._airframes = self.presence.airframes()
         # Users stand on the ground, whatever height a terminal reports.
-        ground_z = self._engine.rules.airspace.ground_z(user_xy).tolist()
-        users = [(x, y, z) for (x, y, _), z in zip(users, ground_z, strict=True)]
-        absent_uavs, absent_users = (
-            [] if mask is None else messages.indices(mask < 1)
-            for mask in (present.uav_active, present.user_active)
-        )
-        absent_uavs = sorted({*absent_uavs, *self.withdrawn_uavs})
-        self._present = replace(present, uav_active=messages.presence(absent_uavs, self._uavs))
-        self._positions = messages.positions_message(
-            self.tick, uavs, users, absent_uavs, absent_users
-        )
+        ground_z = self._engine.rules.airspace.ground_z(user_xy)
+        self._positions = messages.positions_message(self.tick, self._present, ground_z)
         self._publishers[topics.POSITIONS].publish(self._positions)
         self.waiting_since = time.monotonic()
 
@@ -160,15 +187,16 @@ class SlotCycle:
         commands = self._commands.close()
         wanted = np.array([command or (0.0, 0.0, 0.0) for command in commands]).T[:, :, None]
         moves = self._engine.judge(self._present, wanted)
-        for publisher, velocity in zip(
-            self._setpoints, moves.velocity[..., 0].T.tolist(), strict=True
-        ):
+        self._publish_orders()
+        flown = self.presence.fly(moves.velocity)[..., 0].T.tolist()
+        for publisher, velocity in zip(self._setpoints, flown, strict=True):
             messages.publish_twist(publisher, self.tick.header, velocity)
         self._rulings = msg.Rulings(
             header=self.tick.header,
             cancelled_uavs=messages.indices(moves.cancelled),
             held_uavs=[uav for uav, command in enumerate(commands) if command is None],
         )
+        write_duty(self._rulings, self._airframes, self.presence.events)
 
     def _publish_rulings(self, rulings: msg.Rulings) -> None:
         links = self._last_links = self._links.close()[0] or self._last_links

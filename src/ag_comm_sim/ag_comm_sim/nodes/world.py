@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ag_comm_sim.flight.backends import BACKENDS, BackendName
 from ag_comm_sim.nodes.fleet_readiness import FleetReadiness
+from ag_comm_sim.nodes.operator_services import OperatorServices
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
 from ag_comm_sim.ros import messages, topics
@@ -19,6 +20,7 @@ _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
 
 class WorldParameters(PacedParameters):
     policy: str = Field("", description="The policy's name, as a label for results")
+    scenario_name: str = Field("", description="The scenario's name, likewise")
     caveats: tuple[str, ...] = Field((), description="Remarks on the policy, for results")
     backend: BackendName = shared("backend")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
@@ -48,14 +50,21 @@ class WorldNode(PacedNode):
         self._watchdog = NodeWatchdog(
             self.parameters.nodes, self.parameters.dead_after_s, self.site_identity
         )
-        self._cycle = SlotCycle(self, self._advance)
+        self._cycle = SlotCycle(self, self._backend, self._advance)
+        OperatorServices(self, self._cycle, self._backend, self._why_not_now)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
         if self.scenario.site:
             site = messages.site_message(self.scenario)
             self.advertise(topics.SITE, qos=topics.LATCHED).publish(site)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
-        for action in (self.pause, self.resume, self.step, self.reset, self.stop):
-            self.offer_service(f"world/{action.__name__}", action)
+        for service, action in (
+            (topics.PAUSE, self.pause),
+            (topics.RESUME, self.resume),
+            (topics.STEP, self.step),
+            (topics.RESET, self.reset),
+            (topics.STOP, self.stop),
+        ):
+            self.offer_service(service.name, action)
         self._wall_s = self._opened_at = self._next_slot_at = self._next_check_at = 0.0
         self._created = False
         self.alarm = 0.0
@@ -91,14 +100,17 @@ class WorldNode(PacedNode):
         """Start the seed's next episode."""
         if self._backend.has_inertia:
             return "only kinematic UAVs can jump back to their start points"
-        if self.state == RunStatus.STARTING or self.done:
-            return "no episode is under way"
+        if refusal := self._why_not_now():
+            return refusal
         self._episode += 1
         self._start()
         return None
 
     def stop(self) -> None:
         self._end(RunStatus.STOPPED, "stopped by the service")
+
+    def _why_not_now(self) -> str | None:
+        return "no episode is under way" if self.state == RunStatus.STARTING or self.done else None
 
     def interrupt(self, reason: str) -> None:
         self._end(RunStatus.FAILED if reason else RunStatus.FINISHED, reason or "interrupted")
@@ -116,6 +128,10 @@ class WorldNode(PacedNode):
             self._next_check_at = now + _CHECK_EVERY_S
             if failure := self._failure(now):
                 self._end(RunStatus.FAILED, failure)
+            elif self._all_have_left:
+                self._end(
+                    RunStatus.FINISHED, self._readiness.faults() or "every drone was recalled"
+                )
             elif not self._assembled:
                 self._assemble()
             if self.state == RunStatus.STARTING:
@@ -146,7 +162,7 @@ class WorldNode(PacedNode):
             return
         if readiness.withdrawn:
             self._end(RunStatus.FAILED, readiness.faults() or "a drone was stopped")
-        elif readiness.all_reached(VehicleState.SERVING):
+        elif readiness.all_reached(VehicleState.SERVING) or (self.scenario.base and self._cleared):
             self._assembled = True
             self._start()  # afresh, from where they now are
         elif not self._cleared and self._all_answered():
@@ -193,14 +209,23 @@ class WorldNode(PacedNode):
         if due:
             self._steps = max(self._steps - 1, 0)
             self._next_slot_at = max(self._next_slot_at + self.period_s, now)
-            self._cycle.withdrawn_uavs = self._readiness.withdrawn
+            self._cycle.withdrawn = self._readiness.withdrawn
             self._cycle.open(self._episode, self.slots)
+
+    @property
+    def _all_have_left(self) -> bool:
+        return self._assembled and len(self._readiness.withdrawn) == self.scenario.airframes
+
+    @property
+    def _all_were_recalled(self) -> bool:
+        drones = [drone for duty in self._cycle.presence.duties for drone in duty.drones]
+        return bool(drones) and all(drone.recalled for drone in drones)
 
     def _failure(self, now: float) -> str:
         retired = self._readiness.retired
         if failure := self._watchdog.failure(excused=retired):
             return failure
-        if self._assembled and len(self._readiness.withdrawn) == self.scenario.uavs.count:
+        if self._all_have_left and not self._all_were_recalled:
             return f"no drone is left to serve\n{self._readiness.faults()}"
         missing = self._cycle.missing() if self._cycle.is_open else []
         missing = [name for name in missing if not name.startswith(retired)]
@@ -228,6 +253,7 @@ class WorldNode(PacedNode):
             cleared=self._cleared and state == RunStatus.STARTING,
             format_version=topics.FORMAT_VERSION,
             scenario=self.scenario.model_dump_json(),
+            scenario_name=self.parameters.scenario_name,
             policy=self.parameters.policy,
             backend=self.parameters.backend,
             caveats=list(self.parameters.caveats),

@@ -16,6 +16,7 @@ from std_msgs.msg import Header, UInt8MultiArray
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Positions, Reception, Strengths
+from ag_comm_sim.radio.flows import Flows
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.stored_site import site_of
 
@@ -106,13 +107,14 @@ def site_message(scenario: Scenario) -> UInt8MultiArray:
     return UInt8MultiArray(data=array.array("B", site_of(scenario)))
 
 
-def positions_message(
-    tick: msg.Tick,
-    uavs: Sequence[Xyz],
-    users: Sequence[Xyz],
-    absent_uavs: list[int],
-    absent_users: list[int],
-) -> msg.Positions:
+def positions_message(tick: msg.Tick, positions: Positions, ground_z: np.ndarray) -> msg.Positions:
+    """`ground_z` [K] is the height of the ground under each user."""
+    uavs = positions.uav_xyz[..., 0].T.tolist()
+    users = np.vstack([positions.user_xy[..., 0], ground_z]).T.tolist()
+    absent_uavs, absent_users = (
+        [] if mask is None else indices(mask < 1)
+        for mask in (positions.uav_active, positions.user_active)
+    )
     return msg.Positions(
         header=tick.header,
         episode=tick.episode,
@@ -155,6 +157,7 @@ def write_reception(
 ) -> None:
     """Fill in each user's message."""
     last_load = reception.last_load[:, 0].tolist()
+    backhaul = [] if reception.backhaul_bps is None else reception.backhaul_bps[:, 0].tolist()
     choice = reception.last_choice[..., 0]
     rows = zip(
         to_users,
@@ -173,6 +176,7 @@ def write_reception(
         message.last_uav = last_uav
         message.last_load = last_load
         message.last_bits = last_bits
+        message.backhaul_rate = backhaul
 
 
 def strengths_message(opening: msg.Positions, heard: Strengths) -> msg.Strengths:
@@ -186,13 +190,22 @@ def strengths_message(opening: msg.Positions, heard: Strengths) -> msg.Strengths
 
 def read_reception(message: msg.ReceivedPower, scenario: Scenario, user: int) -> Reception | None:
     uavs = scenario.uavs.count
-    rows = (message.power, message.last_power, message.last_load)
+    rows = [message.power, message.last_power, message.last_load]
+    rows += [message.backhaul_rate] if scenario.backhaul else []
     if any(len(row) != uavs for row in rows) or not -1 <= message.last_uav < uavs:
         return None
     if not (math.isfinite(sum(map(sum, rows), message.last_bits)) and min(map(min, rows)) >= 0):
         return None
     choice = [index == message.last_uav for index in range(uavs)]
-    power, last_power, last_load, last_choice = np.array([*rows, choice])[:, None, :, None]
-    return Reception(
-        power, last_power, last_choice, last_load[0], np.array([[message.last_bits]]), user
-    )
+    last_choice, power, last_power, last_load, *others = np.array([choice, *rows])[:, None, :, None]
+    last_bits = np.array([[message.last_bits]])
+    backhaul_bps = others[0][0] if others else None
+    return Reception(power, last_power, last_choice, last_load[0], last_bits, user, backhaul_bps)
+
+
+def backhaul_links(flows: Flows | None) -> list[msg.BackhaulLink]:
+    columns = (flows.parent, flows.flow_bps, flows.capacity_bps) if flows else ()
+    return [
+        msg.BackhaulLink(parent=parent, rate=rate, capacity=capacity)
+        for parent, rate, capacity in zip(*(each[:, 0].tolist() for each in columns), strict=True)
+    ]

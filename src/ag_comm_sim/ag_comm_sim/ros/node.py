@@ -173,14 +173,18 @@ class GraphNode(Node):
 
     def offer_service(self, name: str, action: Callable[[], str | None]) -> None:
         """A Trigger service under the run's namespace. `action` returns a reason to refuse, if any."""
+        self.serve(topics.Service(name, Trigger), lambda request, response: action())
 
-        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            refusal = action()
+    def serve(self, service: topics.Service, action: Callable[..., str | None]) -> None:
+        """`action` is given the request and the response, and returns a reason to refuse, if any."""
+
+        def respond(request: object, response: Trigger.Response) -> Trigger.Response:
+            refusal = action(request, response)
             response.success = refusal is None
             response.message = refusal or ""
             return response
 
-        self.create_service(Trigger, f"{self.root}/{name}", respond)
+        self.create_service(service.kind, f"{self.root}/{service.name}", respond)
 
     def accepts(self, message: SlotMessage, valid: bool = True) -> bool:
         """Whether a message that opens a slot is valid and new. Counts those that are not."""

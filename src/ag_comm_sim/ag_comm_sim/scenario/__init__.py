@@ -60,6 +60,7 @@ class Scenario(Settings):
     base: Base | None = None
     sensing: Sensing | None = None
     objective: str = PAPERS_OBJECTIVE
+    figures: tuple[str, ...] = ()  # the names of figures of one's own
     events: tuple[Event, ...] = ()
     # The shipped one to fly by default.
     policy: str = Field("pmaddpg", pattern=r"^[a-z][a-z0-9-]*$")

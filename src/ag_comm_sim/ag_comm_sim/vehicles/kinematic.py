@@ -4,12 +4,14 @@ import numpy as np
 from ag_comm_msgs.msg import Tick
 
 from ag_comm_sim.flight.motion import fly
+from ag_comm_sim.flight.pads import pad_points
 from ag_comm_sim.vehicles.base import LockstepVehicle
 
 
 class KinematicVehicle(LockstepVehicle):
     def start(self, tick: Tick) -> None:
-        self._xyz = self.start_xyz(tick.episode)
+        at_base = self.scenario.base and pad_points(self.scenario)[:, self.index]
+        self._xyz = self.start_xyz(tick.episode) if at_base is None else at_base
         self.report(tick, self._xyz)
 
     def fly(self, tick: Tick, velocity: np.ndarray) -> None:
