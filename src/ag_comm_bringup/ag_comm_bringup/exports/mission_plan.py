@@ -17,7 +17,7 @@ _WAYPOINT, _LOITER_FOR, _LAND, _TAKE_OFF, _SET_SPEED = 16, 19, 21, 22, 178  # MA
 _NO_PLACE, _ABOVE_HOME = 2, 3  # MAV_FRAME
 _ANY_AUTOPILOT, _QUADROTOR = 0, 2
 _ARRIVED_M = 2.0  # PX4 would otherwise turn 10 m short of a corner
-_LONGEST_HOLD_S = 65_535  # ArduPilot keeps it in 16 bits
+LONGEST_HOLD_S = 65_535  # ArduPilot keeps it in 16 bits
 _FENCE_ROOM_M = 10.0  # outside the field and the route, since autopilots brake short of a fence
 _OUTLINE_SLACK_M = 2.0  # a zone's outline moves outward by about this, to have fewer corners
 # PX4 stores 64. ArduPilot stores about 80, but a circle takes the room of two.
@@ -41,8 +41,8 @@ def write_mission_plan(
     origin = scenario.field_origin
     if origin is None:
         raise InputError("a mission needs latitudes and longitudes; give the scenario an origin")
-    if not 0 <= hold_s <= _LONGEST_HOLD_S:
-        raise InputError(f"a mission can hold a station for {_LONGEST_HOLD_S:,} s at most")
+    if not 0 <= hold_s <= LONGEST_HOLD_S:
+        raise InputError(f"a mission can hold a station for {LONGEST_HOLD_S:,} s at most")
     pad = route[:, 0]
     way_out = _from_over_pad(pad, route[:, 1:])
     back = way_out[:, ::-1] if way_home is None else np.column_stack([route[:, -1], way_home])

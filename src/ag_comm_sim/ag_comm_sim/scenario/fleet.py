@@ -159,12 +159,13 @@ def load_fleet(source: str, scenario: Scenario) -> Fleet:
         Fleet, parse_yaml(source, name) if inline else read_yaml(Path(source).expanduser()), name
     )
     for key, numbers, count in (
-        ("uav", [drone.uav for drone in fleet.drones], scenario.uavs.count),
+        ("uav", [drone.uav for drone in fleet.drones], scenario.airframes),
         ("user", [user.user for user in fleet.users], scenario.users.count),
     ):
         if max(numbers, default=0) >= count:
+            remedy = "base.spare_uavs" if key == "uav" and scenario.base else f"{key}s.count"
             raise InputError(
-                f"{name}: lists {key} {max(numbers)}, but the scenario has {count}; raise {key}s.count"
+                f"{name}: lists {key} {max(numbers)}, but the scenario has {count}; raise {remedy}"
             )
     folder = Path() if inline else Path(source).expanduser().parent
     drones = tuple(each.found_from(folder) for each in fleet.drones)

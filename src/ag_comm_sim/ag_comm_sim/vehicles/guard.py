@@ -22,7 +22,7 @@ class Guard:
         heard: Callable[[], None] = lambda: None,
     ) -> None:
         self.stage = stage
-        self.others = [uav for uav in range(node.scenario.uavs.count) if uav != node.index]
+        self.others = [uav for uav in range(node.scenario.airframes) if uav != node.index]
         self.states: dict[int, VehicleState] = {}
         self.heard_at: dict[int, float] = {}
         self._node, self._heard = node, heard

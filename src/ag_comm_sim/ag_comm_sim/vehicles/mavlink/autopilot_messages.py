@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import deque
 
 from pymavlink.dialects.v20 import common as mavlink
 
@@ -17,6 +18,7 @@ _NOT_A_STREAM = "No ap_message"  # ArduPilot's answer when we try to turn such a
 _CHUNK_CHARACTERS = 50
 _CHUNK_PATIENCE_S = 0.5
 _REPEAT_AFTER_S = 10.0
+_KEPT_NOTICES = 20
 
 
 class AutopilotMessages:
@@ -25,9 +27,11 @@ class AutopilotMessages:
     def __init__(self) -> None:
         self.dictionary: EventDictionary | None = None
         self.objections: dict[str, str] = {}  # each text, with its event's name if it has one
+        self.latest: deque[tuple[int, str]] = deque(maxlen=_KEPT_NOTICES)  # by MAV_SEVERITY
+        self.count = 0  # of all notices so far
         self._notices: list[str] = []
         self._noticed_at: dict[str, float] = {}
-        self._text, self._text_at = "", 0.0
+        self._text, self._text_at, self._severity = "", 0.0, 0
         self._now = 0.0
         self.muted = False  # while we provoke notices that would only alarm
 
@@ -51,7 +55,7 @@ class AutopilotMessages:
         if not message.chunk_seq:
             self._finish_text()
         self._text += message.text
-        self._text_at = self._now
+        self._text_at, self._severity = self._now, message.severity
         if len(message.text) < _CHUNK_CHARACTERS:
             self._finish_text()
 
@@ -62,13 +66,13 @@ class AutopilotMessages:
         text, name, blocked_modes = self.dictionary.describe(event)
         if blocked_modes is None:
             if not text.endswith(":"):  # a heading for the failed checks
-                self._notice(text)
+                self._notice(event.severity, text)
             return
         mild = event.severity > mavlink.MAV_SEVERITY_ERROR
         if mild and blocked_modes == _EVERY_MODE and name in _OPTIONAL_CHECKS:
             return
         if armed and blocked_modes & _OFFBOARD and name != _NO_SETPOINTS:
-            self._notice(text)
+            self._notice(event.severity, text)
         elif not armed and (
             blocked_modes & _OFFBOARD or event.severity <= mavlink.MAV_SEVERITY_WARNING
         ):
@@ -84,13 +88,15 @@ class AutopilotMessages:
         if prefix := _OBJECTION.match(text):
             self.objections[_printable(text[prefix.end() :])] = ""
         else:
-            self._notice(text)
+            self._notice(self._severity, text)
 
-    def _notice(self, text: str) -> None:
+    def _notice(self, severity: int, text: str) -> None:
         repeated = self._now < self._noticed_at.get(text, -math.inf) + _REPEAT_AFTER_S
         if not (repeated or self.muted):
             self._noticed_at[text] = self._now
             self._notices.append(_printable(text))
+            self.latest.append((severity, self._notices[-1]))
+            self.count += 1
 
 
 def _printable(text: str) -> str:

@@ -11,7 +11,7 @@ _RESTING_VOLTS = (3.3, 3.7, 3.75, 3.8, 3.85, 3.95, 4.1, 4.2)
 _RESTING_PERCENT = (0, 10, 25, 40, 55, 70, 90, 100)
 _USUAL_CELLS = (1, 2, 3, 4, 6, 8, 10, 12, 14)
 _LEAST_LANDING_PERCENT = 15.0
-_CAUTION = 1.25  # on the charge that the way home takes
+CAUTION = 1.25  # on the charge that the way home takes
 _SHORTEST_TIMING_S = 30.0  # the percentage is a whole number, so an early drop says little
 
 
@@ -41,8 +41,12 @@ class Battery:
     def take_off(self) -> None:
         self._first_percent, self._first_at = self.percent, self._link.now
 
-    def is_low(self, least_percent: float, way_home_s: float) -> bool:
+    @property
+    def percent_per_s(self) -> float:
+        """Since it took off."""
         flown_s = max(self._link.now - self._first_at, _SHORTEST_TIMING_S)
-        percent_per_s = (self._first_percent - self.percent) / flown_s
-        reserve = self._landing_percent + _CAUTION * percent_per_s * way_home_s
+        return (self._first_percent - self.percent) / flown_s
+
+    def is_low(self, least_percent: float, way_home_s: float) -> bool:
+        reserve = self._landing_percent + CAUTION * self.percent_per_s * way_home_s
         return self._link.battery_percent >= 0 and self.percent <= max(least_percent, reserve)

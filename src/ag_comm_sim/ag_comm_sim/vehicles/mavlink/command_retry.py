@@ -1,22 +1,16 @@
 """Asking an autopilot until it answers. Each exchange is a generator that yields once per step."""
 
-from collections.abc import Callable, Generator
-from typing import TypeAlias
+from collections.abc import Callable
 
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.vehicles.mavlink.link import Link
-
-Steps: TypeAlias = Generator[None, None, None]
+from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 RETRY_S = 0.6
 PATIENCE_S = 15.0
 _PENDING = (None, mavlink.MAV_RESULT_ACCEPTED, mavlink.MAV_RESULT_IN_PROGRESS)
 _MOST_REFUSALS = 4
-
-
-class FlightError(Exception):
-    """A step of the flight could not be carried out."""
 
 
 def wait(link: Link, done: Callable[[], object], seconds: float, failure: str = "") -> Steps:

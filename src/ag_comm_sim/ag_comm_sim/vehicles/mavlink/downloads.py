@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from pymavlink.dialects.v20 import common as mavlink
 
-from ag_comm_sim.vehicles.mavlink.command_retry import RETRY_S, FlightError, Steps, insist, wait
+from ag_comm_sim.vehicles.mavlink.command_retry import RETRY_S, insist, wait
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.port import Message
+from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 _PARAMETERS_AT_ONCE = 16  # ArduPilot queues no more than 20 requests
 _MOST_TRIES = 10

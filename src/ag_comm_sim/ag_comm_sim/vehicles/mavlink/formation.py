@@ -49,7 +49,8 @@ class Formation:
     """`homes` may lack a drone that failed its preflight; the others are then still checked.
 
     `layers_m` has the z at which each starts, and `heights_m` the least and the greatest z of its
-    layer. `starts_xy` is [2, M], and by default the scenario's.
+    layer. `posts` is where the M posts start [3, M]; `starts_xy` [2, M] is by default the scenario's.
+    With a base, there are more drones than posts, and each one's layer must reach them all.
     """
 
     def __init__(
@@ -64,9 +65,11 @@ class Formation:
         # Whether each drone keeps one height from its climb to its descent.
         self.is_level = self.airspace.is_uniform and not scenario.uavs.climb_mps
         xy = np.array(scenario.uav_start_xy).T if starts_xy is None else starts_xy
-        self.starts = at_altitude(self.airspace, xy, scenario.uavs.altitude_m)
+        heights_m = np.array(scenario.uavs.start_heights_m or scenario.uavs.altitude_m)
+        self.posts = at_altitude(self.airspace, xy, heights_m)
+        self._starts = self.posts[:, np.arange(scenario.airframes) % scenario.uavs.count]
         # From the lowest layer up.
-        self._order = sorted(homes, key=lambda uav: (self.starts[2, uav], uav))
+        self._order = sorted(homes, key=lambda uav: (self._starts[2, uav], uav))
         self.homes = {uav: homes[uav] for uav in self._order}
         self._stack(fit_homes=False)
         if not (self.is_level or self._layers_reach_homes()):
@@ -85,14 +88,14 @@ class Formation:
                     else ""
                 )
             )
-        starts = self.starts[:2].T
+        starts = self.posts[:2].T
         for (one, first), (other, second) in itertools.combinations(sorted(self.homes.items()), 2):
             apart_m = max(scenario.uavs.safe_distance_m, LEAST_GAP_M)
             needed_m = math.ceil(apart_m + first.error_m + second.error_m + _SPARE_M)
             if math.dist(first.xyz[:2], second.xyz[:2]) < needed_m:
                 yield f"uav_{one} and uav_{other} stand too close; put them {needed_m} m apart or more"
                 return
-            if math.dist(starts[one], starts[other]) < needed_m:
+            if other < scenario.uavs.count and math.dist(starts[one], starts[other]) < needed_m:
                 yield f"the start points must be {needed_m} m apart or more; raise uavs.start_radius_m"
                 return
 
@@ -170,9 +173,14 @@ class Formation:
         error = np.array([self._height_error_m(uav) for uav in order])
         gaps = (LEAST_GAP_M + error[:-1] + error[1:]).clip(min=self._limits.altitude_step_m)
         gaps += np.diff(misfit).clip(min=0)
-        least, most = self._bounds_over(self.starts[:2, order])
-        if fit_homes:  # the top layer is open upward, and the bottom one downward
-            floors, ceilings = self._bounds_over_homes()
+        least, most = self._bounds_over(self._starts[:2, order])
+        must_reach = [self._bounds_over_homes()] if fit_homes else []
+        if self._scenario.base:
+            must_reach += [
+                self._bounds_over(np.repeat(post[:2, None], len(order), axis=1))
+                for post in self.posts.T
+            ]
+        for floors, ceilings in must_reach:  # the top layer is open upward, the bottom one downward
             least[:-1], most[1:] = np.maximum(least, floors)[:-1], np.minimum(most, ceilings)[1:]
         # The outermost layers are open to the floor and the ceiling. The others get a share of the rest.
         depth = np.zeros(len(order))
@@ -182,7 +190,7 @@ class Formation:
         # Less those offsets, the layers need only rise in order.
         least = np.maximum.accumulate(least - offsets)
         most = np.minimum.accumulate((most - offsets)[::-1])[::-1]
-        wished = isotonic_regression(self.starts[2, order] - offsets).x
+        wished = isotonic_regression(self._starts[2, order] - offsets).x
         layers = np.maximum(least, np.minimum(wished, most)) + offsets
         self._headroom_m = float((most - least).min())
         self.layers_m: dict[int, float] = dict(zip(order, layers.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 from pymavlink.dialects.v20 import common as mavlink
 
+from ag_comm_sim.scenario.base import Base
 from ag_comm_sim.scenario.fleet import Fleet
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.preflight import Clearance
@@ -18,9 +19,12 @@ _SENSORS = {
 
 
 class Health:
-    def __init__(self, link: Link, fleet: Fleet, clearance: Clearance) -> None:
+    def __init__(self, link: Link, fleet: Fleet, clearance: Clearance, base: Base | None) -> None:
         self._link, self._fleet, self._clearance = link, fleet, clearance
         self._fix_at = self._well_at = link.now
+        self._least_percent = fleet.safety.return_battery_percent
+        if base:  # the world calls it home so as to land with the reserve
+            self._least_percent = min(self._least_percent, 100 * base.reserve)
 
     def lost_fix(self) -> bool:
         link = self._link
@@ -28,16 +32,14 @@ class Health:
             self._fix_at = link.now
         return link.now > self._fix_at + _LASTING_S
 
-    def reason_to_return(self, way_home_s: float) -> str:
-        if self.battery_low(way_home_s):
-            return "its battery is low"
+    def reason_to_return(self) -> str:
         trouble = self._trouble()
         if not trouble:
             self._well_at = self._link.now
         return trouble if self._link.now > self._well_at + _LASTING_S else ""
 
     def battery_low(self, way_home_s: float) -> bool:
-        return self._clearance.battery.is_low(self._fleet.safety.return_battery_percent, way_home_s)
+        return self._clearance.battery.is_low(self._least_percent, way_home_s)
 
     def _trouble(self) -> str:
         link, limits, body = self._link, self._fleet.safety, self._link.body

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ag_comm_sim.flight.pads import pad_points
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import FlightLimits
 from ag_comm_sim.site.airspace import Airspace
@@ -65,8 +66,15 @@ def _column_problem(airspace: Airspace, xy: np.ndarray, margin_m: float) -> str:
 def stand_in_home(
     scenario: Scenario, limits: FlightLimits, starts: np.ndarray, uav: int
 ) -> np.ndarray:
-    """Where a rehearsal stands one of the drones that start at `starts` [3, M], as [3]."""
+    """Where a rehearsal stands one of the drones that start at `starts` [3, M], as [3].
+
+    On a site that is the nearest open ground, to its start or else to its pad.
+    """
     airspace = scenario.allowed_airspace
+    if scenario.base:
+        starts = pad_points(scenario)
+        if airspace.is_uniform:
+            return starts[:, uav]
     if airspace.is_uniform:  # short of its start point, on uneven ground
         return np.array([*0.9 * starts[:2, uav], uav % 3 * 0.7])
     places = _open_ground(scenario, limits.margin_m + _STAND_IN_ERROR_M)

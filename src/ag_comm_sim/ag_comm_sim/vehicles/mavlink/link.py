@@ -28,11 +28,17 @@ class Link:
     """It hears only its own drone's autopilot. All times are those passed to `poll`."""
 
     def __init__(self, drone: Drone, fleet: Fleet, tlog: Path | None = None) -> None:
-        self.drone, self.origin = drone, fleet.origin
+        self.drone, self._fleet = drone, fleet
         self.port = Port(drone, fleet.our_system_id, tlog)
         self.target = (drone.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
-        self.streams, self.messages = StreamKeeper(), AutopilotMessages()
+        self.messages = AutopilotMessages()
         self.now = 0.0
+        self.forget()
+
+    def forget(self) -> None:
+        """Start afresh, since the autopilot may have restarted."""
+        self.origin = self._fleet.origin
+        self.streams = StreamKeeper()
         self.latest: dict[str, Message] = {}  # by message type
         self.heard_at: dict[str, float] = {}
         self.acks: dict[int, int] = {}
@@ -111,8 +117,9 @@ class Link:
 
     def _is_newer(self, position: Message) -> bool:
         last = self.latest.get("GLOBAL_POSITION_INT")
+        may_have_restarted = not self.armed
         return (position.lat, position.lon) != (0, 0) and (
-            last is None or position.time_boot_ms > last.time_boot_ms
+            last is None or position.time_boot_ms > last.time_boot_ms or may_have_restarted
         )
 
     # What it says
@@ -207,6 +214,11 @@ class Link:
     def to_field(self, latitude_e7: int, longitude_e7: int, altitude_mm: int = 0) -> np.ndarray:
         east, north = self.origin.to_field(latitude_e7 / 1e7, longitude_e7 / 1e7)
         return np.array([east, north, altitude_mm / 1e3 - self.origin.altitude_m])
+
+    def call_height(self, z: float) -> None:
+        """Read its present height as `z` from now on. A reading wanders, and jumps at a restart."""
+        altitude_m = self.origin.altitude_m + float(self.known_body.xyz[2]) - z
+        self.origin = self.origin.model_copy(update={"altitude_m": altitude_m})
 
     # What we say
 

@@ -4,18 +4,18 @@ None sends a disarm: autopilots disarm by themselves once they have landed.
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Iterator
 
 import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.vehicles.legs import Legs, Order, Steer, still
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import Mode
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S
 from ag_comm_sim.vehicles.mavlink.command_retry import (
     PATIENCE_S,
-    FlightError,
-    Steps,
     command,
     insist,
     pause,
@@ -23,118 +23,131 @@ from ag_comm_sim.vehicles.mavlink.command_retry import (
 )
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.orders import Orders
-from ag_comm_sim.vehicles.mavlink.preflight import Clearance
+from ag_comm_sim.vehicles.mavlink.preflight import MOVED_M, Clearance
 from ag_comm_sim.vehicles.mavlink.setpoints import SetpointStream
 from ag_comm_sim.vehicles.mavlink.traffic import Traffic
+from ag_comm_sim.vehicles.routing import Router
+from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 DEAF_AFTER_S = 10.0  # heartbeats may come only once a second, and a poor link drops several
 _LIFT_OFF_M = 3.0
-_ARRIVED_M = 1.5
-_PROGRESS_M, _STALLED_S = 3.0, 8.0  # a drone that gains less in that time looks for another way
-_MOVED_M = 3.0  # from where it stood in preflight
 _RECONNECT_S = 30.0
 _FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
-_DESCENT_MPS = 0.7
 
 
-def _still(_: Body) -> np.ndarray:
-    return np.zeros(3)
+class Manoeuvres(Legs):
+    """The legs as an autopilot flies them, and what it does when they cannot be flown."""
 
-
-class Manoeuvres:
-    """`phase` names the one under way."""
+    descent_mps = 0.7
 
     def __init__(
-        self, link: Link, stage: SafetyStage, clearance: Clearance, orders: Orders
+        self,
+        link: Link,
+        scenario: Scenario,
+        stage: SafetyStage,
+        clearance: Clearance,
+        orders: Orders,
     ) -> None:
-        self._link, self._stage, self._orders = link, stage, orders
+        self._link, self._orders = link, orders
         self._profile, self._formation = clearance.profile, clearance.formation
         self._itinerary = clearance.itinerary
         self._uav = link.drone.uav
-        self.home = self._formation.homes[self._uav].xyz
+        super().__init__(scenario, stage, clearance.home.xyz, self._formation.posts)
         self.setpoints = SetpointStream(link, clearance.profile, stage)
-        self.phase = "ready"
         self.expected_modes: set[int] = set()  # empty while we are not in control
         self.asked_to_arm = False
-        self._over_home = True
+        # Without a base, all take off together, and each goes to its own start.
+        self._is_starting = not scenario.base
+
+    @property
+    def now(self) -> float:
+        return self._link.now
+
+    @property
+    def body(self) -> Body:
+        return self._link.known_body
+
+    @property
+    def order(self) -> Order:
+        return self._orders.order
+
+    @property
+    def router(self) -> Router:
+        return self._itinerary.router
 
     @property
     def traffic(self) -> Traffic:
         return Traffic(self._uav, self._formation, self._orders.peers)
 
-    @property
-    def xyz(self) -> np.ndarray:
-        return self._link.known_body.xyz
-
-    @property
-    def way_home_s(self) -> float:
-        level_s = self._itinerary.way_home_m(self.xyz) / self._stage.speed_mps
-        return level_s + self._height_m / _DESCENT_MPS
-
-    def arm(self) -> Steps:
-        """It stays on the ground until all have armed, since some checks run only now."""
-        link = self._link
-        self.phase = "arm"
-        yield from self._take_control()
-        self.asked_to_arm = True
-        yield from command(
-            link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed
-        )
-        yield from self._check_home()
-        self.phase = "armed"
-        yield from wait(
-            link, lambda: self.traffic.all_armed(), PATIENCE_S, "the other drones did not arm"
-        )
+    def brake(self) -> None:
+        if self.setpoints.steer:  # or else the autopilot is taking off or landing by itself
+            super().brake()
+            self.setpoints.hurry()
 
     def take_off(self) -> Steps:
-        """It stays over its home until all are in their layers, since only those keep returns apart."""
+        """Without a base it stays over its home until all are in their layers, which keep returns apart."""
         link = self._link
+        if not self.asked_to_arm:
+            yield from self._arm()
         self.phase = "take off"
-        if not self._profile.lives_on_setpoints:  # a setpoint would end this climb
+        if not (self._profile.lives_on_setpoints or link.has_flown):  # a setpoint would end this
             yield from command(
                 link,
                 "take off",
                 mavlink.MAV_CMD_NAV_TAKEOFF,
                 (0, 0, 0, 0, 0, 0, _LIFT_OFF_M),
-                lambda: self._height_m > _LIFT_OFF_M - 0.7,
+                lambda: self.height_m > _LIFT_OFF_M - 0.7,
             )
         yield from self._travel(self._itinerary.over_home[:, None])
-        formation = self._formation
-        highest_m = max(formation.layers_m.values()) - min(
-            float(home.xyz[2]) for home in formation.homes.values()
-        )
-        yield from wait(
-            link,
-            lambda: self.traffic.all_at_layers(),
-            60 + 3 * highest_m / self._stage.limits.climb_mps,
-            "the other drones did not reach their layers",
-        )
+        if self._is_starting:
+            layers_m, homes = self._formation.layers_m.values(), self._formation.homes.values()
+            highest_m = max(layers_m) - min(float(home.xyz[2]) for home in homes)
+            yield from wait(
+                link,
+                lambda: self.traffic.all_at_layers(),
+                60 + 3 * highest_m / self._stage.limits.climb_mps,
+                "the other drones did not reach their layers",
+            )
 
-    def go_to_start(self) -> Steps:
-        self.phase, self._over_home = "go to start", False
-        self._stage.obey(self._itinerary.obstacles, LONGEST_RUN_ON_S)
-        route = self._itinerary.way_out.copy()
-        route[:2, -1] = self._stage.inside_field(route[:2, -1], self._link.known_body)
-        yield from self._travel(route)
+    def go_to_post(self) -> Steps:
+        yield from super().go_to_post()
+        self._is_starting = False
+
+    def serve(self) -> Steps:
+        if self._is_starting:
+            route = self._itinerary.way_out.copy()
+            route[:2, -1] = self._stage.inside_field(route[:2, -1], self.body)
+            if not self.in_column:  # it was held on the way
+                route = self._route_to_post(route[:, -1])
+            self._leave_column("go to start")
+            yield from self._travel(route)
+            self._is_starting = False
+        yield from super().serve()
+
+    def fly_home(self) -> Steps:
+        if not self.in_column:
+            yield from super().fly_home()
+            wait_s = self._formation.wait_s(self._uav)
+            yield from wait(self._link, lambda: self.traffic.descent_is_clear(), wait_s)
 
     def return_and_land(self) -> Steps:
         """Home under our own safety stage, then the autopilot's landing."""
-        link = self._link
-        if not self._over_home:
-            self.phase = "return"
-            yield from self._travel(self._itinerary.way_home(self.xyz))
-            wait_s = self._formation.wait_s(self._uav)
-            yield from wait(link, lambda: self.traffic.descent_is_clear(), wait_s)
-            self._over_home = True
+        yield from self.fly_home()
         yield from self.land()
 
     def land(self) -> Steps:
         link = self._link
-        self.phase = "land"
-        self._stage.obey(None)  # a hold on the way down may be under the floor
-        yield from self._hand_over("land")
-        yield from wait(link, lambda: not link.armed, 120 + 3 * self._height_m, "it did not land")
-        self.asked_to_arm = False
+        if self.asked_to_arm:
+            self.phase, self.in_column = "land", True
+            self._stage.obey(None)  # a hold on the way down may be under the floor
+            if self.setpoints.steer:  # the autopilot would choose its own place to stop
+                yield from self.come_to_rest()
+            yield from self._hand_over("land")
+            # Away from its home, the ground may lie lower.
+            longest_s = 120 + 3 * max(self.height_m, self._scenario.airspace.real_ceiling_m)
+            yield from wait(link, lambda: not link.armed, longest_s, "it did not land")
+        self.setpoints.steer, self.expected_modes = None, set()
+        self.asked_to_arm, self.has_landed = False, True
 
     def hold(self) -> Steps:
         """It stays in our mode, because the autopilot's own hold would outlast a lost link."""
@@ -142,21 +155,15 @@ class Manoeuvres:
             yield from self.land()
             return
         self.phase = "hold"
-        if self._over_home:  # climbing or landing
-            self._stage.altitude_m = float(self.xyz[2])
         if self.expected_modes != {self._profile.modes["ours"]}:
             yield from self._await_heartbeat()
             yield from self._take_control()
-        self.setpoints.steer = _still
-        yield from pause(self._link, self._stage.stopping_s + self._link.delay_s)
-        self._steer_to(self.xyz[:2])
-        while True:
-            yield
+        yield from super().hold()
 
     def await_fix(self) -> Steps:
         """The setpoints are zero meanwhile, which gives the drones beneath time to move away."""
         link = self._link
-        self.phase, self.setpoints.steer = "no fix", _still
+        self.phase, self.setpoints.steer = "no fix", still
         yield from wait(link, lambda: link.has_fix, _FIX_PATIENCE_S)
         if not link.has_fix:
             raise FlightError("it lost its GPS fix")
@@ -166,7 +173,7 @@ class Manoeuvres:
         """The autopilot's own return, or its landing if it cannot find home. It needs no more from us."""
         link = self._link
         self.phase = "failsafe"
-        yield from self._hand_over("return" if link.has_fix and not self._over_home else "land")
+        yield from self._hand_over("return" if link.has_fix and not self.in_column else "land")
         self.expected_modes = set()
         yield from self.watch_landing()
 
@@ -193,52 +200,38 @@ class Manoeuvres:
         if link.heartbeat_type is not None:  # it is back, and still in the mode that we left it in
             yield from self.failsafe()
 
-    @property
-    def _height_m(self) -> float:
-        return max(float(self.xyz[2] - self.home[2]), 0.0)
+    def _steer(self, steer: Steer) -> None:
+        self.setpoints.steer = steer
 
-    def _obstacles(self, own: Body) -> list[Body]:
-        # In an airspace, only the column over its home is known to be clear, so it gives no way there.
-        if self._over_home and not self._formation.is_level:
-            return []
+    def _obey_airspace(self) -> None:
+        self._stage.obey(self._itinerary.obstacles, LONGEST_RUN_ON_S)
+
+    def _command(self) -> tuple[np.ndarray, float, float]:
+        age_s = self._orders.velocity_age_s
+        started = math.isfinite(age_s)  # waiting for the others is no stale command
+        return self._orders.velocity, age_s if started else 0.0, self.setpoints.period_s
+
+    def _peers(self, own: Body) -> list[Body]:
         return list(self.traffic.obstacles(own))
 
-    def _steer_to(self, target_xy: np.ndarray) -> None:
-        self.setpoints.steer = lambda body: self._stage.travel(
-            target_xy, body, self._obstacles(body)
+    def _pads_in_use(self) -> Iterator[tuple[np.ndarray, Body]]:
+        return self.traffic.pads_in_use()
+
+    def _arm(self) -> Steps:
+        """Without a base it stays on the ground until all have armed, since some checks run only now."""
+        link = self._link
+        self.phase = "arm"
+        yield from self._take_control()
+        self.asked_to_arm = True
+        yield from command(
+            link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed
         )
-
-    def _travel(self, route: np.ndarray) -> Steps:
-        """Through the corners [3, N], and by another way if a drone stands in this one."""
-        link, stage = self._link, self._stage
-        legs = np.diff(route, prepend=self.xyz[:, None])
-        level_s = np.hypot(*legs[:2]).sum() / stage.speed_mps
-        climb_s = np.abs(legs[2]).sum() / stage.limits.climb_mps
-        deadline = link.now + 60 * route.shape[1] + 3 * (level_s + climb_s)
-        while route.size:
-            if (yield from self._fly_to(route[:, 0], is_last=route.shape[1] == 1)):
-                route = route[:, 1:]
-            elif link.now > deadline:
-                raise FlightError(f"it could not finish the step '{self.phase}' in time")
-            else:
-                own = link.known_body
-                peers = [(each.xyz, stage.standoff_m(own, each)) for each in self._obstacles(own)]
-                route = self._itinerary.around(peers, own.xyz, route)
-
-    def _fly_to(self, corner: np.ndarray, is_last: bool) -> Generator[None, None, bool]:
-        """Returns whether it arrived, or else has stalled. Only at the last corner does height count."""
-        link, stage, axes = self._link, self._stage, 3 if is_last else 2
-        stage.altitude_m = stage.target_z = float(corner[2])
-        self._steer_to(corner[:2])
-        nearest_m, nearer_at = math.inf, link.now
-        while link.now < nearer_at + _STALLED_S:
-            left_m = math.dist(self.xyz[:axes], (*corner[:2], stage.target_z)[:axes])
-            if left_m < _ARRIVED_M:
-                return True
-            if left_m < nearest_m - _PROGRESS_M:
-                nearest_m, nearer_at = left_m, link.now
-            yield
-        return False
+        yield from self._check_home()
+        if self._is_starting:
+            self.phase = "armed"
+            yield from wait(
+                link, lambda: self.traffic.all_armed(), PATIENCE_S, "the other drones did not arm"
+            )
 
     def _check_home(self) -> Steps:
         """Autopilots take their home as they arm, unless a ground station has pinned it elsewhere."""
@@ -254,7 +247,7 @@ class Manoeuvres:
         )
         home = link.latest["HOME_POSITION"]
         moved_m = math.dist(link.to_field(home.latitude, home.longitude, home.altitude), self.home)
-        if moved_m > _MOVED_M + self._formation.homes[self._uav].error_m:
+        if moved_m > MOVED_M + self._formation.homes[self._uav].error_m:
             raise FlightError(
                 f"its autopilot's home is {moved_m:.0f} m from where it stood in preflight; "
                 "restart it, and leave it standing"
@@ -262,13 +255,13 @@ class Manoeuvres:
 
     def _take_control(self) -> Steps:
         if self._profile.lives_on_setpoints:  # PX4 enters offboard only once they are flowing
-            self.setpoints.steer = _still
+            self.setpoints.steer = still
             yield from pause(self._link, 1.5)
         yield from self._set_mode("ours")
 
     def _hand_over(self, mode: Mode) -> Steps:
         if self.setpoints.steer:
-            self.setpoints.steer = _still
+            self.setpoints.steer = still
         yield from self._await_heartbeat()
         yield from self._set_mode(mode)
         self.setpoints.steer = None

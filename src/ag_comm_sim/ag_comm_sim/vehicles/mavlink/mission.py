@@ -1,21 +1,23 @@
 """One drone's flight, from connecting to landing, and what it does when something goes wrong."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
+from ag_comm_sim.flight.airframes import Phase
 from ag_comm_sim.flight.faults import FAILSAFE
-from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
-from ag_comm_sim.vehicles.mavlink.command_retry import FlightError, Steps
 from ag_comm_sim.vehicles.mavlink.health import Health
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.manoeuvres import DEAF_AFTER_S, Manoeuvres
 from ag_comm_sim.vehicles.mavlink.orders import Orders
 from ag_comm_sim.vehicles.mavlink.preflight import Clearance, Preflight, Propose
 from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty
+from ag_comm_sim.vehicles.routing import level_length_m
+from ag_comm_sim.vehicles.sortie import Sortie
+from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 STEP_S = 0.05
 _RESUME_S = 3.0  # for PX4 to come back to our mode after a short gap in the setpoints
@@ -24,7 +26,7 @@ _RESUME_S = 3.0  # for PX4 to come back to our mode after a short gap in the set
 class Mission:
     """Call `step` every STEP_S. `phase` names what it is doing, and `fault` why it left the plan.
 
-    `starts_xy` has the start of every drone in the fleet [2, M].
+    `starts_xy` has the start of every post [2, M]. `before` is the same drone's last flight.
     """
 
     def __init__(
@@ -35,10 +37,18 @@ class Mission:
         starts_xy: np.ndarray,
         say: Callable[[str], object],
         propose: Propose,
+        before: "Mission | None" = None,
     ) -> None:
-        self.link, self.orders = link, Orders()
-        self.stage = SafetyStage(scenario, fleet.safety, scenario.uavs.altitude_m)
-        self.preflight = Preflight(link, scenario, fleet, self.orders, propose)
+        self.link = link
+        self.orders: Orders = before.orders if before else Orders()
+        self.stage: SafetyStage = (
+            before.stage
+            if before
+            else SafetyStage(scenario, fleet.safety, scenario.uavs.altitude_m)
+        )
+        self.clearance: Clearance | None = before.clearance if before else None  # the latest
+        self.preflight = Preflight(link, scenario, fleet, self.orders, propose, self.clearance)
+        self.sortie: Sortie | None = None  # once it has been let go
         self.duty = Duty.CHECKING
         self._scenario, self._fleet, self._say = scenario, fleet, say
         self._drone: Manoeuvres | None = None  # once it has passed preflight
@@ -70,6 +80,11 @@ class Mission:
             return "landed" if self.link.has_flown else "grounded"
         return self._drone.phase
 
+    @property
+    def way_home_s(self) -> float:
+        """NaN unless it is in the air."""
+        return self._drone.way_home_s if self._drone and self.flying else np.nan
+
     def step(self, now: float) -> None:
         self.link.poll(now)
         if self.duty < Duty.DONE:
@@ -80,11 +95,17 @@ class Mission:
                 self._failsafe = True
         self._report()
 
+    def close(self) -> None:
+        """Break off whatever it is doing, on the ground."""
+        self._steps.close()
+
     def _advance(self) -> None:
         if self._watch():
             return
         try:
             next(self._steps)
+            if self.duty == Duty.CLIMBING and self.phase == "serve":
+                self.duty = Duty.SERVING
         except StopIteration:
             self.duty = Duty.DONE
             if self._drone:
@@ -119,8 +140,9 @@ class Mission:
             self._release(drone)
         elif not (drone and drone.asked_to_arm):
             called_off = orders.go_home or orders.abort or self.stage.stopped
-            if called_off and self.duty < Duty.WITHDRAWN:
-                self._leave(_nothing())
+            lost = self._lost_peer() if drone else ""
+            if (called_off or lost) and self.duty < Duty.WITHDRAWN:
+                self._leave(_nothing(), lost)
         else:
             self._in_our_mode_at = link.now
             if not (self._released or drone.phase in ("lost", "failsafe")):
@@ -149,16 +171,31 @@ class Mission:
             return
         elif self._health.lost_fix():
             self._leave(drone.await_fix(), "it lost its GPS fix")
-        elif drone.phase == "hold":
+        elif drone.phase == "hold" and self._has_held:
             low = self._health.battery_low(drone.way_home_s)
             if low or orders.interrupted:
                 self._leave(drone.return_and_land(), "its battery is low" if low else "")
         elif self.duty < Duty.WITHDRAWN:
-            reason = self._health.reason_to_return(drone.way_home_s)
-            if lost := [uav for uav, peer in orders.peers.items() if peer.lost]:
-                reason = f"it lost track of uav_{lost[0]}"
+            reason = (
+                self._lost_peer() or self._watch_battery(drone) or self._health.reason_to_return()
+            )
             if reason or orders.go_home:
                 self._leave(drone.return_and_land(), reason)
+
+    def _lost_peer(self) -> str:
+        lost = [uav for uav, peer in self.orders.peers.items() if peer.lost]
+        return f"it lost track of uav_{lost[0]}" if lost else ""
+
+    def _watch_battery(self, drone: Manoeuvres) -> str:
+        """With a base, a low battery is no fault: the drone comes home for a fresh one."""
+        sortie = self.sortie
+        if not sortie or sortie.tired or not self._health.battery_low(drone.way_home_s):
+            return ""
+        if not self._scenario.base:
+            return "its battery is low"
+        sortie.tired = True
+        self._say("its battery is low")
+        return ""
 
     def _may_resume(self, drone: Manoeuvres) -> bool:
         """PX4 starts to return in a gap of a second, and comes back if the setpoints do."""
@@ -176,6 +213,7 @@ class Mission:
         link = self.link
         drone.expected_modes, drone.setpoints.steer = set(), None
         if drone.phase in ("land", "failsafe") and not link.armed:  # PX4 does so once it is down
+            drone.has_landed = True
             self._leave(_nothing())
             return
         self._released = True
@@ -213,51 +251,50 @@ class Mission:
 
     def _flight(self, starts_xy: np.ndarray) -> Steps:
         link, uav = self.link, self.link.drone.uav
-        clearance = self._clearance = yield from self.preflight.run(self.stage, starts_xy)
+        clearance = yield from self.preflight.run(self.stage, starts_xy)
+        self.clearance = self._clearance = clearance
+        self.stage.obey(None)
         self.stage.altitude_m = float(clearance.itinerary.over_home[2])
         self.stage.fence_transit(np.array(clearance.formation.area(uav).exterior.coords))
-        drone = self._drone = Manoeuvres(link, self.stage, clearance, self.orders)
+        drone = self._drone = Manoeuvres(link, self._scenario, self.stage, clearance, self.orders)
         self._say(self._intention(clearance, drone.home))
         self.duty = Duty.READY
-        while not self.orders.cleared:
+        while not self._may_take_off:
+            if self._scenario.base:
+                self.preflight.recheck(clearance)
             yield
+        if self._scenario.base:  # its layer was worked out from its first reading on this pad
+            link.call_height(float(drone.home[2]))
         self.duty = Duty.CLIMBING
-        self._health = Health(link, self._fleet, clearance)
+        self._health = Health(link, self._fleet, clearance, self._scenario.base)
         clearance.battery.take_off()
-        yield from drone.arm()
-        yield from drone.take_off()
-        yield from drone.go_to_start()
-        self.duty = Duty.SERVING
-        drone.phase = "serve"
-        drone.setpoints.steer = lambda body: self._serve(drone, body)
-        while True:
-            yield
+        self.sortie = Sortie(drone)
+        yield from self.sortie.fly()
+
+    @property
+    def _may_take_off(self) -> bool:
+        order = self.orders.order
+        asked = Phase.TAKING_OFF if self._scenario.base else Phase.SERVING
+        return self.orders.cleared and order.phase == asked and not order.hold
 
     def _intention(self, clearance: Clearance, home: np.ndarray) -> str:
         itinerary = clearance.itinerary
         latitude, longitude = self._fleet.origin.to_earth(*itinerary.way_out[:2, -1])
-        way_m = np.hypot(*np.diff(itinerary.way_out[:2], prepend=home[:2, None])).sum()
+        way_m = level_length_m(home, itinerary.way_out)
+        service = (
+            f"{way_m:.0f} m to {latitude:.6f}, {longitude:.6f}, "
+            f"serves for {self._scenario.time.duration_s:g} s"
+        )
+        if self._scenario.base:
+            service = f"up to {way_m:.0f} m to a post, serves until it is relieved"
         sentences = [
             f"{clearance.profile.name} passed preflight with {clearance.battery.percent:.0f}% battery "
             f"and a round trip of {self.link.delay_s:.1f} s. Once armed it climbs "
-            f"{self.stage.altitude_m - home[2]:.0f} m, flies {way_m:.0f} m to "
-            f"{latitude:.6f}, {longitude:.6f}, serves for {self._scenario.time.duration_s:g} s, "
-            "returns and lands.",
+            f"{self.stage.altitude_m - home[2]:.0f} m, flies {service}, returns and lands.",
             itinerary.caveat,
             "" if clearance.fenced else "The autopilot has no fence of its own behind ours.",
         ]
         return " ".join(filter(None, sentences))
-
-    def _serve(self, drone: Manoeuvres, body: Body) -> np.ndarray:
-        orders = self.orders
-        started = math.isfinite(orders.velocity_age_s)  # waiting for the others is no stale command
-        return self.stage.serve(
-            orders.velocity,
-            orders.velocity_age_s if started else 0.0,
-            body,
-            list(drone.traffic.obstacles(body)),
-            drone.setpoints.period_s,
-        )
 
 
 def _nothing() -> Steps:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ag_comm_sim.vehicles.legs import Order
 from ag_comm_sim.vehicles.mavlink.formation import Home
 from ag_comm_sim.vehicles.mavlink.traffic import Peer
 
@@ -15,6 +16,7 @@ class Orders:
     """The vehicle node keeps it up to date."""
 
     cleared: bool = False
+    order: Order = field(default_factory=Order)
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     velocity_age_s: float = math.inf
     peers: Mapping[int, Peer] = field(default_factory=dict)

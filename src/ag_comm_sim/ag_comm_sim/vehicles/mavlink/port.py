@@ -33,6 +33,7 @@ class Port:
             self.sender.signing.sign_outgoing = True
             # pymavlink counts the frames that it rejects only if it has this to ask.
             self._receiver.signing.allow_unsigned_callback = lambda *_: False
+        self._drone = drone
         self._connection = _connect(drone)
         self._tlog = tlog.open("xb", buffering=0) if tlog else None
 
@@ -45,6 +46,13 @@ class Port:
         if signing.reject_count and not signing.goodsig_count:
             return "what arrives is not signed with the key in signing_key_file"
         return ""
+
+    def reconnect(self) -> None:
+        """A cable or a TCP connection does not outlive an autopilot's restart, as UDP does."""
+        if not self._drone.connection.startswith("udp"):
+            self._connection.close()
+            with suppress(InputError):  # that shows as silence
+                self._connection = _connect(self._drone)
 
     def close(self) -> None:
         self._connection.close()

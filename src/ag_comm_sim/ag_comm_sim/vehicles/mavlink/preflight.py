@@ -1,5 +1,6 @@
 """Connecting to a drone, and every reason not to fly it."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,12 +13,12 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
-from ag_comm_sim.vehicles.mavlink import downloads
-from ag_comm_sim.vehicles.mavlink.autopilots import PROFILES
+from ag_comm_sim.vehicles.mavlink import downloads, link_checks
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile, Values
 from ag_comm_sim.vehicles.mavlink.autopilots.review import Change, Needs, Review
 from ag_comm_sim.vehicles.mavlink.battery import Battery, count_cells, resting_percent
-from ag_comm_sim.vehicles.mavlink.command_retry import PATIENCE_S, FlightError, Steps, pause, wait
+from ag_comm_sim.vehicles.mavlink.checklist import Checklist
+from ag_comm_sim.vehicles.mavlink.command_retry import wait
 from ag_comm_sim.vehicles.mavlink.fences import Shape, fence_problems, fence_shapes
 from ag_comm_sim.vehicles.mavlink.formation import Formation, Home
 from ag_comm_sim.vehicles.mavlink.homes import home_problem
@@ -26,14 +27,15 @@ from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.orders import Orders
 from ag_comm_sim.vehicles.mavlink.px4_events import DICTIONARY_PATH, EventDictionary
 from ag_comm_sim.vehicles.mavlink.traffic import Duty
+from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 # Is given the changes, and the same as a parameter file with its suffix. Returns where it saved the
 # file, or None if the drone is a stand-in that has taken the changes.
 Propose: TypeAlias = Callable[[Sequence[Change], str, str], Path | None]
 
-_MULTIROTORS = (2, 13, 14, 15, 29, 35)  # MAV_TYPE: quad, hexa, octo, tri, dodeca, deca
+MOVED_M = 3.0  # from where it stood in its first preflight
+_LONGEST_SILENCE_S = 10.0  # of a drone that has passed, and waits
 _LEAST_SATELLITES = 8
-_TIMED_FOR_S = 4.0
 _VERDICT_S = 8.0
 _REASONS_S = 2.0
 _ASKS_FOR_REASONS = 3
@@ -44,6 +46,7 @@ class Clearance:
     """What a drone that has passed flies by."""
 
     profile: AutopilotProfile
+    home: Home
     formation: Formation
     itinerary: Itinerary
     battery: Battery
@@ -51,134 +54,97 @@ class Clearance:
 
 
 class Preflight:
-    """It goes on after a problem wherever it can, so that one round names them all."""
+    """It goes on after a problem wherever it can, so that one round names them all.
+
+    After a pack swap, `earlier` is what it passed with before. It then keeps that home and layer.
+    """
 
     def __init__(
-        self, link: Link, scenario: Scenario, fleet: Fleet, orders: Orders, propose: Propose
+        self,
+        link: Link,
+        scenario: Scenario,
+        fleet: Fleet,
+        orders: Orders,
+        propose: Propose,
+        earlier: Clearance | None = None,
     ) -> None:
         self._link, self._scenario, self._fleet = link, scenario, fleet
-        self._orders, self._propose = orders, propose
+        self._orders, self._propose, self._earlier = orders, propose, earlier
         self.phase = "connect"
+        self.checks = Checklist()
         self.profile: AutopilotProfile | None = None
-        self.home: Home | None = None  # for the peers, once it is known
+        self.battery: Battery | None = None
+        self.home = earlier.home if earlier else None  # for the peers, once it is known
 
     def run(self, stage: SafetyStage, starts_xy: np.ndarray) -> Generator[None, None, Clearance]:
         """Raises FlightError with all that is wrong. `starts_xy` is the whole fleet's [2, M]."""
-        link = self._link
-        profile = self.profile = yield from self._connect()
+        link, fleet, checks = self._link, self._fleet, self.checks
+        with checks.of("link"):
+            profile = self.profile = yield from link_checks.connect(link, fleet)
         self.phase = "preflight"
-        if link.armed or not link.on_ground:
-            raise FlightError("preflight failed: it is already armed or in the air")
-        values = yield from self._read_parameters(profile)
-        problems = yield from self._time_link()
-        if profile.sends_events:
+        if checks.note("state", self._state_problems()):
+            raise checks.refusal()
+        with checks.of("parameters"):
+            values = yield from self._read_parameters(profile)
+        with checks.of("link"):
+            checks.note("link", (yield from link_checks.time_link(link, fleet)))
+        if profile.sends_events and not link.messages.dictionary:
             yield from self._read_event_dictionary()
-        problems += yield from self._ask_autopilot(profile)
-        battery = self._battery(profile, values)
-        problems += self._battery_problems(battery)
-        if misplaced := list(self._position_problems()):
-            raise _refusal(misplaced + problems)
-        shapes = yield from self._read_fence(profile, values)
-        if (yield from downloads.read_points(link, mavlink.MAV_MISSION_TYPE_RALLY, "rally points")):
-            problems.append("it could return to a rally point and not home; clear its rally points")
+        checks.note("autopilot", (yield from self._ask_autopilot(profile)))
+        battery = self.battery = self._battery(profile, values)
+        checks.note("battery", self._battery_problems(battery))
+        if checks.note("position", self._position_problems()):
+            raise checks.refusal()
+        with checks.of("fence"):
+            shapes = yield from self._read_fence(profile, values)
+        with checks.of("rally points"):
+            checks.note("rally points", (yield from self._rally_problems()))
 
-        formation = yield from self._join_fleet(profile.return_speed_mps(values), starts_xy)
-        itinerary = Itinerary(self._scenario, self._fleet.safety, formation, link.drone.uav, stage)
-        problems += list(formation.problems()) or filter(None, [itinerary.problem])
-        problems += fence_problems(shapes, formation.area(link.drone.uav), self._scenario.zones)
-        while changes := self._review(profile, values, formation, itinerary, bool(shapes)):
+        uav = link.drone.uav
+        if self._earlier:
+            formation, itinerary = self._earlier.formation, self._earlier.itinerary
+        else:
+            formation = yield from self._join_fleet(profile.return_speed_mps(values), starts_xy)
+            itinerary = Itinerary(self._scenario, fleet.safety, formation, uav, stage)
+        checks.note("layer and routes", list(formation.problems()) or [itinerary.problem])
+        checks.note("fence", fence_problems(shapes, formation.area(uav), self._scenario.zones))
+        mends: list[str] = []
+        while not mends and (
+            changes := self._review(profile, values, formation, itinerary, bool(shapes))
+        ):
             text = profile.parameter_file(changes, link)
             if file := self._propose(changes, text, profile.parameter_file_suffix):
-                raise _refusal(
-                    [*problems, *self._heard_station_problems(profile), *_mends(changes, file)]
+                mends = list(_mends(changes, file))
+            else:
+                values = yield from self._read_parameters(profile)
+        checks.note("parameters", mends)
+        yield from self._check_link_failsafe(profile, values)
+        if checks.problems:
+            raise checks.refusal()
+        fenced = bool(shapes) or profile.has_fence_limits(values)
+        return Clearance(profile, formation.homes[uav], formation, itinerary, battery, fenced)
+
+    def recheck(self, clearance: Clearance) -> None:
+        """A spare may wait for hours, and be switched off, moved or drained in that time."""
+        checks, is_silent = self.checks, self._link.silent_s > _LONGEST_SILENCE_S
+        checks.note("link", ["it went silent while it waited"] * is_silent)
+        checks.note("state", self._state_problems())
+        checks.note("battery", self._battery_problems(clearance.battery))
+        checks.note("position", self._misplacement())
+        if checks.problems:
+            raise checks.refusal()
+
+    def _check_link_failsafe(self, profile: AutopilotProfile, values: Values) -> Steps:
+        link, fleet, checks, name = self._link, self._fleet, self.checks, "link failsafe"
+        if problems := link_checks.heard_station_problems(link, fleet, profile):
+            checks.note(name, problems)
+        elif not (timeout_s := profile.heartbeat_timeout_s(values)):
+            checks.note(name, [])
+        elif not checks.problems:
+            with checks.of(name):
+                checks.note(
+                    name, (yield from link_checks.try_link_failsafe(link, fleet, timeout_s))
                 )
-            values = yield from self._read_parameters(profile)
-        problems += self._heard_station_problems(profile)
-        if not problems and (timeout_s := profile.heartbeat_timeout_s(values)):
-            problems += yield from self._test_link_failsafe(timeout_s)
-        if problems:
-            raise _refusal(problems)
-        return Clearance(
-            profile, formation, itinerary, battery, bool(shapes) or profile.has_fence_limits(values)
-        )
-
-    # The link
-
-    def _connect(self) -> Generator[None, None, AutopilotProfile]:
-        link = self._link
-        yield from wait(link, lambda: "HEARTBEAT" in link.latest, PATIENCE_S)
-        if "HEARTBEAT" not in link.latest:
-            source = f"system {link.drone.system_id} on {link.drone.connection}"
-            heard = f", only from {sorted(link.strangers)}" if link.strangers else ""
-            raise FlightError(link.port.signing_problem or f"no heartbeat from {source}{heard}")
-        beat = link.latest["HEARTBEAT"]
-        if beat.autopilot not in PROFILES or beat.type not in _MULTIROTORS:
-            raise FlightError("it is not a PX4 or ArduPilot multirotor")
-        profile = PROFILES[beat.autopilot]
-        link.streams.wanted_hz |= profile.streams_hz
-        yield from wait(link, lambda: link.delay_s, PATIENCE_S)
-        if not link.delay_s:
-            raise FlightError(link.port.signing_problem or "it is heard, but does not answer")
-        no_position = "it reports no position; wait for a GPS fix"
-        yield from wait(link, lambda: link.body, PATIENCE_S, no_position)
-        needed = {mavlink.mavlink_map[stream].msgname for stream in link.streams.wanted_hz}
-        incomplete = "its telemetry is incomplete"
-        yield from wait(link, lambda: link.latest.keys() >= needed, PATIENCE_S, incomplete)
-        # A narrow link is full until the unused streams are off.
-        longest_s = self._fleet.safety.longest_delay_s
-        yield from wait(link, lambda: link.delay_s <= longest_s, PATIENCE_S)
-        return profile
-
-    def _time_link(self) -> Generator[None, None, list[str]]:
-        link, position = self._link, "GLOBAL_POSITION_INT"
-        theirs_ms, ours_s = link.latest[position].time_boot_ms, link.heard_at[position]
-        yield from wait(
-            link,
-            lambda: link.heard_at[position] > ours_s + _TIMED_FOR_S,
-            PATIENCE_S + _TIMED_FOR_S,
-            "its position stopped coming",
-        )
-        their_s = (link.latest[position].time_boot_ms - theirs_ms) / 1e3
-        pace = their_s / (link.heard_at[position] - ours_s)
-        if not 0.7 < pace < 1.3:
-            return [
-                f"its clock runs {pace:.2g} times as fast as the run's; a real drone needs rate 1"
-            ]
-        if link.delay_s > (longest_s := self._fleet.safety.longest_delay_s):
-            return [
-                f"its link takes {link.delay_s:.1f} s there and back, and may take {longest_s:g}"
-            ]
-        return []
-
-    def _heard_station_problems(self, profile: AutopilotProfile) -> list[str]:
-        shared = self._fleet.our_system_id in self._link.stations
-        return [self._masked_failsafe] if shared and not profile.lives_on_setpoints else []
-
-    def _test_link_failsafe(self, timeout_s: float) -> Generator[None, None, list[str]]:
-        """A station on another of its ports may be unheard by us, so we fall silent and watch."""
-        link, usual = self._link, self._link.heartbeat_type
-        link.heartbeat_type, link.messages.muted = None, True
-        try:
-            yield from wait(link, lambda: link.in_failsafe, timeout_s + link.delay_s + 3)
-            noticed = link.in_failsafe
-            link.heartbeat_type = usual
-            yield from wait(
-                link,
-                lambda: link.ready_to_arm and not link.in_failsafe,
-                PATIENCE_S,
-                "its link failsafe did not clear after we tested it",
-            )
-            yield from pause(link, 1.0)
-        finally:
-            link.heartbeat_type, link.messages.muted = usual, False
-        return [] if noticed else [self._masked_failsafe]
-
-    @property
-    def _masked_failsafe(self) -> str:
-        return (
-            f"a ground station also uses system id {self._fleet.our_system_id}, which would keep the "
-            "link failsafe from acting; give the station another id, or change our_system_id"
-        )
 
     # What the autopilot stores
 
@@ -204,6 +170,13 @@ class Preflight:
             self._link, mavlink.MAV_MISSION_TYPE_FENCE, "fence"
         )
         return fence_shapes(items, self._link.to_field)
+
+    def _rally_problems(self) -> Generator[None, None, list[str]]:
+        kind = mavlink.MAV_MISSION_TYPE_RALLY
+        points = yield from downloads.read_points(self._link, kind, "rally points")
+        return ["it could return to a rally point and not home; clear its rally points"] * bool(
+            points
+        )
 
     def _review(
         self,
@@ -285,15 +258,30 @@ class Preflight:
                 f"{battery.percent:.0f}%, and must be at {least:g}% or more{guessed}"
             )
 
+    def _state_problems(self) -> Iterator[str]:
+        if self._link.armed or not self._link.on_ground:
+            yield "it is already armed or in the air"
+
+    def _misplacement(self) -> Iterator[str]:
+        """The layers and the order of the descents were worked out for the first homes."""
+        if home := self.home:
+            moved_m = math.dist(self._link.known_body.xyz[:2], home.xyz[:2])
+            if moved_m > MOVED_M + home.error_m:
+                yield f"it stands {moved_m:.0f} m from its pad; put it back where it first stood"
+
     def _position_problems(self) -> Iterator[str]:
         link, body, limits = self._link, self._link.known_body, self._fleet.safety
+        # A pad that only just passed must not fail once the drone has landed a step aside.
+        place = np.append(self.home.xyz[:2], body.xyz[2]) if self.home else body.xyz
         satellites = link.latest["GPS_RAW_INT"].satellites_visible
         if not link.has_fix or satellites < _LEAST_SATELLITES:
             yield f"its GPS has no good 3-D fix ({satellites} satellites)"
         elif body.error_m > limits.worst_position_error_m:
             yield f"its position is only good to {body.error_m:.1f} m"
+        elif moved := list(self._misplacement()):
+            yield from moved
         elif problem := home_problem(
-            self._scenario, limits, body.xyz, body.error_m, link.origin.altitude_m
+            self._scenario, limits, place, body.error_m, link.origin.altitude_m
         ):
             yield problem
 
@@ -308,7 +296,7 @@ class Preflight:
             return uav != link.drone.uav and uav not in orders.homes and not given_up
 
         self.phase = "wait for the fleet"  # however long; the world knows when one is overdue
-        while any(map(awaited, range(self._scenario.uavs.count))):
+        while any(map(awaited, range(self._scenario.airframes))):
             yield
         self.phase = "preflight"
         homes = orders.homes | {link.drone.uav: self.home}
@@ -319,9 +307,3 @@ def _mends(changes: Sequence[Change], file: Path) -> Iterator[str]:
     for change in changes:
         yield f"{change.reason}; set {change.name} to {change.value:.8g}"
     yield f"load {file} with a ground station to make these changes"
-
-
-def _refusal(problems: Sequence[str]) -> FlightError:
-    if len(problems) == 1:
-        return FlightError(f"preflight failed: {problems[0]}")
-    return FlightError("preflight failed:" + "".join(f"\n  - {each}" for each in problems))

@@ -1,11 +1,11 @@
 """The stream of setpoints to one autopilot."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from ag_comm_sim.flight.safety import Body, SafetyStage
+from ag_comm_sim.flight.safety import SafetyStage
+from ag_comm_sim.vehicles.legs import Steer
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile
 from ag_comm_sim.vehicles.mavlink.link import Link
 
@@ -19,20 +19,23 @@ class SetpointStream:
 
     def __init__(self, link: Link, profile: AutopilotProfile, stage: SafetyStage) -> None:
         self._link, self._profile, self._stage = link, profile, stage
-        self.steer: Callable[[Body], np.ndarray] | None = (
-            None  # gives the velocity [3]; None sends none
-        )
+        self.steer: Steer | None = None  # without one, nothing is sent
         self.period_s = _PERIOD_S  # since the setpoint before
-        self._sent_at = -math.inf
+        self._sent_at = self._due_at = -math.inf
         self._holding = False
         self._target_z = math.nan
 
+    def hurry(self) -> None:
+        """Send the next one in this step."""
+        self._due_at = -math.inf
+
     def step(self) -> None:
         link = self._link
-        if link.now < self._sent_at + _PERIOD_S or not (self.steer and (body := link.body)):
+        if link.now < self._due_at or not (self.steer and (body := link.body)):
             return
         self.period_s = min(link.now - self._sent_at, 1.0)
         self._sent_at = link.now
+        self._due_at = link.now + _PERIOD_S
         sighted = link.has_fix and link.age("GLOBAL_POSITION_INT") < _BLIND_AFTER_S
         velocity = self.steer(body) if sighted else np.zeros(3)
         target_z, last_z = self._stage.target_z, self._target_z

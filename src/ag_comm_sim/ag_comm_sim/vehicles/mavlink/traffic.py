@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ag_comm_sim.flight.safety import Body
+from ag_comm_sim.vehicles.legs import PAD_PHASES
 from ag_comm_sim.vehicles.mavlink.formation import LEAST_GAP_M, Formation
 
 LOST_AFTER_S = 3.0
@@ -64,6 +65,11 @@ class Traffic:
             elif body.xyz[2] > own.xyz[2] - LEAST_GAP_M:  # it only descends
                 yield Body(body.xyz, np.zeros(3), _BLIND_DRIFT_M)
 
+    def pads_in_use(self) -> Iterator[tuple[np.ndarray, Body]]:
+        for uav, peer in self._flying():
+            if peer.phase in PAD_PHASES and not (peer.lost or peer.blind):
+                yield self._formation.homes[uav].xyz, peer.body
+
     def all_armed(self) -> bool:
         return all(peer.phase in ("armed", "take off") for peer in self._peers.values())
 
@@ -78,7 +84,7 @@ class Traffic:
             whereabouts = shapely.Point(peer.body.xyz[:2]).buffer(doubt_m)
             if peer.phase == "land":
                 whereabouts = shapely.Point(peer.body.xyz[:2])
-            leaving = peer.lost or peer.duty >= Duty.WITHDRAWN
+            leaving = peer.lost or peer.duty >= Duty.WITHDRAWN or peer.phase == "return"
             if leaving and formation.passes_beneath(self._uav, uav, whereabouts):
                 return False
         return True

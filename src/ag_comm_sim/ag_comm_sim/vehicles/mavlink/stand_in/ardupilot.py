@@ -115,6 +115,9 @@ class ArduPilotLogic(Logic):
         self._climb_to_m = height_m
         return ""
 
+    def set_endurance(self, seconds: float) -> None:
+        self.parameters["BATT_CAPACITY"] = round(seconds * _HOVER_AMPS / 3.6)
+
     def _configure_airframe(self) -> None:
         airframe, values = self.airframe, self.parameters
         airframe.satellites = 14 if self.has_fix else 3

@@ -37,7 +37,7 @@ class Logic(ABC):
         self.mode, self.armed = "pilot", False
         self.arming_fault = ""  # a check that runs only as it arms, such as the throttle stick's
         self.notices: list[str] = []  # for the link to send
-        self.time_s = 0.0
+        self.time_s = self.started_at_s = 0.0
         self.blind_s = 0.0  # since it last had a fix
         self._idle_s = 0.0
         self._has_flown = False
@@ -83,6 +83,10 @@ class Logic(ABC):
     @abstractmethod
     def _disarm_after_s(self) -> float:
         """Of standing on the ground."""
+
+    @abstractmethod
+    def set_endurance(self, seconds: float) -> None:
+        """Of a full pack."""
 
     def on_setpoint(self, velocity: Ned, down_m: float | None) -> None:
         self._velocity, self._velocity_at = velocity, self.time_s

@@ -132,6 +132,9 @@ class Px4Logic(Logic):
     def request_take_off(self, height_m: float) -> str:
         return "The stand-in takes off in offboard only"
 
+    def set_endurance(self, seconds: float) -> None:
+        self.parameters["SIM_BAT_DRAIN"] = seconds
+
     def _configure_airframe(self) -> None:
         airframe, values = self.airframe, self.parameters
         airframe.satellites, airframe.wind_mps = int(values["SIM_GPS_USED"]), values["SIH_WIND_E"]

@@ -27,6 +27,7 @@ class StandIn:
         report: Callable[[str], object] = lambda event: None,
         stock: bool = False,  # else it has been set up as preflight asks
     ) -> None:
+        self._report = report
         self._system_id, self._random = system_id, random.Random(system_id)
         self.airframe = Airframe(home, self._random)
         kind = Px4Logic if autopilot == "px4" else ArduPilotLogic
@@ -41,6 +42,15 @@ class StandIn:
 
     def close(self) -> None:
         self._socket.close()
+
+    def swap_pack(self) -> None:
+        """Its autopilot restarts, and keeps only what it has stored."""
+        old = self.logic
+        self.airframe.battery_percent = 100.0
+        self.logic = type(old)(self.airframe, self._report, stock=True)
+        self.logic.parameters = old.parameters
+        self.logic.time_s = self.logic.started_at_s = old.time_s
+        self._channels.clear()
 
     def advance(self, until_s: float) -> None:
         logic = self.logic

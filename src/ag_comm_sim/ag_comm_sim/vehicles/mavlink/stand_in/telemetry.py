@@ -80,7 +80,7 @@ class Telemetry:
 
     @property
     def _microseconds(self) -> int:
-        return round(self._logic.time_s * 1e6)
+        return round((self._logic.time_s - self._logic.started_at_s) * 1e6)
 
     def _heartbeat(self) -> mavlink.MAVLink_message:
         logic = self._logic
