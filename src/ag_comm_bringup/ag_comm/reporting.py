@@ -16,7 +16,7 @@ def report(
     source: Place, out: Place | None = None, *, force: bool = False, progress: Progress = SILENT
 ) -> Path:
     """Write the HTML report of a run folder, a training folder or a bag, by default into it."""
-    from ag_comm_bringup.results.page import write_report
+    from ag_comm_bringup.web.report import write_report
 
     source, path, curve = Path(source), writable(out, force), []
     if (source / RESULT_NAME).exists():
@@ -42,7 +42,7 @@ def report(
 def illustrate(flight: Flight, folder: Path, progress: Progress) -> Path:
     """Add the picture and the report to a run folder."""
     from ag_comm_bringup.results import charts
-    from ag_comm_bringup.results.page import write_report
+    from ag_comm_bringup.web.report import write_report
 
     charts.save_png(charts.flight_picture(flight), folder / PICTURE_NAME)
     progress.say(f"Picture: {folder / PICTURE_NAME}")

@@ -1,4 +1,4 @@
-"""Pictures, and the self-contained HTML report."""
+"""A played episode: its folder, its figures in words, and its picture."""
 
 REPORT_NAME = "report.html"
 PICTURE_NAME = "flight.png"

@@ -1,13 +1,10 @@
 """What lies under every map: the site and the no-fly zones, with users' names on top."""
 
-import base64
-import io
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.patheffects import withStroke
 
@@ -70,18 +67,3 @@ def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray, below: bool = F
 
 def short_name(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
-
-
-def backdrop_uri(scenario: Scenario) -> str:
-    """The field as an image for a page, whose size depends on neither the site's nor the zones'."""
-    if not (scenario.site or scenario.zones):
-        return ""
-    figure = Figure((8, 8), dpi=_PIXELS / 8)
-    axes = figure.add_axes((0, 0, 1, 1))
-    draw_site(axes, scenario)
-    draw_zones(axes, scenario)
-    draw_field(axes, scenario)
-    axes.set_axis_off()
-    image = io.BytesIO()
-    figure.savefig(image, format="jpeg", pil_kwargs={"quality": 80})
-    return f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -1,7 +1,5 @@
-"""The matplotlib figures."""
+"""The picture of a flight, and the style of all matplotlib figures."""
 
-import io
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +7,17 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from ag_comm_agents.training.training_spec import CurvePoint
 from ag_comm_bringup.results.backdrop import draw_field, draw_names, draw_site, draw_zones
 from ag_comm_bringup.results.flight import Flight
+from ag_comm_bringup.results.series import over_time
 from ag_comm_bringup.results.summary import columns_of
-from ag_comm_sim.episodes.figures import mean_rates
-from ag_comm_sim.radio.fairness import jain_index
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.colours import NO_FLY, uav_colour
 from ag_comm_sim.support.files import write_atomically
 
 STYLE: Any = {
     "text.parse_math": False,  # users' names stay text
-    "svg.fonttype": "none",
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -32,18 +26,6 @@ STYLE: Any = {
     "figure.constrained_layout.use": True,
 }
 _MOST_POINTS = 1_000
-_OTHERS = ("#8c6bb1", "#999999", "#b5651d", "#5f9ea0")
-
-
-def as_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    with mpl.rc_context(STYLE):
-        figure.savefig(
-            text,
-            format="svg",
-            metadata={"Date": None, "Creator": None, "Format": None, "Type": None},
-        )
-    return text.getvalue()[text.getvalue().index("<svg") :]
 
 
 def save_png(figure: Figure, path: Path) -> None:
@@ -51,18 +33,9 @@ def save_png(figure: Figure, path: Path) -> None:
         figure.savefig(file, format="png", dpi=130)
 
 
-def over_time(flight: Flight) -> dict[str, np.ndarray]:
-    """Total and fair rate in Mbit/s, and Jain's index, for each slot. Without service it is NaN."""
-    rate = flight.trace["bits"][0] / flight.scenario.time.slot_s / 1e6
-    total = np.where(flight.recorded, rate.sum(axis=1), np.nan)
-    jain = jain_index(total, (rate**2).sum(axis=1), flight.trace["user_present"][0].sum(axis=1))
-    return {"total": total, "jain": np.where(total > 0, jain, np.nan), "fair": total * jain}
-
-
 def _plot_series(axes: Axes, flight: Flight, name: str, **style: object) -> None:
-    values = over_time(flight)[name]
-    slots = np.arange(0, len(values), len(values) // _MOST_POINTS + 1)
-    axes.plot(slots * flight.scenario.time.slot_s, values[slots], **style)  # type: ignore[arg-type]
+    slots = np.arange(0, len(flight.recorded), len(flight.recorded) // _MOST_POINTS + 1)
+    axes.plot(slots * flight.scenario.time.slot_s, over_time(flight, slots)[name], **style)  # type: ignore[arg-type]
     axes.set_xlabel("time (s)")
     axes.update_datalim([(0, 0), (slots[-1] * flight.scenario.time.slot_s, 0)], updatey=False)
 
@@ -151,68 +124,4 @@ def flight_picture(flight: Flight) -> Figure:
         f"{result['policy'][-50:]}, {scenario.size}, "
         f"seed {result['seed']}: {headline.title} {headline.text(result[headline.key])}"
     )
-    return figure
-
-
-@mpl.rc_context(STYLE)
-def time_chart(flight: Flight, baselines: Mapping[str, Flight]) -> Figure:
-    figure = Figure((11, 3.2))
-    titles = {
-        "fair": "Fair throughput (Mbit/s)",
-        "total": "Total throughput (Mbit/s)",
-        "jain": "Jain's fairness index",
-    }
-    for axes, (name, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-        _plot_series(axes, flight, name, color="black", linewidth=1.8, zorder=3, label="this run")
-        for (label, other), colour in zip(baselines.items(), _OTHERS, strict=False):
-            _plot_series(axes, other, name, color=colour, linewidth=1, label=label)
-        axes.set_title(title)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5)
-    return figure
-
-
-@mpl.rc_context(STYLE)
-def height_chart(flight: Flight) -> Figure:
-    figure = Figure((11, 2.4))
-    draw_heights(figure.subplots(), flight)
-    return figure
-
-
-@mpl.rc_context(STYLE)
-def user_chart(flight: Flight) -> Figure:
-    figure = Figure((11, 2.6))
-    axes = figure.subplots()
-    bits, present, access = (flight.trace[name][0] for name in ("bits", "user_present", "access"))
-    rates = mean_rates(bits.sum(axis=0), present.sum(axis=0), flight.scenario.time.slot_s) / 1e6
-    last_served = len(access) - 1 - (access[::-1] >= 0).argmax(axis=0)
-    users = np.arange(len(rates))
-    axes.bar(users, rates, color=[uav_colour(uav) for uav in access[last_served, users]])
-    axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
-    axes.set(xlabel="user", xlim=(-0.6, len(rates) - 0.4))
-    axes.set_title("Mean rate while present (Mbit/s), in the colour of the user's last UAV")
-    return figure
-
-
-@mpl.rc_context(STYLE)
-def learning_chart(curve: Sequence[CurvePoint]) -> Figure:
-    figure = Figure((11, 3.4))
-    by_time, by_steps, losses = figure.subplots(1, 3)
-    for name in dict.fromkeys(point.name for point in curve):
-        points = [point for point in curve if point.name == name]
-        _, seconds, steps, _, values = zip(*points[:: len(points) // _MOST_POINTS + 1], strict=True)
-        label = name.rpartition("/")[2]
-        if name.startswith("loss/"):
-            losses.semilogy(seconds, values, label=label)
-        else:
-            by_time.plot(seconds, values, label=label)
-            by_steps.plot(steps, values)
-    score = "Sum rate" if any(point.name.startswith("sum_rate") for point in curve) else "Fair Mbit"
-    by_time.set(title=f"{score} while exploring", xlabel="training time (s)")
-    by_steps.set(title="The same, by experience", xlabel="simulated steps")
-    losses.set(title="Losses", xlabel="training time (s)")
-    losses.yaxis.set_major_formatter("{x:.0e}")
-    losses.yaxis.set_minor_formatter("")
-    for axes in (by_time, losses):
-        if axes.lines:
-            axes.legend(frameon=True, ncols=len(axes.lines) // 5 + 1, fontsize=8)
     return figure
