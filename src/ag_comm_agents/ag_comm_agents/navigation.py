@@ -1,5 +1,7 @@
 """Getting UAVs to their goals: around obstacles, and clear of each other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ag_comm_sim.arrays import Array, limit_norm, squared_norm, unit_vector
@@ -40,6 +42,7 @@ class Navigator:
         self._slot = 0
         self._first_xyz: np.ndarray | None = None
         self._routes: dict[tuple[int, int], list[np.ndarray]] = {}
+        self._has_arrived = np.zeros((), dtype=bool)
 
     def place(self, positions: Positions) -> np.ndarray:
         """Where the UAVs are. One in level flight counts as at its first height, however it bobs."""
@@ -53,6 +56,20 @@ class Navigator:
         if not self._climbs:
             xyz[2] = self._first_xyz[2]
         return xyz
+
+    def first_z(self, uav: int) -> float:
+        assert self._first_xyz is not None
+        return float(self._first_xyz[2, uav, 0])
+
+    def expected(self, positions: Positions) -> Positions:
+        """The fleet to plan for, which includes the UAVs that have yet to arrive from the base."""
+        if not self._scenario.base:
+            return positions
+        is_there = np.ones(positions.uav_xyz.shape[1:], dtype=bool)
+        if positions.uav_active is not None:
+            is_there = np.asarray(positions.uav_active) > 0
+        self._has_arrived = self._has_arrived | is_there
+        return replace(positions, uav_active=(is_there | ~self._has_arrived).astype(float))
 
     def nearest_allowed(self, uav: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Places [3, ...] at the nearest height that is allowed, and which of them a UAV can get to."""

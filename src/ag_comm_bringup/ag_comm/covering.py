@@ -8,10 +8,11 @@ from ag_comm.arguments import Place, scenario_from
 from ag_comm.progress import SILENT, Progress
 from ag_comm_bringup.coverage.coverage_map import CoverageMap, Points
 from ag_comm_bringup.coverage.places import UavPlace, place_uavs, read_points
-from ag_comm_bringup.coverage.rates import links_to, map_cells, rate_map
+from ag_comm_bringup.coverage.rates import cut_off, links_to, map_cells, rate_map
 from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.errors import InputError
+from ag_comm_sim.scenario.assignments import Overrides
+from ag_comm_sim.support.errors import InputError, note
 from ag_comm_sim.support.files import require_unused
 
 
@@ -29,7 +30,7 @@ def coverage(
     out: Place,
     at: Place | None = None,
     cell_m: float | None = None,
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     force: bool = False,
     progress: Progress = SILENT,
 ) -> Coverage:
@@ -46,9 +47,12 @@ def coverage(
     source = None if at is None else Path(at).expanduser()
     if source and source.resolve() in [each.resolve() for each in earlier]:
         raise InputError(f"{source} would be written over; choose another folder for --out")
-    chosen = _on_the_earth(scenario_from(scenario, overrides, check_start=False))
+    chosen = on_the_earth(scenario_from(scenario, overrides, check_start=False))
     cells = map_cells(chosen, cell_m)
     uav_xyz = place_uavs(chosen, uavs)
+
+    for uav in cut_off(chosen, uav_xyz):
+        note(f"UAV {uav} has no route to a gateway, so it serves nobody")
 
     points = None
     if source:
@@ -66,7 +70,7 @@ def coverage(
     return Coverage(folder, found, result)
 
 
-def _on_the_earth(scenario: Scenario) -> Scenario:
+def on_the_earth(scenario: Scenario) -> Scenario:
     """Tracks in degrees place a field too."""
     if scenario.field_origin or not scenario.users.mobility.file:
         return scenario

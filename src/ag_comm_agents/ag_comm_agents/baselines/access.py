@@ -67,7 +67,8 @@ class Stakes:
     @classmethod
     def of_situation(cls, model: Model, situation: Situation) -> "Stakes":
         part_bps = model.part_bps(situation).astype(float)
-        present, flying = situation.user_active.astype(float), situation.uav_active > 0
+        present = situation.user_active.astype(float)
+        flying = model.base_stations(situation) > 0
         return cls(model.objective, model.radio.band.share, part_bps, present, flying)
 
     def of(self, episodes: np.ndarray) -> "Stakes":

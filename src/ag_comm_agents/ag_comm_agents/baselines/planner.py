@@ -1,5 +1,7 @@
 """The strongest baseline: search widely for the best hover points, fly there, and dictate access."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ag_comm_agents.baselines.access import Stakes, dictate, last_or_strongest
@@ -62,10 +64,10 @@ class Planner(Policy):
     def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
         velocity = self._seeker.steer(positions)
         situation, power = self._seeker.situation(), np.asarray(reception.power)
-        link, stakes = (
-            self._model.links(situation, power),
-            Stakes.of_situation(self._model, situation),
-        )
+        if positions.uav_active is not None:  # the seeker also counts those still on their way
+            situation = replace(situation, uav_active=np.asarray(positions.uav_active, np.float32))
+        link = self._model.links(situation, power, reception.backhaul_bps)
+        stakes = Stakes.of_situation(self._model, situation)
         last = last_or_strongest(power, np.asarray(reception.last_choice))
         planned = self._seeker.flown.access
         start = np.where(stakes.value(link, planned) > stakes.value(link, last), planned, last)

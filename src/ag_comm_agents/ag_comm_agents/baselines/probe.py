@@ -6,8 +6,9 @@ import numpy as np
 
 from ag_comm_agents.navigation import Navigator
 from ag_comm_agents.policy import DecentralisedPolicy
-from ag_comm_agents.probes.model import Model, Situation
-from ag_comm_agents.probes.settling import log_worth, settle_softly
+from ag_comm_agents.probes.model import Situation
+from ag_comm_agents.probes.search import Search
+from ag_comm_agents.probes.settling import log_worth, rounded, settle_softly
 from ag_comm_sim.arrays import Array, squared_norm, unit_vector
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
@@ -19,6 +20,9 @@ _FIRST_SWEEPS = 6
 _STEPS = np.repeat([0.01, 0.05, 0.2], 4)  # of the field's half
 _CLIMBS = np.array([-0.25, -0.05, 0.05, 0.25])  # of the starting altitude
 _USERS_TRIED = 3
+_SWEEPS_BETWEEN_RELAYS = 15
+_RELAY_LAYOUTS = 6
+_WORTH_A_NEW_LAYOUT = 0.05
 _TOLL_PER_S = 1e-4  # of flight, as a share of the objective
 _WORTH_A_HANDOVER = 0.02
 
@@ -27,22 +31,27 @@ class Probe(DecentralisedPolicy):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._radio = RadioModel(scenario)
-        self._model = Model(scenario)
         self._navigator = Navigator(scenario)
+        self._search = Search(scenario, self._navigator)
+        self._model = self._search.model
         self._draws = np.random.default_rng(0)
         self._slot = 0
 
     def steer(self, positions: Positions) -> Array:
         here, scenario = self._navigator.place(positions), self.scenario
+        expected = self._navigator.expected(positions)
         if self._slot == 0:
             self._goals = here.copy()
-        if self._slot % max(1, round(_PERIOD_S / scenario.time.slot_s)) == 0:
-            unused = np.zeros(here.shape[-1])
-            situation = Situation.of(positions, here, unused, unused)
+        sweep, late = divmod(self._slot, max(1, round(_PERIOD_S / scenario.time.slot_s)))
+        if not late:
+            anywhere = np.full(here.shape[-1], 2 * scenario.area.size_m)
+            situation = Situation.of(expected, here, 0 * anywhere, anywhere)
+            if scenario.backhaul and sweep % _SWEEPS_BETWEEN_RELAYS == 0:
+                self._try_relays(situation)
             for _ in range(_FIRST_SWEEPS if self._slot == 0 else 1):
                 for uav in range(scenario.uavs.count):
                     self._improve(situation, uav)
-                self._trade_goals(here)
+                self._trade_goals(situation)
         self._slot += 1
         seconds = np.linalg.norm(self._goals - here, axis=0) / scenario.uavs.speed_mps
         return self._navigator.velocity(positions, self._goals, pace=seconds.clip(0.05, 1))
@@ -58,6 +67,19 @@ class Probe(DecentralisedPolicy):
         chance = np.minimum(gain / 2, 0.3) + 0.5 / (load * joined).sum(axis=1).clip(min=2)
         switches = (now == 0) | ((gain > _WORTH_A_HANDOVER) & (noise.uniform("access") < chance))
         return np.where(switches, offers.argmax(axis=1), joined.argmax(axis=1))
+
+    def _try_relays(self, situation: Situation) -> None:
+        """Steps of one UAV find no chain of relays, so whole layouts that have one are tried too."""
+        search, tried = self._search, situation.tiled(_RELAY_LAYOUTS)
+        search.reseed(self._slot)
+        layouts = search.scattered(situation, self._goals, _RELAY_LAYOUTS)
+        layouts = search.centred(tried, search.centred(tried, layouts))
+        layouts = search.dealt(tried, search.relayed(tried, layouts, _RELAY_LAYOUTS))
+        values = search.value_at(tried, layouts).reshape(_RELAY_LAYOUTS, -1)
+        episodes = values.shape[1]
+        best = layouts[..., values.argmax(axis=0) * episodes + np.arange(episodes)]
+        gain = values.max(axis=0) - search.value_at(situation, self._goals)
+        self._goals = np.where(gain > _WORTH_A_NEW_LAYOUT, best, self._goals)
 
     def _improve(self, situation: Situation, uav: int) -> None:
         places, allowed = self._navigator.nearest_allowed(uav, self._places_to_try(situation, uav))
@@ -91,19 +113,21 @@ class Probe(DecentralisedPolicy):
         """[C, E], with one UAV at each of the places, once users have settled softly."""
         model, count = self._model, places.shape[1]
         power = np.tile(model.fleet_power(situation, self._goals), count)
-        power[:, uav] = (model.power(situation, places) * situation.uav_active[uav]).reshape(
-            len(power), -1
-        )
-        tried = situation.tiled(count)
+        moved = model.power(situation, places) * model.base_stations(situation)[uav]
+        power[:, uav] = moved.reshape(len(power), -1)
+        tables = model.tables_if_moved(self._goals, model.link_table(self._goals), uav, places)
+        tried = model.routed(situation.tiled(count), tables)
         link = model.links(tried, power)
-        chances = settle_softly(log_worth(link, tried.uav_active), tried.user_active)
+        chances = settle_softly(log_worth(link, model.base_stations(tried)), tried.user_active)
+        if tried.routes:  # a backhaul is shared by users who have chosen
+            return model.value(tried, power, rounded(chances)).reshape(count, -1)
         return model.expected_value(tried, link, chances).reshape(count, -1)
 
-    def _trade_goals(self, here: np.ndarray) -> None:
+    def _trade_goals(self, situation: Situation) -> None:
         """Where that shortens the flights, so that paths do not cross."""
-        goals = self._goals[:2]
+        here, goals = situation.uav_xyz, self._goals[: 3 if self.scenario.uavs.climb_mps else 2]
+        can_trade = self._model.interchangeable(situation) > 0
         for pair in map(list, itertools.combinations(range(here.shape[1]), 2)):
-            crossed = (np.diff(goals[:, pair], axis=1) * np.diff(here[:2, pair], axis=1)).sum(
-                axis=0
-            ) < 0
+            alignment = np.diff(goals[:2, pair], axis=1) * np.diff(here[:2, pair], axis=1)
+            crossed = (alignment.sum(axis=0) < 0) & can_trade[pair[0], pair[1]]
             goals[:, pair] = np.where(crossed, goals[:, pair[::-1]], goals[:, pair])

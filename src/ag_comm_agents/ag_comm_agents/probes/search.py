@@ -1,7 +1,6 @@
 """The steps of a search for hover points: seeding plans, trying other goals, and flying one in the mind."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TypeAlias
 
@@ -9,11 +8,13 @@ import numpy as np
 
 from ag_comm_agents.navigation import Navigator
 from ag_comm_agents.probes.model import Model, Situation
+from ag_comm_agents.probes.plans import KEPT, STOPPED, Plans, Trials
+from ag_comm_agents.probes.relays import RelayFinder
 from ag_comm_agents.probes.settling import rounded, settle, settle_softly
 from ag_comm_sim.arrays import limit_norm, squared_norm, sum_over, unit_vector
 from ag_comm_sim.scenario import Scenario
 
-KEPT, STOPPED = 0, 1  # among a UAV's trials: its present goal, and where it is
+__all__ = ["KEPT", "STOPPED", "Search"]
 
 _DIRECTIONS = 3
 _SCALES = 3
@@ -24,32 +25,6 @@ _CORNERS = np.array([[1.0, -1, 1, -1], [1, -1, -1, 1]])
 
 # (situation, power, access, rounds) -> a better access
 Assign: TypeAlias = Callable[[Situation, np.ndarray, np.ndarray, int], np.ndarray]
-
-
-@dataclass
-class Plans:
-    goals: np.ndarray  # [3, M, N]
-    access: np.ndarray  # [K, N], each user's UAV once all have arrived
-    power: np.ndarray  # [K, M, N], from the goals
-    boldness: np.ndarray  # [N], a factor on how far off the goals may lie
-
-    def taken(self, index: np.ndarray) -> "Plans":
-        return Plans(*(getattr(self, each.name).take(index, axis=-1) for each in fields(self)))
-
-    def joined(self, other: "Plans") -> "Plans":
-        parts = ([getattr(plans, each.name) for plans in (self, other)] for each in fields(self))
-        return Plans(*(np.concatenate(pair, axis=-1) for pair in parts))
-
-
-@dataclass(frozen=True)
-class Trials:
-    """Other goals for one UAV."""
-
-    uav: int
-    places: np.ndarray  # [3, C, N]
-    allowed: np.ndarray  # [C, N]
-    power: np.ndarray  # [K, C, N]
-    values: np.ndarray  # [C, N]
 
 
 class Search:
@@ -64,6 +39,8 @@ class Search:
         self._edge_m = max(scenario.edge_m - _INSIDE_EDGE_M, scenario.edge_m / 2)
         self._apart_m = 1.5 * scenario.uavs.safe_distance_m + 2
         self.load_weight = 1.3 if self.model.radio.band.shares_in_time else 1.0
+        backhaul = self.model.backhaul
+        self._relays = RelayFinder(scenario, navigator, backhaul) if backhaul else None
 
     def reseed(self, slot: int) -> None:
         """Draws then follow from the slot, so a UAV that missed one is soon in step again."""
@@ -84,22 +61,29 @@ class Search:
     # Whole plans
 
     def plans_at(self, situation: Situation, goals: np.ndarray, rounds: int = 4) -> Plans:
-        power = self.model.fleet_power(situation, goals)
+        power, link_table = self.model.fleet_power(situation, goals), self.model.link_table(goals)
+        situation = self.model.routed(situation, link_table)
         chances = settle_softly(self.model.worth(situation, power), situation.user_active)
         return Plans(
             goals,
             self.assign(situation, power, rounded(chances), rounds),
             power,
             np.ones(goals.shape[-1]),
+            link_table,
         )
 
-    def value_at(self, situation: Situation, layout: np.ndarray) -> np.ndarray:
-        plans = self.plans_at(situation, layout)
+    def value(self, situation: Situation, plans: Plans) -> np.ndarray:
+        """[N], once all have arrived."""
+        situation = self.model.routed(situation, plans.link_table)
         return self.model.value(situation, plans.power, plans.access)
+
+    def value_at(self, situation: Situation, layout: np.ndarray) -> np.ndarray:
+        return self.value(situation, self.plans_at(situation, layout))
 
     def refresh(self, situation: Situation, plans: Plans, rounds: int) -> None:
         """Catch up with users who have moved, and let them choose again."""
         plans.power = self.model.fleet_power(situation, plans.goals)
+        situation = self.model.routed(situation, plans.link_table)
         plans.access = self.assign(situation, plans.power, plans.access, rounds)
 
     def scattered(self, situation: Situation, goals: np.ndarray, count: int) -> np.ndarray:
@@ -121,8 +105,7 @@ class Search:
 
     def centred(self, situation: Situation, layouts: np.ndarray) -> np.ndarray:
         """Each UAV moved to the middle of the users that it would get, as in k-means."""
-        worth = self.model.worth(situation, self.model.fleet_power(situation, layouts))
-        chances = settle_softly(worth, situation.user_active)
+        chances = self._chances(situation, layouts)
         load = sum_over(chances, 0)
         is_parked = (np.abs(layouts[:2]) == self._edge_m).all(axis=0)
         middle = sum_over(situation.user_xy[:, :, None] * chances, 1) / load.clip(min=1e-6)
@@ -130,15 +113,28 @@ class Search:
             layouts, np.where((load > 0.3) & ~is_parked, middle, layouts[:2])
         )
 
+    def relayed(self, situation: Situation, layouts: np.ndarray, copies: int) -> np.ndarray:
+        """Layouts [3, M, copies·E] with relays where the backhaul needs them, and the rest centred."""
+        if self._relays is None:
+            return layouts
+        load = sum_over(self._chances(situation, layouts), 0)
+        layouts, is_relay = self._relays.relayed(situation, layouts, load, copies, self._draws)
+        stays = is_relay | ~is_relay.any(axis=0)
+        return np.where(stays, layouts, self.centred(situation, layouts))
+
+    def _chances(self, situation: Situation, layouts: np.ndarray) -> np.ndarray:
+        worth = self.model.worth(situation, self.model.fleet_power(situation, layouts))
+        return settle_softly(worth, situation.user_active)
+
     def dealt(self, situation: Situation, layouts: np.ndarray) -> np.ndarray:
         """The layouts as goals: traded so that flights are short and do not cross, and made legal."""
         uavs, every = layouts.shape[1], np.arange(layouts.shape[2])
         layouts, here = layouts.copy(), situation.uav_xyz
-        both_fly = situation.uav_active[:, None] * situation.uav_active
+        can_trade = self.model.interchangeable(situation)
         between = here[:2, :, None] - here[:2, None]
         for _ in range(2 * uavs):
             apart = layouts[:2, :, None] - layouts[:2, None]
-            saving = (-(apart * between).sum(axis=0) * both_fly).reshape(uavs * uavs, -1)
+            saving = (-(apart * between).sum(axis=0) * can_trade).reshape(uavs * uavs, -1)
             if saving.max() <= 0:
                 break
             one, other = np.divmod(saving.argmax(axis=0), uavs)  # zero means no trade
@@ -181,14 +177,12 @@ class Search:
         nothing = ~allowed.any(axis=0)
         places[:, KEPT] = np.where(nothing, goal[:, 0], places[:, KEPT])
         allowed[KEPT] |= nothing
-        power = self.model.power(situation, places) * situation.uav_active[uav]
-        values = self.model.values_if_moved(situation, plans.power, plans.access, uav, power)
-        return Trials(uav, places, allowed, power, values)
-
-    def adopt(self, plans: Plans, trials: Trials, choice: np.ndarray) -> None:
-        every = np.arange(len(choice))
-        plans.goals[:, trials.uav] = trials.places[:, choice, every]
-        plans.power[:, trials.uav] = trials.power[:, choice, every]
+        model = self.model
+        power = model.power(situation, places) * model.base_stations(situation)[uav]
+        tables = model.tables_if_moved(plans.goals, plans.link_table, uav, places)
+        routes = model.routes(situation, tables)
+        values = model.values_if_moved(situation, plans.power, plans.access, uav, power, routes)
+        return Trials(uav, places, allowed, power, values, tables)
 
     # The flight there
 
@@ -205,6 +199,7 @@ class Search:
         seconds = self.seconds_to(here, plans.goals) * situation.uav_active
         flown = np.minimum(share * seconds.max(axis=0) / (seconds + 1e-9), 1)
         passing = self.plans_at(situation, here + flown * (plans.goals - here), rounds=2)
+        situation = self.model.routed(situation, passing.link_table)
         as_planned = self.assign(situation, passing.power, plans.access, 2)
         values = (
             self.model.value(situation, passing.power, each)

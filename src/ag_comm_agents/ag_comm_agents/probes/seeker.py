@@ -11,7 +11,8 @@ from ag_comm_agents.navigation import Navigator
 from ag_comm_agents.probes import loiter
 from ag_comm_agents.probes.belief import Belief
 from ag_comm_agents.probes.model import Situation
-from ag_comm_agents.probes.search import KEPT, STOPPED, Plans, Search, Trials
+from ag_comm_agents.probes.plans import KEPT, STOPPED, Plans, Trials
+from ag_comm_agents.probes.search import Search
 from ag_comm_sim.arrays import squared_norm, sum_over
 from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.scenario import Scenario
@@ -99,15 +100,15 @@ class GoalSeeker(ABC):
         self.observer = positions.observer
         if self._belief and self.observer is not None:
             positions = self._belief.update(positions)
-        xyz = self.navigator.place(positions)
+        xyz, expected = self.navigator.place(positions), self.navigator.expected(positions)
         if self._work is None:
             self._episodes = xyz.shape[-1]
             self._earlier_xyz = xyz
             self._radius_m = np.zeros(self._episodes)
             self._work = self._think()
-        elif self._has_news(positions):
+        elif self._has_news(expected):
             self._rethink_at_s = 0.0
-        self._positions = positions
+        self._positions = expected
         self._xyz = xyz
         self._situation = None
         self._do_some_work(self._work)
@@ -160,6 +161,9 @@ class GoalSeeker(ABC):
         for _ in range(_CENTRING_STEPS):
             layouts = search.centred(self.situation().tiled(rivals), layouts)
             yield 1.5
+        if self.scenario.backhaul:
+            layouts = search.relayed(self.situation().tiled(rivals), layouts, rivals)
+            yield 3
         boldness = np.resize(_BOLDNESS[: 1 if self.observer is not None else None], rivals)
         boldness = boldness.repeat(self._episodes)
         goals = search.dealt(self._with_boldness(boldness), layouts)
@@ -177,7 +181,7 @@ class GoalSeeker(ABC):
             share = (point + 0.5) / self.effort.rehearsal_points
             way.append(search.value_on_the_way(self.situation(self.plans), self.plans, share))
             yield 3
-        self._keep_best(self.probe_plans(self.plans, np.mean(way, axis=0)))
+        self._keep_best(self.probe_plans(self.plans, np.stack(way)))
         self._radius_m = loiter.best_radius(self.scenario, self.plans.goals[:2], self._worth_at)
         yield 2
 
@@ -192,7 +196,7 @@ class GoalSeeker(ABC):
             trials = self.search.trials(situation, self.plans, uav)
             probes = self.probe_trials(situation, trials)
             choice = self.choose(Options(probes, trials.allowed, situation, self.plans, trials))
-            self.search.adopt(self.plans, trials, choice)
+            self.plans.adopt(trials, choice)
             yield 1
 
     def _keep_best(self, probes: np.ndarray, keep_others: bool = False) -> None:
@@ -227,12 +231,18 @@ class GoalSeeker(ABC):
     def plan_probes(
         self, situation: Situation, plans: Plans, way: np.ndarray | None, now: np.ndarray
     ) -> np.ndarray:
-        """[PROBES, N], given the values during the flight and before it. Those count for as long as it lasts."""
+        """[PROBES, N], given the values at points of the flight [..., N] and before it [N].
+
+        Those count for as long as it lasts.
+        """
         search = self.search
         seconds = search.seconds_to(situation.uav_xyz, plans.goals) * situation.uav_active
         in_flight = np.minimum(seconds.max(axis=0) / situation.horizon_s, 1)
-        arrived = search.model.value(situation, plans.power, plans.access)
-        way = (now + arrived) / 2 if way is None else way
+        arrived = search.value(situation, plans)
+        if self.scenario.backhaul:  # an outage has no logarithm, but costs only as long as it lasts
+            now = np.maximum(now, arrived - 1)
+            way = None if way is None else np.maximum(way, arrived - 1)
+        way = (now + arrived) / 2 if way is None else np.atleast_2d(way).mean(axis=0)
         travel = sum_over(seconds, 0) / (
             situation.horizon_s * situation.uav_active.sum(axis=0).clip(min=1)
         )
@@ -242,8 +252,10 @@ class GoalSeeker(ABC):
     def _worth_at(self, xy: np.ndarray) -> np.ndarray:
         """The objective [E] with UAVs at `xy` [2, M, E], and zero if that is forbidden."""
         situation, places = self.situation(), np.concatenate([xy, self.plans.goals[2:]])
-        power = self.search.model.fleet_power(situation, places)
-        worth = np.exp(self.search.model.value(situation, power, self.plans.access))
+        model = self.search.model
+        situation = model.routed(situation, model.link_table(places))
+        power = model.fleet_power(situation, places)
+        worth = np.exp(model.value(situation, power, self.plans.access))
         allowed = np.asarray(self.scenario.allowed_airspace.allows(self.plans.goals, places))
         return np.where(allowed.all(axis=0), worth, 0.0)
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.radio import RadioModel, watts_to_dbm
+from ag_comm_sim.radio.backhaul import NO_PARENT, BackhaulModel
+from ag_comm_sim.radio.flows import bottleneck_bps
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.site.grid import Grid
 from ag_comm_sim.support.errors import InputError
@@ -25,9 +27,7 @@ class PlaceLinks:
 
     gain_db: np.ndarray  # [M, N], the mean path gain with the antenna's
     best_uav: np.ndarray  # [N], the strongest
-    rate_bps: (
-        np.ndarray
-    )  # [N], from that UAV to a user who is the only one, with all UAVs on the air
+    rate_bps: np.ndarray  # [N], from that UAV to a lone user, with all UAVs on the air
 
 
 def links_to(
@@ -40,17 +40,35 @@ def links_to(
     radio, uavs, count = RadioModel(scenario), uav_xyz[:, :, None], xy.shape[1]
     found = PlaceLinks(np.empty((uavs.shape[1], count)), np.empty(count, int), np.empty(count))
     step = _LINKS_AT_ONCE // uavs.shape[1]
+    most_bps = _backhaul_bps(radio, uavs)
     for first in range(0, count, step):
         some = slice(first, first + step)
         links = Links.between(xy[:, some, None], uavs[:2], uavs[2])
         # As a batch of episodes with one user each, so that no place shares its UAV: [1, M, N].
         power = np.asarray(radio.mean_power(links)).T
-        service = radio.serve(power, power.argmax(axis=1))
+        on_air = power * (most_bps > 0)
+        service = radio.serve(on_air, on_air.argmax(axis=1))
         found.gain_db[:, some] = watts_to_dbm(power[0]) - scenario.radio.tx_power_dbm
         found.best_uav[some] = service.access[0]
-        found.rate_bps[some] = service.bits[0] / scenario.time.slot_s
+        rate_bps = service.bits[0] / scenario.time.slot_s
+        found.rate_bps[some] = np.minimum(rate_bps, most_bps[found.best_uav[some], 0])
         show(first / count)
     return found
+
+
+def _backhaul_bps(radio: RadioModel, uav_xyz: np.ndarray) -> np.ndarray:
+    """The most [M, 1] that each UAV can give a lone user."""
+    if radio.backhaul is None:
+        return np.full(uav_xyz.shape[1:], np.inf)
+    return bottleneck_bps(radio.backhaul.routes(uav_xyz))
+
+
+def cut_off(scenario: Scenario, uav_xyz: np.ndarray) -> list[int]:
+    """Those of the UAVs [3, M] that reach no gateway."""
+    if not scenario.backhaul:
+        return []
+    parent = BackhaulModel(scenario).routes(uav_xyz[:, :, None]).parent
+    return [uav for uav, node in enumerate(parent[:, 0]) if node == NO_PARENT]
 
 
 def map_cells(scenario: Scenario, cell_m: float | None = None) -> int:

@@ -60,6 +60,12 @@ def flows(routes: Routes, joined: Array, rate_bps: Array, wanted_bps: Array) -> 
     )
 
 
+def bottleneck_bps(routes: Routes) -> np.ndarray:
+    """The weakest link on each UAV's route [M, E]; zero for one that serves nobody."""
+    capacity_bps = np.where(routes.carries, plain(routes.capacity_bps)[:, None], np.inf)
+    return np.where(routes.serving, capacity_bps.min(axis=0), 0.0)
+
+
 def supply_bps(routes: Routes, load: A, taken_bps: A) -> A:
     """What each UAV [M, E] can offer its users in all, if UAVs have those loads and take those rates.
 
