@@ -64,10 +64,11 @@ def test_starting_and_climbing_are_paid_for_and_a_descent_gives_nothing_back():
 
 def test_on_a_short_battery_the_planner_is_still_the_strongest():
     scenario = Scenario().changed("uavs.battery_wh=4", "time.slot_s=1")
-    planner, *others = (
+    planner, default, *others = (
         evaluate(scenario, find_policy(name).make, 30)["fair_mbit"].mean()
-        for name in ("planner", "circle", "pmaddpg", "centroid")
+        for name in ("planner", "pmaddpg", "circle", "centroid")
     )
+    assert planner > default  # which circles to save its battery too
     assert planner > 1.03 * max(others)
 
 

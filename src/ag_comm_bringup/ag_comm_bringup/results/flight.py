@@ -144,7 +144,7 @@ class FlightLog:
             slot_s = self._scenario.time.slot_s
             self._gaps_s.append([round(gap.start * slot_s, 6), round(gap.stop * slot_s, 6)])
             bridge(self._trace.arrays, gap, self._scenario.surface)
-            self._tally.skip(len(gap), slot.positions)
+            self._tally.skip(len(gap), slot)
         self._tally.add(slot)
         self._events += [event.as_json() for event in slot.events]
         self.next_slot = index + 1

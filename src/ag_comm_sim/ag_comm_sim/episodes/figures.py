@@ -5,18 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from ag_comm_sim.arrays import sum_over
+from ag_comm_sim.arrays import Array, sum_over
+from ag_comm_sim.episodes.duty_figures import DutyTally
 from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.episodes.objectives import make_objective
-from ag_comm_sim.episodes.state import Positions, Slot
+from ag_comm_sim.episodes.own_figures import checked, make_figure
+from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.flight.energy import Consumption
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError
 
 
 def mean_rates(bits: np.ndarray, present_slots: np.ndarray, slot_s: float) -> np.ndarray:
     """Users' rates in bit/s while present, from their sums over slots. Zero for one who never was."""
     rates: np.ndarray = bits / np.maximum(present_slots, 1) / slot_s
     return rates
+
+
+def _drones(slot: Slot) -> tuple[Array, Array | None]:
+    """Where the drones are and which of them fly, including those on their way to or from a post."""
+    if slot.airframes:
+        return slot.airframes.xyz, slot.airframes.airborne
+    return slot.positions.uav_xyz, slot.positions.uav_active
 
 
 class Tally:
@@ -39,7 +49,9 @@ class Tally:
         self._cancelled = np.zeros(episodes)
         self._serving_slots = np.zeros(episodes)  # those in which anyone got anything
         self._slots_with_a_uav = np.zeros(episodes)
-        self._own_figures: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(episodes))
+        self._slot_figures: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(episodes))
+        self._duty = DutyTally(scenario, episodes) if scenario.base else None
+        self._own_figures = {name: make_figure(scenario, name) for name in scenario.figures}
 
     def add(self, slot: Slot) -> None:
         service, positions, slot_s = slot.service, slot.positions, self._scenario.time.slot_s
@@ -60,19 +72,26 @@ class Tally:
         self._handovers += ((access != self._access) & served_in_both).sum(axis=0)
         self._access = access
 
-        used = self._consumption or Consumption.at_rest(positions.uav_xyz)
-        self._consumption = used.after_slot(positions.uav_xyz, positions.uav_active, slot_s)
+        xyz, airborne = _drones(slot)
+        used = self._consumption or Consumption.at_rest(xyz)
+        self._consumption = used.after_slot(xyz, airborne, slot_s)
+        if self._duty:
+            self._duty.add(slot)
         for name, value in self._rules.slot_figures(slot).items():
-            self._own_figures[name] += value
+            self._slot_figures[name] += value
+        for figure in self._own_figures.values():
+            figure.add(slot)
         if required := self._scenario.users.required_rate_bps:
             self._outages += (service.bits < required * slot_s) * present
 
-    def skip(self, slots: int, resumed: Positions) -> None:
+    def skip(self, slots: int, resumed: Slot) -> None:
         """Pass over slots that a recording lacks. The way flown in them is not charged for."""
-        flying = 1 if resumed.uav_active is None else resumed.uav_active.any(axis=0)
-        self._slots_with_a_uav += slots * flying
+        active = resumed.positions.uav_active
+        self._slots_with_a_uav += slots * (1 if active is None else active.any(axis=0))
+        if self._duty:
+            self._duty.skip()
         if self._consumption:
-            self._consumption = replace(self._consumption, xyz=resumed.uav_xyz)
+            self._consumption = replace(self._consumption, xyz=_drones(resumed)[0])
 
     def figures(self) -> dict[str, np.ndarray]:
         """Each figure for each episode [E]. A user counts only while it is present."""
@@ -89,19 +108,23 @@ class Tally:
             "fair_mbit": self._fair_bits / 1e6,
             "jain": self._jain / np.maximum(self._serving_slots, 1),
             "min_user_mbit": bits.min(axis=0) / 1e6,
-            "handovers_per_user": self._handovers / scenario.users.count,
+            "handovers_per_user": self._handovers / counted.sum(),
             "violations": self._cancelled,
             "p5_rate_kbps": np.percentile(rates, 5, axis=0) / 1e3,
             "energy_kj": joules / 1e3,
             "bits_per_joule": total_bits / np.maximum(joules, 1e-9),
-            # No UAV comes back, so this is also when the last one left.
             "service_s": self._slots_with_a_uav * scenario.time.slot_s,
         }
-        figures |= {name: total / self.slots for name, total in self._own_figures.items()}
+        figures |= {name: total / self.slots for name, total in self._slot_figures.items()}
+        figures |= self._duty.figures() if self._duty else {}
         earned = self._earned if self._objective.accumulates else self._earned / self.slots
         figures["objective"] = figures.get(scenario.headline, earned)  # one figure, one rounding
         if scenario.users.required_rate_bps:
             user_slots = np.maximum(self._present_slots.sum(axis=0), 1)
             figures["outage"] = self._outages.sum(axis=0) / user_slots
             figures["served_share"] = 1 - figures["outage"]
+        for name, figure in self._own_figures.items():
+            if name in figures:
+                raise InputError(f"figures: '{name}' is built in; give yours another name")
+            figures[name] = checked(name, figure.value(), len(total_bits))
         return figures
