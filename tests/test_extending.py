@@ -103,10 +103,11 @@ def test_fine_tuning_starts_from_the_given_actors():
 
 
 def test_a_policy_far_from_its_training_says_so():
-    assert (
-        find_policy("pmaddpg").caveats(Scenario().changed("uavs.count=7", "users.count=150")) == []
-    )
-    far = sets("uavs.count=20", "users.count=2", "radio.band=shared", "time.duration_s=1")
+    unusual = ("uavs.count=20", "users.count=2", "radio.band=shared", "time.duration_s=1")
+    assert find_policy("pmaddpg").caveats(Scenario().changed(*unusual)) == []
+    near = Scenario().changed("uavs.count=7", "users.count=150")
+    assert find_policy("pmaddpg-structured").caveats(near) == []
+    far = (*sets(*unusual), "--policy=pmaddpg-structured")
     for command in (("eval", "--episodes=1"), ("run", "--rate=max", "--no-report")):
         assert (
             "uavs.count 1 to 8, not 20; radio.band split, not shared"

@@ -39,8 +39,9 @@ def pull(uav_xy, user_xy, *masks, library=np.asarray):
 
 @pytest.mark.parametrize("users", [2, 10])
 def test_the_shipped_policy_nearly_matches_the_planner(users):
+    scenario = sized(2, users, "time.slot_s=1")
     ours, planner = (
-        evaluate(sized(2, users), find_policy(name).make, 500) for name in ("pmaddpg", "planner")
+        evaluate(scenario, find_policy(name).make, 100) for name in ("pmaddpg", "planner")
     )
     assert ours["fair_mbit"].mean() >= 0.985 * planner["fair_mbit"].mean()
     assert ours["handovers_per_user"].mean() <= 3

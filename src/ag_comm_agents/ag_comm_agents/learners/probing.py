@@ -211,7 +211,7 @@ class ProbingLearner(Learner):
             changes.append(f"users.mobility.model={model}")
         slot_s = scenario.time.duration_s / min(settings.steps, scenario.time.slots)
         scenario = scenario.changed(*changes, f"time.slot_s={slot_s}")
-        return scenario, Model(scenario)
+        return scenario, Model(scenario, prefers_margin=False)
 
     def _collect(self, turn: int) -> dict[str, float]:
         settings, (scenario, _) = self.settings, self._task(turn)

@@ -14,7 +14,7 @@ from ag_comm_agents.actors.handset import JOINED, Handsets, handover_scores
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.pilot import Pilot
 from ag_comm_agents.baselines.access import Stakes, dictate, gains_from_moves, regrets
-from ag_comm_agents.probes.model import Situation
+from ag_comm_agents.probes.model import Model, Situation
 from ag_comm_agents.probes.search import KEPT, STOPPED
 from ag_comm_agents.probes.seeker import Options
 from ag_comm_sim.arrays import Array, one_hot, softmax
@@ -30,6 +30,7 @@ _APPRAISE_EVERY = 5  # steps
 _SHARE_OF_CHOICES_KEPT = 0.25
 _PAIRS_KEPT = 20_000
 _WORST_SHORTFALL = 0.5
+_AS_GOOD = 0.998
 
 Columns = dict[str, np.ndarray]  # one transition on the last axis of each
 
@@ -88,6 +89,7 @@ class Rollout:
             pilot.jitter = lambda shape: generator.normal(0, choice_noise, shape)
         self._search = self._pilots[0].search
         self._rows: dict[str, list[Columns]] = defaultdict(list)
+        self._model = Model(scenario, prefers_margin=False)
         self._best_access: np.ndarray | None = None
         pairs = scenario.users.count * scenario.uavs.count * episodes
         self._share_kept = _PAIRS_KEPT / (pairs * scenario.time.slots * ROUNDS)
@@ -199,11 +201,10 @@ class Rollout:
     # Users
 
     def _let_users_choose(self, step: int) -> None:
-        episodes, model, truth = self._episodes, self._search.model, self._truth
+        episodes, model, truth = self._episodes, self._model, self._truth
         power = np.asarray(episodes.state.power)
         link, stakes = model.links(truth, power), Stakes.of_situation(model, truth)
-        start = self._pilots[0].flown.access if self._best_access is None else self._best_access
-        self._best_access = dictate(link, start, stakes, rounds=6 if step else 30)
+        self._best_access = self._best_assignment(link, stakes)
         best_value = stakes.value(link, self._best_access) + 1e-20
         regret = regrets(link, self._best_access, stakes).clip(max=_WORST_SHORTFALL)
         best_load = _loads(self._best_access, stakes.present, power.shape[1])
@@ -244,6 +245,19 @@ class Rollout:
                 self._rows["handovers"].append(
                     {name: each.compress(kept, -1) for name, each in row.items()}
                 )
+
+    def _best_assignment(self, link: np.ndarray, stakes: Stakes) -> np.ndarray:
+        """Of two that are equally good, the one nearer to where users are: they cannot guess the other."""
+        service = self._episodes.state.service
+        if self._best_access is None or service is None:
+            return dictate(link, self._pilots[0].flown.access, stakes, rounds=30)
+        starts = np.concatenate([self._best_access, np.asarray(service.access).clip(min=0)], axis=1)
+        twice = np.tile(np.arange(link.shape[2]), 2)
+        link, stakes = link.take(twice, -1), stakes.of(twice)
+        found = dictate(link, starts, stakes, rounds=6)
+        kept_value, near_value = np.split(stakes.value(link, found), 2)
+        kept, near = np.split(found, 2, axis=1)
+        return np.where(near_value > _AS_GOOD * kept_value, near, kept)
 
     def _round_transitions(self) -> Columns:
         losses = np.stack([row["losses"] for row in self._rows["rounds"]], axis=1)  # [4, T, E]

@@ -28,6 +28,7 @@ class Objective(ABC):
     title = "Objective"
     decimals: ClassVar[int] = 3
     accumulates: ClassVar[bool] = False  # an episode's figure is its sum over time, not its mean
+    threshold_bps: float | None = None  # the rate at which a user's worth jumps, if there is one
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -179,7 +180,7 @@ class MaxMin(Objective):
 
 @OBJECTIVES.register("coverage")
 class Coverage(Objective):
-    """The share of users at their required rate. Searches climb a rounded step with a long foot."""
+    """The share of users at their required rate. Searches get a slope on both sides of the step."""
 
     title = "Served share"
 
@@ -187,12 +188,13 @@ class Coverage(Objective):
         super().__init__(scenario)
         if scenario.users.required_rate_bps is None:
             raise InputError("the objective 'coverage' needs users.required_rate_bps")
-        self._required_bps = scenario.users.required_rate_bps
+        self._required_bps = self.threshold_bps = scenario.users.required_rate_bps
 
     def terms(self, rate: A) -> list[A]:
         share = rate * (1 / self._required_bps)
         steep = (share.clip(0.01, 100.0) * (1 / 1.1)) ** _STEP_SHARPNESS
-        return [steep / (1 + steep) + 0.2 * share / (1 + share)]
+        served = namespace(rate).astype(share >= 1, rate.dtype)
+        return [0.6 * served + 0.4 * steep / (1 + steep) + 0.2 * share / (1 + share)]
 
     def combine(self, sums: Sequence[A], users: A | int) -> A:
         return sums[0] / users
