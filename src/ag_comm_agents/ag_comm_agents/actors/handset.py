@@ -13,7 +13,7 @@ from ag_comm_sim.episodes.state import Reception
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
-HANDSET_FEATURES = 31
+HANDSET_FEATURES = 22
 JOINED, HEARD, WEARINESS = 0, 1, 2  # the first of the features
 
 _JUST_MOVED_SLOTS = 4.0
@@ -37,11 +37,9 @@ class Handsets:
 
     def __init__(self, scenario: Scenario, slot_s: float) -> None:
         self._radio = RadioModel(scenario, prefers_margin=True)
-        self._true_band = RadioModel(scenario).band
         self._objective = make_objective(scenario)
         self._part_seconds = scenario.time.slot_s
         self._users = scenario.users.count
-        self._bandwidth_hz = scenario.radio.bandwidth_hz
         self._fading = math.exp(-slot_s / _WEARINESS_S)
         self._averaging = min(slot_s / _AVERAGING_S, 1.0)
         band = self._radio.band
@@ -49,7 +47,6 @@ class Handsets:
             4 * inequality_aversion(scenario) - 1,
             band.shares_in_time,
             band.interferes,
-            self._objective.threshold_bps is not None,
         )
         self._joined: np.ndarray | None = None
 
@@ -66,6 +63,7 @@ class Handsets:
         users = np.where(users > 0, users, np.float32(self._users))
         band = self._radio.band
         link = band.link(power, band.interference(power, power), uavs, users)
+        link = self._radio.within_backhaul(link, reception.backhaul_bps, uavs, users)
         log_link = np.log(link + np.float32(1e-12))
         self._remember(joined, log_link, load)
 
@@ -82,11 +80,7 @@ class Handsets:
         link_gain = over_held(log_link)
         gain = over_held(np.log(band.share(link, company) + np.float32(1e-12)))
         best_other = (gain - 1e3 * joined).max(axis=1, keepdims=True)
-        part_bps = np.asarray(self._radio.part_bits(uavs, users), np.float32) / self._part_seconds
-        for_all = self._gain_for_all(link, held, company, load, part_bps) * users
-        own_rate = (band.share(link, company) * held).sum(axis=1, keepdims=True) * part_bps
-        spare = self._log_spare_rate(power, company, part_bps, uavs, users)
-        own_spare = (spare * held).sum(axis=1, keepdims=True)
+        for_all = self._gain_for_all(link, held, company, load, uavs, users) * users
         return np.asarray(
             layers.stack_features(
                 joined,
@@ -108,14 +102,6 @@ class Handsets:
                 self._left,
                 self._unrest,
                 1 / uavs,
-                np.log(own_rate * users / self._bandwidth_hz + 0.05) / 2,
-                np.tanh(own_company * uavs / users - 1),
-                np.tanh(load - load.max(axis=0)),
-                np.tanh(spare),
-                np.tanh(20 * spare),
-                np.tanh(own_spare),
-                np.tanh(20 * own_spare),
-                np.tanh(own_spare * own_company / 2),
                 *(np.full_like(is_new, each) for each in self._setting),
             )
         )
@@ -139,32 +125,18 @@ class Handsets:
         )
         self._joined, self._load = joined, load
 
-    def _log_spare_rate(
-        self,
-        power: np.ndarray,
-        company: np.ndarray,
-        part_bps: np.ndarray,
-        uavs: np.ndarray,
-        users: np.ndarray,
-    ) -> np.ndarray:
-        """The log of each rate over the objective's threshold; zero if it has none."""
-        if (threshold_bps := self._objective.threshold_bps) is None:
-            return np.zeros_like(company)
-        band = self._true_band
-        link = band.link(power, band.interference(power, power), uavs, users)
-        spare: np.ndarray = np.log(band.share(link, company) * part_bps / threshold_bps + 1e-3)
-        return spare
-
     def _gain_for_all(
         self,
         link: np.ndarray,
         held: np.ndarray,
         company: np.ndarray,
         load: np.ndarray,
-        part_bps: np.ndarray,
+        uavs: np.ndarray,
+        users: np.ndarray,
     ) -> np.ndarray:
         """The objective's gain from each move, as a share, if all others have links like this user's best."""
         share, objective = self._radio.band.share, self._objective
+        part_bps = np.asarray(self._radio.part_bits(uavs, users), np.float32) / self._part_seconds
         typical, others = link.max(axis=1, keepdims=True), company - 1
         rates = (share(typical, others.clip(min=1)), share(typical, company), share(link, company))
         sums = []

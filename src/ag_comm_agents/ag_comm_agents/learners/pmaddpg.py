@@ -19,7 +19,7 @@ from ag_comm_sim.scenario import Scenario
 
 
 class PmaddpgSettings(ProbingSettings):
-    gamma: float = Field(0.98, ge=0, lt=1)  # for each round of users' choices
+    gamma: float = Field(0.99, ge=0, lt=1)  # for each round of users' choices
     soft_update: float = Field(0.05, gt=0, le=1)
     critic_rate: float = Field(5e-3, gt=0)
 

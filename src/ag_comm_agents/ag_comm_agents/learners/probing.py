@@ -51,6 +51,7 @@ _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each t
 _SCENARIOS_PER_UPDATE = 3
 _UAV_TURN = 3  # the UAVs' small networks need only one update in this many
 _SHARE_OF_TOWNS, _SHARE_WITH_SENSING = 0.2, 0.12
+_SMALL_STAKES, _USUAL_STAKES = 0.01, 0.05  # of a user's part of the objective
 _FIRST_TRAINING_SEED = 2**32  # of the family's scenarios; those below it stay unseen
 
 _COLUMNS: dict[str, dict[str, tuple[int, ...]]] = {
@@ -302,4 +303,7 @@ class ProbingLearner(Learner):
         )[:, None]
         # Between the plain gradient and the natural one: a move that is seldom made can still be learned.
         boost = (1 - chances.max(1, keepdim=True).values + 1e-4).rsqrt()
-        return -(boost * chances * advantage * log_chances).sum(1).mean()
+        pull = boost * chances * advantage
+        # Stakes differ a hundredfold between scenarios, and each should teach about as much.
+        scale = pull.square().sum(1).mean().sqrt() + _SMALL_STAKES
+        return -(_USUAL_STAKES * pull / scale * log_chances).sum(1).mean()

@@ -30,7 +30,6 @@ _APPRAISE_EVERY = 5  # steps
 _SHARE_OF_CHOICES_KEPT = 0.25
 _PAIRS_KEPT = 20_000
 _WORST_SHORTFALL = 0.5
-_AS_GOOD = 0.998
 
 Columns = dict[str, np.ndarray]  # one transition on the last axis of each
 
@@ -204,7 +203,8 @@ class Rollout:
         episodes, model, truth = self._episodes, self._model, self._truth
         power = np.asarray(episodes.state.power)
         link, stakes = model.links(truth, power), Stakes.of_situation(model, truth)
-        self._best_access = self._best_assignment(link, stakes)
+        start = self._pilots[0].flown.access if self._best_access is None else self._best_access
+        self._best_access = dictate(link, start, stakes, rounds=6 if step else 30)
         best_value = stakes.value(link, self._best_access) + 1e-20
         regret = regrets(link, self._best_access, stakes).clip(max=_WORST_SHORTFALL)
         best_load = _loads(self._best_access, stakes.present, power.shape[1])
@@ -245,19 +245,6 @@ class Rollout:
                 self._rows["handovers"].append(
                     {name: each.compress(kept, -1) for name, each in row.items()}
                 )
-
-    def _best_assignment(self, link: np.ndarray, stakes: Stakes) -> np.ndarray:
-        """Of two that are equally good, the one nearer to where users are: they cannot guess the other."""
-        service = self._episodes.state.service
-        if self._best_access is None or service is None:
-            return dictate(link, self._pilots[0].flown.access, stakes, rounds=30)
-        starts = np.concatenate([self._best_access, np.asarray(service.access).clip(min=0)], axis=1)
-        twice = np.tile(np.arange(link.shape[2]), 2)
-        link, stakes = link.take(twice, -1), stakes.of(twice)
-        found = dictate(link, starts, stakes, rounds=6)
-        kept_value, near_value = np.split(stakes.value(link, found), 2)
-        kept, near = np.split(found, 2, axis=1)
-        return np.where(near_value > _AS_GOOD * kept_value, near, kept)
 
     def _round_transitions(self) -> Columns:
         losses = np.stack([row["losses"] for row in self._rows["rounds"]], axis=1)  # [4, T, E]

@@ -28,7 +28,6 @@ class Objective(ABC):
     title = "Objective"
     decimals: ClassVar[int] = 3
     accumulates: ClassVar[bool] = False  # an episode's figure is its sum over time, not its mean
-    threshold_bps: float | None = None  # the rate at which a user's worth jumps, if there is one
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -188,7 +187,7 @@ class Coverage(Objective):
         super().__init__(scenario)
         if scenario.users.required_rate_bps is None:
             raise InputError("the objective 'coverage' needs users.required_rate_bps")
-        self._required_bps = self.threshold_bps = scenario.users.required_rate_bps
+        self._required_bps = scenario.users.required_rate_bps
 
     def terms(self, rate: A) -> list[A]:
         share = rate * (1 / self._required_bps)
