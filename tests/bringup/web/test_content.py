@@ -38,6 +38,7 @@ def up_to(flight, slots):
     trace = {
         name: each[:, :slots] if each.ndim > 2 else each for name, each in flight.trace.items()
     }
+    trace["events"] = trace["events"][[event.at_s < 10 * slots for event in flight.events]]
     return dataclasses.replace(flight, trace=trace, result=flight.result | {"slots": slots})
 
 
@@ -52,7 +53,7 @@ def test_the_story_names_who_was_under_their_rate_and_for_how_long(flight):
         "2 of 30 users fell under the required 250 kbit/s: user_3 for 1 min 10 s and user_7 for "
         "10 s. That is 0.7% of all users' time. It was worst at 1:50, with 2 at once."
     )
-    assert incidents == "6 users joined at 1:40. uav_1 dropped out of service at 3:20. "
+    assert incidents == "6 users joined at 1:40. uav_1 dropped out at 3:20. "
 
 
 @given(st.lists(st.integers(1, 40), max_size=4))

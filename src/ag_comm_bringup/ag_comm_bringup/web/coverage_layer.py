@@ -22,9 +22,8 @@ def coverage_at(flight: Flight, slot: int) -> Content:
     at_s = round(slot * scenario.time.slot_s, 6)
     xyz = np.vstack([trace["uav_xy"][0, slot].T, trace["uav_z"][0, slot]])
     on_air = trace["uav_present"][0, slot].copy()
-    if "backhaul_parent" in trace:
-        on_air &= trace["backhaul_parent"][0, slot] >= 0
     if scenario.backhaul:
+        on_air &= trace["backhaul_parent"][0, slot] >= 0
         on_air[list(scenario.backhaul.relays)] = False
     if not on_air.any():
         return {"at_s": at_s, "image": None}

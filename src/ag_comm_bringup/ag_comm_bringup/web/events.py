@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from ag_comm_bringup.results.flight import Flight
-from ag_comm_bringup.web.frames import _with_airframes
 from ag_comm_bringup.web.words import (
     Sentence,
     counted,
@@ -15,13 +14,15 @@ from ag_comm_bringup.web.words import (
     mention_drone,
     mention_user,
 )
+from ag_comm_sim.episodes.trace import events_of
 from ag_comm_sim.flight.airframes import FlightEvent, Phase
 from ag_comm_sim.scenario import Scenario
 
 _MOST_NAMED = 3
 _MOST_ARRIVALS = 200  # tracks can bring thousands, which would bury what befell the drones
 _DUTIES = ("took_off", "took_post", "relieved", "landed", "swapped")
-_FAULTS = ("fail", "left_post")
+_LOSSES = ("fail", "ran_flat", "dropped_out")
+_FAULTS = (*_LOSSES, "left_post")
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class EventLog:
 
     def catch_up(self, flight: Flight) -> list[Event]:
         """All events so far, in order."""
-        trace = _with_airframes(flight.trace)
-        noted: list[FlightEvent] = []
+        trace = flight.trace
+        noted = events_of({"events": trace["events"][self._noted :]})
         self._noted += len(noted)
         self._events += map(_worded, noted)
 
@@ -62,17 +63,13 @@ class EventLog:
     def _add_losses(
         self, trace: dict[str, np.ndarray], slots: np.ndarray, noted: list[FlightEvent]
     ) -> None:
-        """Drones that dropped out with no event of the trace's to say so."""
+        """Drones that dropped out with no event to say so, as in a fleet without a base or batteries."""
         failed = trace["airframe_phase"][0, slots] == Phase.FAILED
-        told = {event.uav for event in noted if event.kind == "fail"}
+        told = {event.uav for event in noted if event.kind in _LOSSES}
         for row, drone in zip(*np.nonzero(failed[1:] & ~failed[:-1]), strict=True):
             if drone not in told:
-                slot = slots[row + 1]
-                flat = trace["airframe_battery"][0, slot, drone] <= 0
-                what = " ran out of battery" if flat else " dropped out of service"
-                self._events.append(
-                    Event(self._seconds(slot), "fault", [mention_drone(drone), what])
-                )
+                lost = FlightEvent(self._seconds(slots[row + 1]), "dropped_out", int(drone))
+                self._events.append(_worded(lost))
 
     def _add_arrivals(
         self, present: np.ndarray, slots: np.ndarray, noted: list[FlightEvent]

@@ -33,11 +33,7 @@ def frame_slots(slots: int, stride: int) -> np.ndarray:
 def frames_of(flight: Flight, slots: np.ndarray) -> Content:
     """Each array is indexed by frame first."""
     scenario = flight.scenario
-    trace = {
-        name: array[0, slots]
-        for name, array in _with_airframes(flight.trace).items()
-        if array.ndim > 2
-    }
+    trace = slots_of(flight, slots)
     holders = post_holders(trace)
     xyz = trace["airframe_xyz"]
     ground_z = scenario.allowed_airspace.ground_z(xyz.transpose(2, 0, 1)[:2])
@@ -55,6 +51,11 @@ def frames_of(flight: Flight, slots: np.ndarray) -> Content:
     if scenario.backhaul:
         arrays["drone_next_hop"] = _next_hops(scenario, trace, holders)
     return packed_frames(slots * scenario.time.slot_s, arrays | over_time(flight, slots))
+
+
+def slots_of(flight: Flight, slots: np.ndarray | slice) -> dict[str, np.ndarray]:
+    """Some slots [T, ...] of each of the trace's arrays."""
+    return {name: array[0, slots] for name, array in flight.trace.items() if array.ndim > 2}
 
 
 def packed_frames(seconds: np.ndarray, arrays: Mapping[str, np.ndarray]) -> Content:
@@ -87,24 +88,9 @@ def _next_hops(
     """For N drones [T, N]: the drone that feeds each, N + g for gateway g, or -1."""
     posts, drones = scenario.uavs.count, scenario.airframes
     hops = np.full((len(holders), drones), -1)
-    if "backhaul_parent" not in trace:
-        return hops
     parent = trace["backhaul_parent"].astype(int)
     feeder = np.take_along_axis(holders, parent.clip(max=posts), axis=1)
     feeder = np.where(parent >= posts, parent - posts + drones, feeder)
     slot, post = np.nonzero(holders >= 0)
     hops[slot, holders[slot, post]] = feeder[slot, post]
     return hops
-
-
-def _with_airframes(trace: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    if "airframe_xyz" in trace:
-        return trace
-    present = trace["uav_present"]
-    return trace | {
-        "airframe_xyz": np.concatenate([trace["uav_xy"], trace["uav_z"][..., None]], axis=-1),
-        "airframe_phase": np.where(present, Phase.SERVING, Phase.FAILED),
-        "airframe_post": np.where(present, np.arange(present.shape[-1]), -1),
-        "airframe_battery": np.ones(present.shape),
-        "airframe_held": np.zeros(present.shape, bool),
-    }

@@ -44,8 +44,12 @@ def write_report(
         f"{how}, seed {result['seed']}",
     )
     moments = np.unique(slots[np.linspace(0, len(slots) - 1, _COVERAGE_MOMENTS).astype(int)])
+    # Real drones report theirs, whatever the scenario says.
+    has_batteries = scenario.uavs.has_battery or bool(
+        flight.trace["airframe_battery"][0, flight.recorded].min() < 1
+    )
     content |= {
-        "scene": scene_of(scenario),
+        "scene": scene_of(scenario) | {"has_batteries": has_batteries},
         "frames": frames_of(flight, slots),
         "coverage": [coverage_at(flight, slot) for slot in moments.tolist()],
         "remarks": remarks(flight),

@@ -6,7 +6,7 @@ from ag_comm_bringup.exports.tables import Row
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.series import is_under
 from ag_comm_bringup.results.users import UserTally
-from ag_comm_bringup.web.frames import _with_airframes, post_holders
+from ag_comm_bringup.web.frames import post_holders, slots_of
 from ag_comm_sim.scenario import Scenario
 
 _SLOTS_AT_ONCE = 2_000  # bounds the memory of a long run
@@ -35,11 +35,7 @@ class Totals:
 
     def _add(self, flight: Flight, slots: slice) -> None:
         slot_s = self._scenario.time.slot_s
-        trace = {
-            name: each[0, slots]
-            for name, each in _with_airframes(flight.trace).items()
-            if each.ndim > 2
-        }
+        trace = slots_of(flight, slots)
         self._users.add(trace["bits"].T, trace["user_present"].T)
         self.present_s += trace["user_present"].sum(axis=0) * slot_s
 

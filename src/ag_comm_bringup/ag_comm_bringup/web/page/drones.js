@@ -38,7 +38,7 @@ export function showDrones(section, store) {
       rules: limits.filter(({ y }) => y),
     });
   }
-  if (scene.has_batteries || store.content.live?.has_autopilots) {
+  if (scene.has_batteries) {
     const valueOf = (frame, drone) => frame.drone_battery[drone];
     showQuantity(section, store, { title: "Battery", yText: format.percent, yRange: [0, 1], valueOf });
   }

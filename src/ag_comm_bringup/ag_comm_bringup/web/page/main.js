@@ -1,12 +1,16 @@
 // Starts each part that this page has a place for.
 
+import { showCommands } from "page/commands.js";
 import { showComparison } from "page/comparison.js";
+import { showCrowd } from "page/crowd.js";
 import { showDistribution } from "page/distribution.js";
 import { showDrones } from "page/drones.js";
 import { showEvents } from "page/events.js";
+import { showFleet } from "page/fleet.js";
 import { showLearning } from "page/learning.js";
 import { showMap } from "page/map.js";
 import { showPlan } from "page/plan.js";
+import { showRunState } from "page/run_state.js";
 import { showSelection } from "page/selection.js";
 import { showShortfalls } from "page/shortfalls.js";
 import { Store } from "page/store.js";
@@ -29,6 +33,10 @@ const PARTS = {
   distribution: showDistribution,
   users: showUsers,
   drones: showDrones,
+  commands: showCommands,
+  crowd: showCrowd,
+  fleet: showFleet,
+  state: showRunState,
 };
 
 const store = new Store(JSON.parse(document.getElementById("content").textContent));

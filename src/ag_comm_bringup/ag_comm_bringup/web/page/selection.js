@@ -54,15 +54,16 @@ function userFacts({ scene, frame, content }, user) {
   ];
 }
 
-function droneFacts({ scene, frame, content }, drone) {
-  const hasBattery = (scene.has_batteries || content.live?.has_autopilots) && frame.drone_battery;
+function droneFacts({ scene, frame, content, status, isFollowing }, drone) {
+  const measured = isFollowing ? status?.drones?.[drone]?.battery : null;
+  const battery = measured ?? (scene.has_batteries ? frame.drone_battery?.[drone] : null);
   const hop = frame.drone_next_hop?.[drone];
   const isDrone = hop < scene.drone_colours.length;
   return [
     content.plan ? ["Role", content.drones[drone].role] : ["Phase", phaseOf(scene, frame, drone)],
     ["Height", `${format.whole(frame.drone_height[drone])} m`],
     ["Users", String(loadsOf(frame)[drone])],
-    !content.plan && ["Battery", hasBattery ? format.percent(frame.drone_battery[drone]) : "not modelled"],
+    !content.plan && ["Battery", battery === null ? "not known" : format.percent(battery)],
     hop !== undefined && (isDrone ? ["Backhaul from", droneName(hop), hop] : ["Backhaul from", "a gateway"]),
     ["Place", format.place(placeOf(frame, { kind: "drone", index: drone }))],
   ];

@@ -26,6 +26,8 @@ export class Store {
     // Only the live console uses these.
     this.isFollowing = Boolean(content.live);
     this.status = null;
+    this.heardAt = 0; // when that came, by performance.now()
+    this.hasEnded = false;
     this.dronesNow = null; // where real drones are, before the first slot and after the last
     this.takePlace = null; // is given the next place that is clicked on the map
   }
