@@ -50,7 +50,7 @@ class SimulatorNode(GraphNode):
     def configure(self) -> None:
         scenario, gui, film = self.scenario, self.parameters.gui, bool(self.parameters.film)
         require_flyable(scenario)
-        self._uavs = scenario.uavs.count
+        self._uavs = scenario.airframes
         self._timing = Timing.of(scenario)
         self._poses = [self.advertise(topics.SIMULATED_POSE, uav) for uav in range(self._uavs)]
         self._commands: dict[int, tuple[int, Any]] = {}
@@ -144,8 +144,9 @@ class SimulatorNode(GraphNode):
             self.alarm = 0.0
 
     def _on_positions(self, positions: Positions) -> None:
-        lead = positions.uavs[0]
-        x, y, z, pitch = chase_pose(self.scenario, (lead.x, lead.y, lead.z))
+        if not self._server.poses.get(0):
+            return
+        x, y, z, pitch = chase_pose(self.scenario, self._server.poses[0][1:4])
         facing_north = dict(zip("wxyz", euler2quat(0, pitch, math.pi / 2).tolist(), strict=True))
         places = [
             {"name": "chase", "position": {"x": x, "y": y, "z": z}, "orientation": facing_north}

@@ -5,14 +5,23 @@ from ag_comm_msgs.msg import Tick, VehicleState
 from geometry_msgs.msg import PoseStamped
 from pydantic import Field
 
+from ag_comm_sim.flight.airframes import Phase
+from ag_comm_sim.flight.pads import pad_points, top_z
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
 from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.settings import parse_yaml, validate
+from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.base import LockstepVehicle
+from ag_comm_sim.vehicles.gazebo.legs import GazeboLegs
 from ag_comm_sim.vehicles.gazebo.world_file import Timing
 from ag_comm_sim.vehicles.guard import Guard
+from ag_comm_sim.vehicles.order_desk import OrderDesk
+from ag_comm_sim.vehicles.sortie import Sortie
+from ag_comm_sim.vehicles.steps import FlightError
+
+_CAUTION, _SETTLING_S = 1.15, 10.0  # on the way home: for corners, and to stop and touch down
 
 
 class GazeboVehicleParameters(NodeParameters):
@@ -28,12 +37,27 @@ class GazeboVehicle(LockstepVehicle):
         self._timing = Timing.of(self.scenario)
         limits = validate(SafetyLimits, parse_yaml(self.parameters.safety, "safety"), "safety")
         stage = SafetyStage(self.scenario, limits, self.scenario.uavs.altitude_m)
-        stage.start_at(self.start_xyz())
         self._guard = Guard(self, stage, topics.FRESH, self._command_when_ready)
+        self._desk = OrderDesk(self)
+        starts = self.fleet_starts()
+        self._legs = GazeboLegs(
+            self.scenario, self._guard, self._desk, self.index, self._pads(starts), starts
+        )
+        self._begin_sortie()
         self._velocity = self.advertise(topics.SIMULATED_VELOCITY)
         self.listen(topics.SIMULATED_POSE, self._on_pose)
         self._body: Body | None = None
         self._stamp = self._commanded = self._periods_left = 0
+
+    def _pads(self, starts: np.ndarray) -> np.ndarray:
+        """[3, N]. Without a base, a drone that is called home lands beneath its start."""
+        if self.scenario.base:
+            return pad_points(self.scenario)
+        return np.vstack([starts[:2], top_z(self.scenario.allowed_airspace, starts[:2])])
+
+    def _begin_sortie(self) -> None:
+        self._sortie = Sortie(self._legs)
+        self._steps = self._sortie.fly()
 
     def start(self, tick: Tick) -> None:
         # The simulator waits for one command from each drone, to know that its topic is connected.
@@ -59,10 +83,33 @@ class GazeboVehicle(LockstepVehicle):
             and self._peers_are_current()
         ):
             self._commanded = self._stamp
-            velocity = self._guard.stage.serve(
-                self._wanted, 0.0, self._body, self._guard.peers(), self._timing.period_s
-            )
+            self._legs.see(self._body, self._wanted, self._timing.period_s)
+            self._follow_order()
+            velocity = self._legs.steer(self._body)
             messages.publish_twist(self._velocity, messages.header(self._stamp), velocity)
+            self._desk.report(
+                self._stamp,
+                self._sortie.finished,
+                {"swaps": self._desk.order.swaps, "ready": True, "stand_in": True},
+                self._readings,
+            )
+
+    def _follow_order(self) -> None:
+        legs = self._legs
+        if legs.has_landed and legs.order.phase is Phase.TAKING_OFF and not legs.order.hold:
+            legs.has_landed = False
+            self._begin_sortie()
+        if not legs.has_landed:
+            try:
+                next(self._steps, None)
+            except FlightError as error:
+                raise RunError(f"uav_{self.index}: {error}") from None
+
+    def _readings(self) -> dict[str, object]:
+        flying = not self._legs.has_landed
+        if flying and self.scenario.base:
+            return {"armed": True, "way_home": _CAUTION * self._legs.way_home_s + _SETTLING_S}
+        return {"armed": flying}
 
     def _on_pose(self, pose: PoseStamped) -> None:
         xyz, stamp = np.array(messages.read_xyz(pose.pose.position)), messages.stamp_of(pose)
@@ -76,7 +123,8 @@ class GazeboVehicle(LockstepVehicle):
             stamp,
             self._body,
             VehicleState.SERVING,
-            "stopped" if self._guard.stage.stopped else "serve",
+            "stopped" if self._guard.stage.stopped else self._legs.phase,
+            flying=not self._legs.has_landed,
         )
         if moved:
             self._periods_left -= 1

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import ag_comm_sim
 from ag_comm_sim.episodes.state import Positions
+from ag_comm_sim.flight.pads import pad_points
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.colours import uav_rgb
@@ -20,6 +21,7 @@ TEMPLATES = Path(ag_comm_sim.__file__).with_name("worlds")
 TOP_SPEED_MPS = 20.0
 _LONGEST_PERIOD_S = 0.1
 _LONGEST_STEP_S = 0.01
+_DROP_M = 0.15  # onto its pad, as it starts
 _FRAMES = 80  # in a film
 
 
@@ -66,6 +68,8 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
     size, uav_xyz = scenario.area.size_m, start.uav_xyz[..., 0].T.tolist()
+    pads = pad_points(scenario).T.tolist() if scenario.base else []
+    uav_xyz = [[x, y, z + _DROP_M] for x, y, z in pads] or uav_xyz
     colours = [" ".join(map(str, glow(uav))) for uav in range(len(uav_xyz))]
     strongest = RadioModel(scenario).mean_power(start.links())[..., 0].argmax(axis=1).tolist()
     user_xy = np.asarray(start.user_xy[..., 0])
@@ -73,6 +77,7 @@ def render_files(scenario: Scenario, start: Positions, gui: bool, film: bool) ->
     meshes = scenery_files(scenario, seen=gui or film)
     values = {
         "on_site": bool(scenario.site),
+        "pads": pads,
         "meshes": list(meshes),
         "size": size,
         "timing": Timing.of(scenario),

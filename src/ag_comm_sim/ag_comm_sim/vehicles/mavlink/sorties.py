@@ -65,6 +65,10 @@ class Sorties:
         return Duty.READY <= self.mission.duty <= Duty.SERVING
 
     @property
+    def is_between_flights(self) -> bool:
+        return self._is_under_way and not (self.ready or self.flying)
+
+    @property
     def finished(self) -> Phase | None:
         """The phase that is ordered, if there is no more to it."""
         ordered, sortie = self.orders.order.phase, self.mission.sortie

@@ -11,6 +11,7 @@ from ag_comm_msgs import msg
 from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
 
+from ag_comm_sim.flight.energy import HOVER_W, battery_j
 from ag_comm_sim.flight.faults import FAILSAFE, save_fault
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
@@ -24,9 +25,12 @@ from ag_comm_sim.vehicles.mavlink.autopilots.review import Change
 from ag_comm_sim.vehicles.mavlink.formation import Home
 from ag_comm_sim.vehicles.mavlink.homes import ground_around, stand_in_home
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.mission import STEP_S, Mission
+from ag_comm_sim.vehicles.mavlink.mission import STEP_S
+from ag_comm_sim.vehicles.mavlink.readings import readings
+from ag_comm_sim.vehicles.mavlink.sorties import Sorties
 from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
 from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty, Peer
+from ag_comm_sim.vehicles.order_desk import OrderDesk
 
 _LONGEST_REHEARSED_STEP_S = 0.15
 _LONGEST_EXTRAPOLATION_S = 1.5
@@ -64,15 +68,18 @@ class MavlinkVehicle(VehicleNode):
         self._same_scenarios = {each.model_dump_json() for each in (self.scenario, placed)}
         self._stand_in: StandIn | None = None
         self._link = self._open_link(self._drone())
-        self._mission = Mission(
+        self._sorties = Sorties(
             self._link,
             self.scenario,
             self._fleet,
             self.fleet_starts()[:2],
             self.get_logger().info,
             self._propose,
+            self._swap_stand_ins_pack,
         )
-        self._guard = Guard(self, self._mission.stage, topics.NEWEST)
+        self._desk = OrderDesk(self, self._on_order)
+        self._xyz: np.ndarray | None = None  # as last reported
+        self._guard = Guard(self, self._sorties.stage, topics.NEWEST)
         self._home = self.advertise(topics.UAV_HOME, qos=topics.LATCHED)
         self._home_published = self._refusal_shown = False
         for uav in self._guard.others:
@@ -94,6 +101,8 @@ class MavlinkVehicle(VehicleNode):
         home = (*origin.to_earth(*xyz[:2]), origin.altitude_m + float(xyz[2]))
         self._stand_in = StandIn(self.parameters.stand_in, home, system_id)
         self._stand_in.airframe.ground = ground_around(self.scenario, xyz)
+        if self.scenario.uavs.has_battery:
+            self._stand_in.logic.set_endurance(battery_j(self.scenario.uavs) / HOVER_W)
         return Drone(uav=self.index, system_id=system_id, connection=self._stand_in.connection)
 
     def _open_link(self, drone: Drone) -> Link:
@@ -112,29 +121,40 @@ class MavlinkVehicle(VehicleNode):
         file.write_text(text)
         return file
 
+    def _swap_stand_ins_pack(self) -> None:
+        if self._stand_in:
+            self._stand_in.swap_pack()
+
     def on_tick(self, tick: msg.Tick) -> None:
-        if body := self._link.body:
+        # An autopilot that restarts between two flights reports no position, or a wild one.
+        if (body := self._link.body) and not self._sorties.is_between_flights:
             behind_s = min(body.age_s - self._link.delay_s / 2, _LONGEST_EXTRAPOLATION_S)
-            self.report(tick, body.xyz + body.velocity * behind_s)
+            self._xyz = body.xyz + body.velocity * behind_s
+        if self._xyz is not None:
+            self.report(tick, self._xyz)
+
+    def _on_order(self) -> None:
+        self._sorties.orders.order = self._desk.order
+        self.alarm = 0.0
 
     def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
-        if self._mission.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
-            self._mission.orders.velocity = velocity
+        if self._sorties.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
+            self._sorties.orders.velocity = velocity
             self._setpoint_at, self._setpoint_stamp = self._now, stamp
 
     def _on_home(self, uav: int, home: msg.Home) -> None:
         xyz = messages.read_xyz(home.position)
         figures = (home.position_error, home.height_error, home.return_speed)
         if xyz and all(0 <= each < math.inf for each in figures):
-            self._mission.orders.homes[uav] = Home(np.array(xyz), *figures)
+            self._sorties.orders.homes[uav] = Home(np.array(xyz), *figures)
         else:
             self.rejected += 1
 
     def _on_status(self, status: msg.RunStatus) -> None:
-        orders = self._mission.orders
+        orders = self._sorties.orders
         if status.scenario not in self._same_scenarios:
             raise InputError("the ground plays another scenario; give both the same one")
-        self._cleared = status.cleared and self.parameters.arm
+        self._cleared |= status.cleared and self.parameters.arm
         if status.cleared and not self.parameters.arm:
             raise InputError("the ground wants to fly, but this node was started without arm")
         self._playing = status.state == msg.RunStatus.PLAYING
@@ -147,16 +167,16 @@ class MavlinkVehicle(VehicleNode):
             self._ground_at = time.monotonic()
 
     def interrupt(self, reason: str) -> None:
-        orders = self._mission.orders
+        orders = self._sorties.orders
         if reason or orders.interrupted:
             orders.abort = True
             self._give_up_at = min(self._give_up_at, time.monotonic() + _GIVE_UP_S)
-        elif self._mission.flying and self._mission.duty < Duty.DONE:
+        elif self._sorties.flying and self._sorties.duty < Duty.DONE:
             self.get_logger().info("coming home; Ctrl-C again leaves that to the autopilot")
         orders.interrupted = orders.go_home = True
 
     def on_alarm(self) -> None:
-        wall, rate, mission = time.monotonic(), self.parameters.rate, self._mission
+        wall, rate, sorties = time.monotonic(), self.parameters.rate, self._sorties
         self.alarm = wall + STEP_S / rate
         self.done = wall > self._give_up_at
         elapsed, self._stepped_at = (wall - self._stepped_at) * rate, wall
@@ -165,19 +185,19 @@ class MavlinkVehicle(VehicleNode):
         if self._stand_in:
             self._stand_in.advance(self._now)
         self._update_orders(wall)
-        mission.step(self._now)
+        sorties.step(self._now)
         self._publish()
-        orders = mission.orders
-        if mission.duty == Duty.DONE and (
+        orders = sorties.orders
+        if sorties.duty == Duty.DONE and (
             orders.abort or (orders.go_home and not self._needed_by_peers())
         ):
             self.done = True
-        if mission.duty == Duty.DONE and mission.fault and not self.parameters.supervised:
+        if sorties.duty == Duty.DONE and sorties.fault and not self.parameters.supervised:
             self._own_up()
 
     def _own_up(self) -> None:
         """On a drone's own computer, nobody else shows its refusal or fails over its fault."""
-        fault, name = self._mission.fault, f"uav_{self.index}"
+        fault, name = self._sorties.fault, f"uav_{self.index}"
         if not (self._link.has_flown or self._refusal_shown):
             self._refusal_shown = True
             self.get_logger().error(fault)
@@ -187,7 +207,7 @@ class MavlinkVehicle(VehicleNode):
             self.fault = f"{name}: {fault}"
 
     def _update_orders(self, wall: float) -> None:
-        orders, guard = self._mission.orders, self._guard
+        orders, guard = self._sorties.orders, self._guard
         # A world that was started with us may have failed before we could hear it.
         never_came = self._ground_at == math.inf and wall > self._started_at + _WORLD_START_S
         silent = wall > self._ground_at + LOST_AFTER_S or (
@@ -209,8 +229,8 @@ class MavlinkVehicle(VehicleNode):
         orders.cleared = self._cleared and hears_all
 
     def _publish(self) -> None:
-        mission, stamp = self._mission, round(self._now * 1e9)
-        if (home := mission.preflight.home) and not self._home_published:
+        sorties, stamp = self._sorties, round(self._now * 1e9)
+        if (home := sorties.mission.preflight.home) and not self._home_published:
             self._home_published = True
             message = msg.Home(
                 header=messages.header(stamp),
@@ -221,19 +241,27 @@ class MavlinkVehicle(VehicleNode):
             messages.write_xyz(message.position, home.xyz)
             self._home.publish(message)
         self._guard.publish(
-            stamp, self._link.body, mission.duty, mission.phase, mission.fault, mission.flying
+            stamp, self._link.body, sorties.duty, sorties.phase, sorties.fault, sorties.flying
         )
+        sortie = sorties.mission.sortie
+        news: dict[str, object] = {
+            "swaps": sorties.swaps,
+            "ready": sorties.ready,
+            "stand_in": bool(self._stand_in),
+            "low_battery": bool(sortie and sortie.tired and sorties.flying),
+        }
+        self._desk.report(stamp, sorties.finished, news, partial(readings, sorties.mission))
 
     def _needed_by_peers(self) -> bool:
         """Those still under our command steer by this drone's state."""
         return any(
             peer.duty < Duty.DONE and peer.silent_s < LOST_AFTER_S
-            for peer in self._mission.orders.peers.values()
+            for peer in self._sorties.orders.peers.values()
         )
 
     def close(self) -> None:
         self._link.close()
         if self._stand_in:
             self._stand_in.close()
-        if self._mission.fault:
-            save_fault(self._folder, self.index, self._mission.fault)
+        if self._sorties.fault:
+            save_fault(self._folder, self.index, self._sorties.fault)
