@@ -22,7 +22,7 @@ from ag_comm_bringup.bags.storage import Storage
 from ag_comm_bringup.results import charts
 from ag_comm_bringup.results.flight import Flight, simulate
 from ag_comm_bringup.results.summary import columns_of, remarks
-from ag_comm_bringup.sweep.study import load_study
+from ag_comm_bringup.sweep.grid import load_study
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import load_scenario

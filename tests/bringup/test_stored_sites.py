@@ -13,7 +13,7 @@ from std_msgs.msg import UInt8MultiArray
 
 import ag_comm as api
 from ag_comm_bringup.results.flight import Flight, simulate
-from ag_comm_bringup.sweep.study import load_study
+from ag_comm_bringup.sweep.grid import load_study
 from ag_comm_bringup.sweep.work import execute
 from ag_comm_sim.scenario.stored_site import SITE_NAME, site_of
 from ag_comm_sim.site import library

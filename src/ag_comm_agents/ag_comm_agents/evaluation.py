@@ -12,7 +12,7 @@ from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
 from ag_comm_agents.storage.own_code import UNIMPORTABLE, modules_of_scenario
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.figures import Tally
+from ag_comm_sim.episodes.figures import Tally, mean_rates
 from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.trace import SlotLog
 from ag_comm_sim.noise import NamedNoise
@@ -22,6 +22,8 @@ from ag_comm_sim.support.plugins import import_own
 from ag_comm_sim.support.workers import on_cores
 
 MAX_EPISODES = 1_000_000
+_MOST_RATES = 1_000_000
+_RATES = "user rates"  # among a batch's figures, until they are taken out
 _PAIRS_PER_BATCH = 5_000  # keeps a layer's activations within a core's cache
 _FULL_BATCH = 16  # episodes; fewer make NumPy's inner loops short, which is worse than cache misses
 _MAX_PAIRS_PER_BATCH = 64_000  # bounds memory
@@ -53,6 +55,31 @@ def summarise(figures: dict[str, np.ndarray]) -> dict[str, float | None]:
 def episode_rows(figures: Mapping[str, Iterable[float]]) -> Iterator[dict[str, float]]:
     for episode, values in enumerate(zip(*figures.values(), strict=True)):
         yield {"episode": episode, **dict(zip(figures, values, strict=True))}
+
+
+def room_for_rates(scenario: Scenario, episodes: int) -> np.ndarray:
+    """[K, E] for each user's mean rate in each episode, or in as many as make a million rates."""
+    users = scenario.users.count
+    return np.empty((users, min(max(episodes, 0), _MOST_RATES // users)))
+
+
+class _RateMeter:
+    """Each user's mean rate while present, in bit/s; NaN for one who never was."""
+
+    def __init__(self, scenario: Scenario, episodes: int) -> None:
+        self._slot_s = scenario.time.slot_s
+        self._bits = np.zeros((scenario.users.count, episodes))
+        self._present_slots = np.zeros_like(self._bits)
+
+    def add(self, slot: Slot) -> None:
+        self._bits += slot.service.bits
+        self._present_slots += (
+            1 if slot.positions.user_active is None else slot.positions.user_active
+        )
+
+    def figures(self) -> dict[str, np.ndarray]:
+        rates = mean_rates(self._bits, self._present_slots, self._slot_s)
+        return {_RATES: np.where(self._present_slots > 0, rates, np.nan)}
 
 
 def play(episodes: Episodes, policy: Policy, slots: int | None = None) -> Iterator[Slot]:
@@ -88,12 +115,13 @@ def evaluate(
     game: bool = False,
     workers: int = 1,
     modules: Sequence[str] = (),
+    user_rates: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
     """Each figure for episodes 0 to `episodes` - 1 of `seed`.
 
     `show` hears of progress. `game` adds the figures of the access game. A long evaluation without
     a trace is spread over `workers` processes, which changes no figure. Those import the user's
-    own `modules`, and the scenario's.
+    own `modules`, and the scenario's. `user_rates`, from `room_for_rates`, is filled in.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes is {episodes}, but should be from 1 to {MAX_EPISODES:,}")
@@ -119,6 +147,10 @@ def evaluate(
         for count, (numbers, found) in enumerate(scored, start=1):
             if found is None:
                 raise RunError("a worker process died again and again; try --workers 1")
+            rates = found.pop(_RATES)
+            if user_rates is not None:
+                room = user_rates[:, numbers.start : numbers.stop]
+                room[:] = rates[:, : room.shape[1]]
             for name, values in found.items():
                 figures[name][numbers] = values
             show(count / len(batches))
@@ -149,7 +181,8 @@ def _score(
 ) -> dict[str, np.ndarray]:
     """The figures of the episodes `numbers`, played as one batch."""
     batch = Episodes(scenario, NamedNoise(seed, numbers, range(scenario.users.count)))
-    meters: list[Tally | GameMeter] = [Tally(scenario, len(numbers))]
+    meters: list[Tally | GameMeter | _RateMeter] = [Tally(scenario, len(numbers))]
+    meters.append(_RateMeter(scenario, len(numbers)))
     meters += [GameMeter(scenario)] if game else []
     for index, slot in enumerate(play(batch, make_policy(scenario))):
         for meter in meters:

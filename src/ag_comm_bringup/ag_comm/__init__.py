@@ -7,6 +7,7 @@ matplotlib are imported only by the functions that need them.
 from ag_comm.arguments import load_scenario
 from ag_comm.covering import Coverage, coverage
 from ag_comm.evaluating import Evaluation, Evaluations, evaluate
+from ag_comm.plotting import latex, plot
 from ag_comm.progress import Progress
 from ag_comm.reporting import report
 from ag_comm.running import FailedFlight, Run, replay, run
@@ -32,7 +33,9 @@ __all__ = [
     "Trained",
     "coverage",
     "evaluate",
+    "latex",
     "load_scenario",
+    "plot",
     "replay",
     "report",
     "run",

@@ -36,6 +36,7 @@ class Evaluation:
     seed: int
     figures: dict[str, np.ndarray]  # each figure in each episode [E]
     caveats: list[str]  # how the scenario differs from what the policy was trained on
+    user_rates_bps: np.ndarray  # each user's mean in each episode [K, E]; NaN if it was never there
 
     @property
     def result(self) -> dict[str, object]:
@@ -99,6 +100,7 @@ def evaluate(
         # A user's own class may keep state between batches, or need a GPU to itself.
         modules = modules_of_policy(source.file)
         cores = workers or (1 if is_class_name(name) or modules else usable_cores())
+        rates = evaluation.room_for_rates(chosen, episodes)
         with progress.task(name) as show:
             figures = evaluation.evaluate(
                 chosen,
@@ -110,8 +112,9 @@ def evaluate(
                 game,
                 cores,
                 modules,
+                rates,
             )
-        evaluations.append(Evaluation(chosen, name, seed, figures, source.caveats(chosen)))
+        evaluations.append(Evaluation(chosen, name, seed, figures, source.caveats(chosen), rates))
         if path and recorded:
             save_trace(path, recorded.contents)
             progress.say(f"Trace: {path}")

@@ -16,11 +16,12 @@ import pytest
 import ag_comm_sim
 from ag_comm_agents.catalogue import SHIPPED
 from ag_comm_bringup.sweep import statistics
-from ag_comm_bringup.sweep.figures import slices_figure, styles_of
+from ag_comm_bringup.sweep.figures import slices_figure
+from ag_comm_bringup.sweep.grid import SHIPPED as STUDIES
+from ag_comm_bringup.sweep.grid import load_study
+from ag_comm_bringup.sweep.panels import styles_of
 from ag_comm_bringup.sweep.pools import on_cores
 from ag_comm_bringup.sweep.slices import slices_along
-from ag_comm_bringup.sweep.study import SHIPPED as STUDIES
-from ag_comm_bringup.sweep.study import load_study
 from ag_comm_bringup.sweep.tables import Cell
 from ag_comm_bringup.sweep.work import execute
 from ag_comm_sim.support.errors import InputError
@@ -206,7 +207,7 @@ def test_an_upgrade_makes_every_run_stale():
     shutil.copytree(Path(ag_comm_sim.__path__[0]), "ag_comm_sim")
     Path("study.yaml").write_text("policies: [circle]")
     [here] = load_study("study.yaml")[1]
-    code = "from ag_comm_bringup.sweep.study import *; print(load_study('study.yaml')[1][0].key)"
+    code = "from ag_comm_bringup.sweep.grid import *; print(load_study('study.yaml')[1][0].key)"
 
     def key_with_the_copy():
         return subprocess.check_output([sys.executable, "-c", code], text=True).strip()

@@ -19,6 +19,7 @@ class Learner(ABC):
 
     settings_model: ClassVar[type[Settings]] = Settings  # the `algo.*` keys
     kind: ClassVar[str] = "downlink"
+    libraries: ClassVar[tuple[str, ...]] = ("torch",)  # a study trains again when these change
     architecture: Architecture
     actors_wait = (
         0  # updates; when actors start from a policy, new critics must learn before they advise

@@ -17,6 +17,7 @@ from torchrl.modules import IndependentNormal, ProbabilisticActor
 from torchrl.objectives.multiagent import IPPOLoss, MAPPOLoss
 from torchrl.objectives.value.functional import generalized_advantage_estimate
 
+from ag_comm_agents.actors.layers import Shapes
 from ag_comm_agents.actors.own_module import Signature
 from ag_comm_agents.actors.tables import (
     OWN_ROW,
@@ -57,8 +58,6 @@ class PpoSettings(OwnNetworkSettings):
     gae_lambda: float = Field(0.8, ge=0, le=1)
     entropy_bonus: Schedule = (1e-2, 1e-3)
     team_share: float = Field(0.0, ge=0, le=1)  # of a user's reward that is the UAVs'
-    # UAVs earn each step's gain over the last. That ranks flights alike, and spares the critic the level.
-    reward_gains: bool = True
     width: int = Field(32, ge=1, le=1024)
 
 
@@ -78,6 +77,16 @@ class _Moments:
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._sums.copy_(state["sums"].view(3))
+
+
+def _network(function: TableFunction, learner: Learner, more: Shapes | None = None) -> Network:
+    """A pooled network's hidden layers start at He's scale, as is usual in PPO."""
+    shapes = function.shapes | (more or {})
+    network = Network(shapes, learner.settings.rate, learner.generator, function.start)
+    for name, weight in network.frozen.items():
+        if name not in function.start and name.endswith(".w") and ".out." not in name:
+            weight *= math.sqrt(6)
+    return network
 
 
 def _per_agent(function: TableFunction, network: Network) -> Callable[[Tensor], Tensor]:
@@ -103,7 +112,7 @@ class _Group:
         self.rewards = _Moments(learner.generator.device)
         function, reads = learner.critic_of(name)
         settings = learner.settings
-        self.critic = Network(function.shapes, settings.rate, learner.generator, function.start)
+        self.critic = _network(function, learner)
         values, agents = _per_agent(function, self.critic), learner.env.group_sizes[name]
         self.value = TensorDictModule(
             lambda tables: values(tables).reshape(len(tables), agents, 1),
@@ -126,6 +135,7 @@ class _Group:
 class Mappo(Learner):
     settings_model = PpoSettings
     settings: PpoSettings
+    libraries = ("torch", "torchrl", "tensordict")
     loss_class: ClassVar[type] = MAPPOLoss
 
     def __init__(
@@ -168,8 +178,7 @@ class Mappo(Learner):
 
     def _uav_group(self, function: TableFunction) -> _Group:
         """A velocity is drawn around the network's output, with a learned spread."""
-        shapes = function.shapes | {_LOG_SPREAD: (self._signatures["uav"].outputs,)}
-        actor = Network(shapes, self.settings.rate, self.generator, function.start)
+        actor = _network(function, self, {_LOG_SPREAD: (self._signatures["uav"].outputs,)})
         mean_of = _per_agent(function, actor)
 
         def normal(tables: Tensor) -> tuple[Tensor, Tensor]:
@@ -180,7 +189,7 @@ class Mappo(Learner):
         return _Group("uav", actor, policy, self.settings.gamma, self)
 
     def _user_group(self, function: TableFunction) -> _Group:
-        actor = Network(function.shapes, self.settings.rate, self.generator, function.start)
+        actor = _network(function, self)
         scores_of = _per_agent(function, actor)
 
         def logits(tables: Tensor) -> Tensor:
@@ -202,13 +211,15 @@ class Mappo(Learner):
 
     def update(self, index: int, progress: float) -> dict[str, float]:
         settings, played = self.settings, self._play()
+        # A move pays from the next step on. Its gain ranks flights as the objective itself does, and
+        # spares the critic the objective's level, which differs far more between episodes.
         team = played["next", "uav", "reward"]
-        if settings.reward_gains:
-            team = team.diff(dim=1, prepend=team[:, :1])
-        team = self._uavs.rewards.standardised(team)
+        gains = self._uavs.rewards.standardised(team.diff(dim=1, append=team[:, -1:]))
         own = self._users.rewards.standardised(played["next", "user", "reward"])
-        self._add_advantages(played, self._uavs, team)
-        self._add_advantages(played, self._users, own.lerp(team[:, :, :1], settings.team_share))
+        self._add_advantages(played, self._uavs, gains)
+        self._add_advantages(
+            played, self._users, own.lerp(gains[:, :, :1].roll(1, 1), settings.team_share)
+        )
 
         earned = played["next", "objective"]
         per_episode = earned.sum(1) if make_objective(self.scenario).accumulates else earned.mean(1)

@@ -37,6 +37,7 @@ def sweep(
 
 def _print(found: "Sweep") -> None:
     from ag_comm_bringup.cli import console
+    from ag_comm_bringup.sweep.panels import column_of
     from ag_comm_bringup.sweep.statistics import overall
 
     if not found.cells:
@@ -44,7 +45,9 @@ def _print(found: "Sweep") -> None:
     rows = []
     for cell in found.cells:
         score = overall(cell.samples(cell.scenario.headline))
-        rows.append([cell.runs[0].point, cell.method, f"{score.mean:,.1f} ±{score.ci95:,.1f}"])
+        column = column_of(cell.scenario, cell.scenario.headline)
+        text = f"{column.text(score.mean)} ±{column.text(score.ci95 or 0)}"
+        rows.append([cell.point, cell.method, text])
     console.print_table(["Scenario", "Method", found.cells[0].scenario.headline], rows)
     for row in found.fewest_uavs:
         answer = f"{row['fewest_uavs']} UAVs" if row["fewest_uavs"] else "more UAVs than were tried"

@@ -1,130 +1,47 @@
-"""The figures that suit any study."""
+"""The overviews that suit any study."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ag_comm_bringup.results.charts import STYLE, save_png
-from ag_comm_bringup.results.summary import COLUMNS, columns_of
+from ag_comm_bringup.results.summary import columns_of
+from ag_comm_bringup.sweep.lettering import add_legend, height_in, wrapped
+from ag_comm_bringup.sweep.panels import (
+    Styles,
+    by_scenario,
+    column_of,
+    plot_against,
+    plot_curves,
+    plot_scores,
+    styles_of,
+)
 from ag_comm_bringup.sweep.slices import Slice, slices_along
-from ag_comm_bringup.sweep.statistics import overall
 from ag_comm_bringup.sweep.study import Study
 from ag_comm_bringup.sweep.tables import Cell
 
-Style = dict[str, Any]  # matplotlib's keywords
-Styles = Mapping[str, Style]
 T = TypeVar("T")
 
-TITLES = {"objective": "Objective"} | {column.key: column.title for column in COLUMNS}
-_SCENARIOS_ON_A_PAGE = 24
 SLICES_ON_A_PAGE = 8
-_GREYS = (("black", "--"), ("#666666", ":"), ("#666666", "-."), ("#aaaaaa", "--"), ("#aaaaaa", ":"))
-
-
-def styles_of(cells: Sequence[Cell]) -> Styles:
-    """Learners are coloured and solid; what was only evaluated is grey and broken."""
-    learners = dict.fromkeys(cell.method for cell in cells if cell.runs[0].job)
-    others = dict.fromkeys(cell.method for cell in cells if not cell.runs[0].job)
-    styles: dict[str, Style] = {}
-    for index, method in enumerate(learners):
-        styles[method] = {
-            "color": f"C{index % 10}",
-            "marker": "osD^vP*"[index % 7],
-            "markersize": 4,
-        }
-    for index, method in enumerate(others):
-        styles[method] = dict(
-            zip(("color", "linestyle"), _GREYS[index % len(_GREYS)], strict=True), linewidth=1.1
-        )
-    return styles
-
-
-def plot_against(axes: Axes, line: Slice, figure: str, styles: Styles) -> None:
-    """`figure` against the key that varies, with 95% intervals."""
-    places = line.numbers or {value: index for index, value in enumerate(line.cells)}
-    for method, style in styles.items():
-        points = [
-            (place, overall(cell.samples(figure)))
-            for value, place in places.items()
-            for cell in line.cells[value]
-            if cell.method == method and figure in cell.figures
-        ]
-        if points:
-            axes.errorbar(
-                [place for place, _ in points],
-                [found.mean for _, found in points],
-                [found.ci95 or 0.0 for _, found in points],
-                label=method,
-                capsize=2,
-                **style,
-            )
-    labels = [
-        f"{place:g}" if line.numbers else value.replace('"', "") for value, place in places.items()
-    ]
-    axes.set_xticks(list(places.values()), labels)
-    if sum(map(len, labels)) > 25:
-        axes.tick_params(axis="x", labelrotation=30)
-    axes.set(xlabel=line.key, title=TITLES[figure])
-
-
-def plot_curves(
-    axes: Axes,
-    cells: Sequence[Cell],
-    against: str,
-    score: Callable[[Mapping[str, float]], float],
-    styles: Styles,
-) -> None:
-    """Learning curves, averaged over seeds, with the other methods as levels on the same episodes."""
-    for cell in cells:
-        run = cell.runs[0]
-        if not run.job:
-            first = {
-                name: cell.samples(name)[:, : run.curve_episodes].mean() for name in cell.figures
-            }
-            axes.axhline(score(first), label=cell.method, **styles[cell.method])
-        elif curves := [record["curve"] for record in cell.records if record["curve"]]:
-            points = np.array(
-                [
-                    [(each[against], score(each)) for each in row]
-                    for row in zip(*curves, strict=False)
-                ]
-            )
-            x = points[..., 0].mean(axis=1)
-            y = points[..., 1]  # [points, seeds]
-            axes.plot(x, y.mean(axis=1), label=cell.method, **styles[cell.method])
-            axes.fill_between(
-                x,
-                y.min(axis=1),
-                y.max(axis=1),
-                color=styles[cell.method]["color"],
-                alpha=0.15,
-                linewidth=0,
-            )
-    axes.set_xlabel({"seconds": "training time (s)", "env_steps": "simulated slots"}[against])
+_SCENARIOS_ON_A_PAGE = 24
+_PAGE_IN = 10.0
+_SLICE_PANEL_IN = 2.3
 
 
 def finish(figure: Figure, path: Path) -> None:
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    if entries:
-        columns = 4 if max(map(len, entries)) < 25 else 2
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    add_legend(figure)
     save_png(figure, path)
 
 
 def _panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
     rows = -(-count // columns)
-    figure = Figure((10, rows * height + 1))
+    figure = Figure((_PAGE_IN, rows * height))
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
@@ -140,45 +57,42 @@ def pages(items: Sequence[T], size: int, path: Path) -> Iterator[tuple[Sequence[
 @mpl.rc_context(STYLE)
 def draw_general(folder: Path, study: Study, cells: Sequence[Cell]) -> None:
     styles = styles_of(cells)
-    by_scenario: dict[str, list[Cell]] = {}
-    for cell in cells:
-        by_scenario.setdefault(cell.runs[0].point, []).append(cell)
-    groups = list(by_scenario.values())
+    groups = cast(list[list[Cell]], list(by_scenario(cells).values()))
     for page, path in pages(groups, _SCENARIOS_ON_A_PAGE, folder / "scores.png"):
-        finish(_scores(page, styles), path)
+        finish(scores_overview(page, styles), path)
     if study.algorithms and study.curve_episodes:
         for page, path in pages(groups, _SCENARIOS_ON_A_PAGE, folder / "curves.png"):
-            finish(_curves(page, styles), path)
-    for key in dict.fromkeys(key for axes in study.scenarios for key in axes.vary):
+            finish(curves_overview(page, styles), path)
+    for key in study.varied_keys:
         name = re.sub(r"[^\w.-]", "_", f"by_{key}.png")
         for lines, path in pages(slices_along(cells, key), SLICES_ON_A_PAGE, folder / name):
             finish(slices_figure(lines, styles), path)
 
 
-def _scores(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
-    figure, panels = _panels(len(groups), min(len(groups), 2), 0.8 + 0.22 * len(styles))
-    for axes, group in zip(panels, groups, strict=True):
-        headline = group[0].scenario.headline
-        for row, cell in enumerate(group):
-            found = overall(cell.samples(headline))
-            colour = styles[cell.method]["color"]
-            axes.errorbar(found.mean, row, xerr=found.ci95, fmt="o", capsize=2, color=colour)
-        axes.set_yticks(range(len(group)), [cell.method for cell in group])
-        axes.set(
-            title=group[0].runs[0].point,
-            xlabel=f"{TITLES[headline]}, with 95% intervals",
-            ylim=(len(group) - 0.5, -0.5),
-        )
+def scores_overview(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
+    columns = min(len(groups), 2)
+    room_in = _PAGE_IN / columns
+    names = {method: wrapped(method, 0.4 * room_in) for method in styles}
+    titles = [wrapped(group[0].point, 0.5 * room_in, "large") for group in groups]
+    rows_in = max(map(len, groups)) * (height_in(names.values()) + 0.08)
+    figure, panels = _panels(len(groups), columns, 0.9 + height_in(titles, "large") + rows_in)
+    for axes, group, title in zip(panels, groups, titles, strict=True):
+        methods = [names[cell.method] for cell in group]
+        plot_scores(axes, group, group[0].scenario.headline, styles, methods)
+        label = f"{axes.get_xlabel()}, with 95% intervals"
+        axes.set(title=title, xlabel=wrapped(label, 0.5 * room_in))
     return figure
 
 
-def _curves(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
-    figure, panels = _panels(2 * len(groups), 2, 3 + 0.1 * len(styles) / len(groups))
-    for index, group in enumerate(groups):
-        headline = group[0].scenario.headline
+def curves_overview(groups: Sequence[list[Cell]], styles: Styles) -> Figure:
+    titles = [wrapped(group[0].point, 0.4 * _PAGE_IN, "large") for group in groups]
+    figure, panels = _panels(2 * len(groups), 2, 3 + height_in(titles, "large"))
+    for index, (group, title) in enumerate(zip(groups, titles, strict=True)):
+        scenario = group[0].scenario
+        label = wrapped(column_of(scenario, scenario.headline).title, 2.2)
         for axes, against in zip(panels[2 * index :], ("seconds", "env_steps"), strict=False):
-            plot_curves(axes, group, against, itemgetter(headline), styles)
-            axes.set(title=group[0].runs[0].point, ylabel=TITLES[headline])
+            plot_curves(axes, group, against, itemgetter(scenario.headline), styles)
+            axes.set(title=title, ylabel=label)
     return figure
 
 
@@ -192,12 +106,20 @@ def slices_figure(lines: Sequence[Slice], styles: Styles) -> Figure:
             for column in columns_of(cell.scenario, cell.records[0]["figures"])
         )
     )
-    figure = Figure((max(2.3 * len(names), 10), 2.7 * len(lines) + 0.6))
+    width = max(_SLICE_PANEL_IN * len(names), _PAGE_IN)
+    room_in = width / len(names) - 0.7
+    titles = [
+        wrapped(f"{line.label}: means with 95% intervals", 0.85 * width, "large") for line in lines
+    ]
+    has_words = any(line.numbers is None for line in lines)  # which may have to stand upright
+    figure = Figure((width, (2.6 + 0.8 * has_words + height_in(titles, "large")) * len(lines)))
     top_panels: dict[str, Axes] = {}
-    for row, line in zip(figure.subfigures(len(lines), squeeze=False)[:, 0], lines, strict=True):
-        row.suptitle(f"{line.label}: means with 95% intervals", x=0.005, ha="left", weight="bold")
+    rows = figure.subfigures(len(lines), squeeze=False)[:, 0]
+    for row, line, title in zip(rows, lines, titles, strict=True):
+        row.suptitle(title, x=0.005, ha="left", weight="bold")
         for index, name in enumerate(names):
             axes = row.add_subplot(1, len(names), index + 1, sharey=top_panels.get(name))
             top_panels.setdefault(name, axes)
-            plot_against(axes, line, name, styles)
+            plot_against(axes, line, name, styles, room_in)
+            axes.set_title(wrapped(column_of(line.first.scenario, name).title, room_in, "large"))
     return figure

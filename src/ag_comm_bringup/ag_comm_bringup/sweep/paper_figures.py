@@ -9,15 +9,8 @@ from matplotlib.figure import Figure
 from ag_comm_agents.game import anarchy_map
 from ag_comm_bringup.results.charts import STYLE, draw_map
 from ag_comm_bringup.results.flight import simulate
-from ag_comm_bringup.sweep.figures import (
-    SLICES_ON_A_PAGE,
-    Styles,
-    finish,
-    pages,
-    plot_against,
-    plot_curves,
-    styles_of,
-)
+from ag_comm_bringup.sweep.figures import SLICES_ON_A_PAGE, finish, pages
+from ag_comm_bringup.sweep.panels import Styles, plot_against, plot_curves, styles_of
 from ag_comm_bringup.sweep.slices import Slice, slices_along
 from ag_comm_bringup.sweep.store import Store
 from ag_comm_bringup.sweep.tables import Cell
@@ -39,9 +32,9 @@ def _summed_reward(figures: Mapping[str, float]) -> float:
 def _line_figure(number: int, lines: Sequence[Slice], styles: Styles) -> Figure:
     """One of figures 5 to 8, with a panel for each slice of the study."""
     _, name, title, label = _LINES[number]
-    figure = Figure((6.4, 0.7 + 3.5 * len(lines)))
+    figure = Figure((6.4, 0.2 + 3.5 * len(lines)))
     for axes, line in zip(figure.subplots(len(lines), squeeze=False)[:, 0], lines, strict=True):
-        plot_against(axes, line, name, styles)
+        plot_against(axes, line, name, styles, room_in=5.5)
         scenario = line.first.scenario
         fixed = (
             f"{scenario.uavs.count} UAVs" if label == "users" else f"{scenario.users.count} users"

@@ -1,7 +1,7 @@
 """One run of a study."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,16 +16,19 @@ class GridPoint:
 
     name: str
     values: dict[str, str]
+    title: str = ""  # stands for the name and for the keys that are not `varied`
+    varied: tuple[str, ...] = ()
 
     @property
     def assignments(self) -> list[str]:
         return [f"{key}={value}" for key, value in self.values.items()]
 
     def without(self, key: str) -> "GridPoint":
-        return GridPoint(self.name, {each: at for each, at in self.values.items() if each != key})
+        return replace(self, values={each: at for each, at in self.values.items() if each != key})
 
     def __str__(self) -> str:
-        return " ".join([self.name, *self.assignments])
+        shown = (each for each in self.values if each in self.varied or not self.title)
+        return " ".join([self.title or self.name, *(f"{key}={self.values[key]}" for key in shown)])
 
 
 @dataclass(frozen=True)

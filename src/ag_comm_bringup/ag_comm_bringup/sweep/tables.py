@@ -30,6 +30,19 @@ class Cell:
         return self.runs[0].method
 
     @property
+    def point(self) -> str:
+        return self.runs[0].point
+
+    @property
+    def learned(self) -> bool:
+        return self.runs[0].job is not None
+
+    @property
+    def user_rates_bps(self) -> NDArray[np.float64]:
+        """A sample that is spread as users' mean rates are, over all seeds and episodes."""
+        return np.concatenate([record["rates_bps"] for record in self.records])
+
+    @property
     def scenario(self) -> Scenario:
         return self.runs[0].scenario
 
@@ -40,7 +53,7 @@ class Cell:
     @property
     def labels(self) -> Row:
         counts = {"uavs": self.scenario.uavs.count, "users": self.scenario.users.count}
-        return {"scenario": self.runs[0].point, **counts, "method": self.method}
+        return {"scenario": self.point, **counts, "method": self.method}
 
     def samples(self, figure: str) -> NDArray[np.float64]:
         """[seeds, episodes]"""
@@ -56,7 +69,7 @@ def gather(runs: Sequence[Run], store: Store) -> list[Cell]:
 
 def write_tables(folder: Path, cells: Sequence[Cell], store: Store) -> None:
     _write(folder / "runs.csv", list(_run_rows(cells, store, folder)))
-    _write(folder / "summary.csv", list(_summary_rows(cells)))
+    _write(folder / "summary.csv", list(summary_rows(cells)))
     _write(folder / "comparisons.csv", list(_comparison_rows(cells)))
     _write(folder / "curves.csv", list(_curve_rows(cells)))
 
@@ -65,7 +78,7 @@ def write_fewest(folder: Path, cells: Sequence[Cell], goal: Goal) -> list[Row]:
     """For each method and scenario, the smallest fleet whose whole interval meets the goal."""
     rows: dict[tuple[str, str], Row] = {}
     for cell in sorted(cells, key=lambda cell: -cell.scenario.uavs.count):
-        point = re.sub(r" uavs\.count=\S+", "", cell.runs[0].point)
+        point = re.sub(r" uavs\.count=\S+", "", cell.point)
         row = rows.setdefault(
             (point, cell.method), {"scenario": point, "method": cell.method, "fewest_uavs": None}
         )
@@ -92,7 +105,7 @@ def _run_rows(cells: Sequence[Cell], store: Store, folder: Path) -> Iterator[Row
             yield cell.labels | {"seed": run.seed, "episodes": run.episodes} | means | trained
 
 
-def _summary_rows(cells: Sequence[Cell]) -> Iterator[Row]:
+def summary_rows(cells: Sequence[Cell]) -> Iterator[Row]:
     for cell in cells:
         for figure in cell.figures:
             found = overall(cell.samples(figure))
@@ -105,7 +118,7 @@ def _summary_rows(cells: Sequence[Cell]) -> Iterator[Row]:
 
 
 def _comparison_rows(cells: Sequence[Cell]) -> Iterator[Row]:
-    for _, group in itertools.groupby(cells, key=lambda cell: cell.runs[0].point):
+    for _, group in itertools.groupby(cells, key=lambda cell: cell.point):
         for one, other in itertools.combinations(group, 2):
             for figure in one.figures:
                 found = difference(one.samples(figure), other.samples(figure))

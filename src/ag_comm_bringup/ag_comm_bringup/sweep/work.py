@@ -8,12 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
+import numpy as np
+
 from ag_comm_agents.catalogue import find_policy
-from ag_comm_agents.evaluation import evaluate
+from ag_comm_agents.evaluation import evaluate, room_for_rates
 from ag_comm_agents.storage.policy_file import POLICY_NAME
 from ag_comm_agents.training.training_spec import TrainingSpec
 from ag_comm_bringup.sweep.dependencies import ag_comm_digest
@@ -22,10 +23,12 @@ from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.scenario.stored_site import on_site_copy
 
 _CURVE_AT = (0.0, 0.02, 0.06, 0.15, 0.4)  # shares of the training; its end is added
+_QUANTILES = (np.arange(500) + 0.5) / 500
 
 
 class Record(TypedDict, total=False):
     figures: dict[str, list[float]]  # each episode's
+    rates_bps: list[float]  # users' mean rates in an episode, as evenly spaced quantiles
     training: dict[str, float]  # the updates, slots and seconds that it took
     curve: list[dict[str, float]]  # those counts and the mean figures, at points of the training
 
@@ -104,7 +107,10 @@ def _execute(run: Run, folder: Path) -> Outcome:
         record = _train(run, run.job, trained.parent)
         name = str(trained)
     policy = find_policy(name)
-    figures = evaluate(run.scenario, policy.make, run.episodes, run.eval_seed)
+    rates = room_for_rates(run.scenario, run.episodes)
+    figures = evaluate(run.scenario, policy.make, run.episodes, run.eval_seed, user_rates=rates)
+    present = rates[np.isfinite(rates)]
+    record["rates_bps"] = np.quantile(present if present.size else 0.0, _QUANTILES).tolist()
     record["figures"] = {name: values.tolist() for name, values in figures.items()}
     return Outcome(record, trained.read_bytes() if run.job else b"")
 
@@ -116,11 +122,7 @@ def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
     snapshots = []
 
     def snapshot() -> None:
-        weights = {
-            name: each.detach().numpy().copy()
-            for name, each in training.learner.actor_weights().items()
-        }
-        snapshots.append((training.counts._asdict(), weights))
+        snapshots.append((training.counts._asdict(), training.snapshot()))
 
     def snapshot_when_due(_: Training) -> bool:
         if len(snapshots) < len(_CURVE_AT) and training.progress >= _CURVE_AT[len(snapshots)]:
@@ -131,8 +133,7 @@ def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
     training.run(snapshot_when_due, clock=time.process_time)
     snapshot()
     curve = []
-    for counts, weights in snapshots if run.curve_episodes else ():
-        make = partial(training.learner.architecture.policy, weights=weights)
+    for counts, make in snapshots if run.curve_episodes else ():
         figures = evaluate(run.scenario, make, run.curve_episodes, run.eval_seed)
         curve.append(counts | {name: float(values.mean()) for name, values in figures.items()})
     return {"training": training.counts._asdict(), "curve": curve}

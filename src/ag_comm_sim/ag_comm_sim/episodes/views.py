@@ -126,6 +126,9 @@ class OwnView(View):
         table[:, :, 3] = (reception.last_load - joined) * self._per_even_load
         table[:, :, 4] = joined * (reception.last_bits[:, None] / self._even_share_bits)
         table[:, :, 5] = heard
+        if reception.backhaul_bps is not None:
+            best_bps = self._even_share_bits / self._per_even_load / scenario.time.slot_s
+            table[:, :, 5] *= (reception.backhaul_bps / best_bps).clip(max=1.0)
         return cast(Array, table)
 
     def state(self, positions: Positions, reception: Reception) -> Array:
