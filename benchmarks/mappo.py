@@ -23,7 +23,12 @@ from benchmarks.measure import show
 SIZES = ((2, 10), (4, 20))
 EPISODES = 64
 MAPPO_MARKS_S = (6, 12, 30, 75, 150, 300, 450, 600)
-PMADDPG_BUDGETS_S = (1.5, 3, 6, 12)  # a run of its own for each, since its rates fall toward the end
+PMADDPG_BUDGETS_S = (
+    1.5,
+    3,
+    6,
+    12,
+)  # a run of its own for each, since its rates fall toward the end
 PMADDPG_SEEDS = (0, 1, 2)
 
 
@@ -82,7 +87,9 @@ def main() -> None:
         ours = pmaddpg_rows(scenario, planner)
         best = max(row["fair_mbit"] for row in theirs)
         for seed in PMADDPG_SEEDS:
-            times = [row["seconds"] for row in ours if row["seed"] == seed and row["fair_mbit"] >= best]
+            times = [
+                row["seconds"] for row in ours if row["seed"] == seed and row["fair_mbit"] >= best
+            ]
             found = f"{MAPPO_MARKS_S[-1] / min(times):.0f} times sooner" if times else "not reached"
             show(f"{scenario.size}, MAPPO's best by pmaddpg, seed {seed}", found, "50")
         rows += theirs + ours

@@ -74,7 +74,7 @@ def test_an_option_works_in_training_eval_the_graph_bags_and_reports(name):
         {key: each[0] for key, each in evaluated.items()}
     )
     assert figures(Recording("bag").flight().result) == figures(flown)
-    assert "<td>planner</td>" in Path("out/report.html").read_text()
+    assert '"name": "planner"' in Path("out/report.html").read_text()
 
 
 def test_an_unknown_model_says_how_to_add_one():

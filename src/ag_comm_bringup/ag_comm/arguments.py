@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TypeAlias
 
+from ag_comm_agents.planning.plan_file import PLAN_NAME, plans_scenario
 from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight
 from ag_comm_sim import scenario_files
@@ -18,14 +19,14 @@ Place: TypeAlias = str | Path
 def load_scenario(
     source: Scenario | Place = "paper", overrides: Overrides = (), *, check_start: bool = True
 ) -> Scenario:
-    """A shipped name, a YAML file, or a run or training folder's scenario, with `overrides` applied."""
+    """A shipped name, a YAML file, or a folder's scenario, with `overrides` applied."""
     return scenario_from(source, overrides, check_start)
 
 
 def scenario_from(
     source: Scenario | Place, overrides: Overrides, check_start: bool = True
 ) -> Scenario:
-    """A run folder or a training folder stands for the scenario that it was made with."""
+    """The folder of a run, a training or a plan stands for the scenario that it was made with."""
     given = source if isinstance(source, Scenario) else _stored_scenario(source) or source
     return scenario_files.load_scenario(
         given.model_dump_json() if isinstance(given, Scenario) else given,
@@ -46,6 +47,8 @@ def _stored_scenario(source: Place) -> Scenario | None:
         return Flight.load(folder).scenario
     if is_stored(source, POLICY_NAME):
         return on_site_copy(read_policy(folder / POLICY_NAME)[1].scenario, folder)
+    if is_stored(source, PLAN_NAME):
+        return plans_scenario(folder)
     return None
 
 

@@ -13,6 +13,7 @@ from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents import evaluation
 from ag_comm_agents.catalogue import find_policy, is_class_name
+from ag_comm_agents.planning.plan_file import PLAN_NAME
 from ag_comm_agents.storage.own_code import modules_of_policy
 from ag_comm_agents.storage.policy_file import POLICY_NAME
 from ag_comm_bringup.exports.tables import Row, write_csv
@@ -25,6 +26,9 @@ from ag_comm_sim.support.workers import usable_cores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+DEFAULT_EPISODES = 200
+_LONG_DUTY_SLOTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def evaluate(
     scenario: Scenario | Place = "paper",
     policies: Place | Sequence[Place] = (),
     *,
-    episodes: int = 200,
+    episodes: int | None = None,
     seed: int = 0,
     overrides: Overrides = (),
     game: bool = False,
@@ -80,30 +84,35 @@ def evaluate(
 ) -> Evaluations:
     """Play each policy, or else the scenario's own, on the same unseen episodes.
 
+    `episodes` is 200 by default, or one where drones work from a base for over 10,000 slots.
     `users` is a CSV file to write, with a row for each policy and user.
     """
     chosen = scenario_from(scenario, overrides)
     given = [policies] if isinstance(policies, str | Path) else policies
     names = [str(each) for each in given] or [_own_policy(scenario, chosen)]
     sources = [find_policy(name) for name in names]
-    for source in sources:
-        source.make(chosen)  # refuses a scenario that it does not fit
+    scenarios = [source.fit(chosen) for source in sources]  # a plan brings its own fleet
+    for source, flown in zip(sources, scenarios, strict=True):
+        source.make(flown)  # refuses a scenario that it does not fit
+    if episodes is None:
+        is_long_duty = any(each.base and each.time.slots > _LONG_DUTY_SLOTS for each in scenarios)
+        episodes = 1 if is_long_duty else DEFAULT_EPISODES
     paths = [writable(path, force) for path in _trace_paths(trace, names)]
     table = writable(users, force)
 
     evaluations = Evaluations()
     rows: list[Row] = []
-    for name, source, path in zip(names, sources, paths, strict=True):
-        recorded = Trace(chosen, episodes) if path else None
-        tally = UserTally(chosen) if table else None
+    for name, source, flown, path in zip(names, sources, scenarios, paths, strict=True):
+        recorded = Trace(flown, episodes) if path else None
+        tally = UserTally(flown) if table else None
         logs: list[SlotLog] = [each for each in (recorded, tally) if each]
         # A user's own class may keep state between batches, or need a GPU to itself.
         modules = modules_of_policy(source.file)
         cores = workers or (1 if is_class_name(name) or modules else usable_cores())
-        rates = evaluation.room_for_rates(chosen, episodes)
+        rates = evaluation.room_for_rates(flown, episodes)
         with progress.task(name) as show:
             figures = evaluation.evaluate(
-                chosen,
+                flown,
                 source.make,
                 episodes,
                 seed,
@@ -114,7 +123,7 @@ def evaluate(
                 modules,
                 rates,
             )
-        evaluations.append(Evaluation(chosen, name, seed, figures, source.caveats(chosen), rates))
+        evaluations.append(Evaluation(flown, name, seed, figures, source.caveats(flown), rates))
         if path and recorded:
             save_trace(path, recorded.contents)
             progress.say(f"Trace: {path}")
@@ -137,8 +146,10 @@ class _Logs:
 
 
 def _own_policy(source: Scenario | Place, scenario: Scenario) -> str:
-    """A training folder that stands for its scenario brings its policy too."""
-    is_folder = not isinstance(source, Scenario) and is_stored(source, POLICY_NAME)
+    """A training folder or a plan's that stands for its scenario brings its policy too."""
+    is_folder = not isinstance(source, Scenario) and any(
+        is_stored(source, name) for name in (POLICY_NAME, PLAN_NAME)
+    )
     return str(source) if is_folder else scenario.policy
 
 

@@ -57,6 +57,10 @@ class BatchedEnv(EnvBase):
         super().__init__(device=device, batch_size=[episodes])
         source = scenario.model_dump_json() if isinstance(scenario, Scenario) else scenario
         self.scenario = load_scenario(source, assignments(overrides))
+        if eval_seed is not None and self.scenario.base:
+            raise InputError(
+                "only `eval` and AgCommEnv relieve drones from a base; leave eval_seed out"
+            )
         self.generator = torch.Generator(device)
         self.generator.seed()
         self._view_name = view

@@ -5,6 +5,7 @@ from pathlib import Path
 from ag_comm_agents.storage.policy_file import read_policy
 from ag_comm_sim.channels import CHANNELS
 from ag_comm_sim.episodes.objectives import OBJECTIVES
+from ag_comm_sim.episodes.own_figures import FIGURES
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.scenario import Scenario
 
@@ -16,6 +17,7 @@ def modules_of_scenario(scenario: Scenario) -> list[str]:
         CHANNELS.find(scenario.radio.channel.model),
         MOBILITY_MODELS.find(scenario.users.mobility.model),
         OBJECTIVES.find(scenario.objective),
+        *map(FIGURES.find, scenario.figures),
     )
     modules = {model.__module__ for model in models}
     return sorted(name for name in modules if not name.startswith("ag_comm_sim."))

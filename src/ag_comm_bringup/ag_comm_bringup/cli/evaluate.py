@@ -15,8 +15,14 @@ def evaluate(
         Option(metavar="P", help=f"{options.POLICY_HELP} Repeatable."),
     ] = None,
     episodes: Annotated[
-        int, Option(min=1, max=1_000_000, metavar="N", help="How many episodes to play.")
-    ] = 200,
+        int | None,
+        Option(
+            min=1,
+            max=1_000_000,
+            metavar="N",
+            help="How many episodes to play.  [default: 200, or 1 for hours from a base]",
+        ),
+    ] = None,
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
     game: Annotated[
@@ -51,9 +57,11 @@ def evaluate(
     chosen = evaluations[0].scenario
     console.print_results(chosen, [each.result for each in evaluations], as_json)
     for each in evaluations:
-        for remark in filter(None, [*each.caveats, service_ended(chosen, each.result)]):
+        for remark in filter(None, [*each.caveats, service_ended(each.scenario, each.result)]):
             console.say(f"{each.policy}: {remark}")
     if not as_json:
+        played = evaluations[0].result["episodes"]
+        sizes = ", ".join(dict.fromkeys(each.scenario.size for each in evaluations))
         console.say(
-            f"Means ± 95% intervals. Episodes: {episodes:,}. Seed: {seed}. UAVs × users: {chosen.size}."
+            f"Means ± 95% intervals. Episodes: {played:,}. Seed: {seed}. UAVs × users: {sizes}."
         )

@@ -101,6 +101,8 @@ def _methods(study: Study, scenario: Scenario, folder: Path) -> Iterator[_Method
         name, label = entry.policy, entry.name or entry.policy
         named = name in policy_names() or is_class_name(name)
         found = find_policy(name if named else str(folder / name))
+        if not (named or found.file):
+            raise InputError(f"{name}: a plan has its own fleet; score it with `ag-comm eval`")
         found.make(scenario)  # refuses a network of the user's own that they have not named
         if named:
             yield _Method(label, None, name, _modules_in(name), Dependencies())
