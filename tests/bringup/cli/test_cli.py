@@ -42,6 +42,9 @@ def test_eval_compares_policies_on_the_same_episodes():
         "bits": (4, 100, 3),
         "user_present": (4, 100, 3),
         "uav_present": (4, 100, 2),
+        "airframe_xyz": (4, 100, 2, 3),
+        **{f"airframe_{name}": (4, 100, 2) for name in ("phase", "post", "battery", "held")},
+        "events": (0,),
     }
     assert np.array_equal(ours["user_xy"], circle["user_xy"])
 

@@ -73,10 +73,16 @@ class Episodes:
 
     def step(self, velocity: Array, access: Array) -> Slot:
         """Serve users on their chosen UAVs [K, E], then fly at `velocity` [2 or 3, M, E]."""
+        return self.step_with_moves(velocity, access)[0]
+
+    def step_with_moves(self, velocity: Array, access: Array) -> tuple[Slot, Moves]:
+        """As `step`, with what the motion rules made of `velocity`."""
         positions = self.positions
         airframes = self._presence.airframes()
         events = self._presence.events
-        return Slot(positions, self.serve(access), self.move(velocity).cancelled, airframes, events)
+        service = self.serve(access)
+        moves = self.move(velocity)
+        return Slot(positions, service, moves.cancelled, airframes, events), moves
 
     def serve(self, access: Array) -> Service:
         """The first half of a slot. Calling it again lets users choose again before anyone moves."""

@@ -48,8 +48,12 @@ class Drone:
     corners: Route = field(default_factory=list)  # what is left of its way
     waits: bool = False  # for its relief, whatever the policy asks
     patience_s: float = 0.0  # for getting back to its post's place, before the policy takes over
-    blocked: bool = False
+    nearest_m: float = math.inf  # that it has been to its next corner
+    stalled_s: float = 0.0  # since it last flew straight and got nearer than that
     turns_left: bool | None = None  # while it steps around another
+
+    def aims_at(self, place: np.ndarray) -> bool:
+        return bool(self.corners) and place is self.corners[0]
 
     @property
     def is_homebound(self) -> bool:

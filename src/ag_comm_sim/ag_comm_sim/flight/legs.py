@@ -17,6 +17,7 @@ from ag_comm_sim.flight.transit import Route, Transit
 from ag_comm_sim.scenario import Scenario
 
 _HANDOVER = 4 / 3  # spacings
+_CROWDED_HANDOVER = 3  # for a relief that other drones keep from flying straight
 _STALE_GOAL_M = 5.0  # a vehicle with inertia is told when its post has moved this far
 _SETTLED_M = 2.0  # for such a vehicle
 
@@ -73,7 +74,8 @@ class Legs:
         drone.phase = phase
         drone.goal = goal
         drone.corners = [] if self._with_inertia else corners
-        drone.blocked = False
+        drone.nearest_m = math.inf
+        drone.stalled_s = 0.0
 
     # Ending them
 
@@ -82,6 +84,7 @@ class Legs:
             return drone.report.finished == drone.phase
         while drone.corners and math.dist(drone.xyz, drone.corners[0]) < 1e-6:
             del drone.corners[0]
+            drone.nearest_m = math.inf
         return not drone.corners
 
     def has_reached(self, drone: Drone, post: Post) -> bool:
@@ -94,7 +97,8 @@ class Legs:
             return finished
         away_m = math.dist(drone.xyz, post.place)
         spacing_m = self._scenario.spacing_m
-        if away_m <= _HANDOVER * spacing_m and self._transit.is_clear(drone.xyz, post.place):
+        near_m = spacing_m * (_CROWDED_HANDOVER if drone.stalled_s else _HANDOVER)
+        if away_m <= near_m and self._transit.is_clear(drone.xyz, post.place):
             return True
         if moved_m > (1e-6 if finished else max(spacing_m, away_m / 3)):
             self.go_to(drone, post)

@@ -17,6 +17,7 @@ _LOOK_AHEAD_S = 3.0
 _TURNS = np.radians([0, -10, 10, -25, 25, -45, 45, -65, 65, -85, 85, -105, 105])  # right first
 _SHARES_OF_SPEED = np.array([1.0, 0.3, 0.1])
 _CLAIMED = 0.9  # of the spacing, so that the next pad and a waiting relief lie outside a claim
+_LANE_CLAIMS = 5
 _REFUGES = np.array(  # [2, n], in spacings, the nearest first
     [
         (radius * math.cos(angle), radius * math.sin(angle))
@@ -65,7 +66,7 @@ class Traffic:
     def velocities(self, drones: list[Drone], wanted: np.ndarray) -> np.ndarray:
         """[3, N]. `wanted` [3, N] has the policy's, which the motion rules have judged."""
         flying = sorted((each for each in drones if each.phase.is_airborne), key=_rank)
-        claims = [claim for drone in drones if (claim := self._claim(drone))]
+        claims = [_Claim(drone, xy) for drone in drones for xy in self._claims(drone)]
         aims = {drone: aim for drone in flying if (aim := self._aim(drone, claims)) is not None}
         overruled = [each.uav for each in flying if each in aims or each.held or each.waits]
         if not overruled and all(each.phase is Phase.SERVING for each in flying):
@@ -85,22 +86,29 @@ class Traffic:
 
     # Giving way
 
-    def _claim(self, drone: Drone) -> _Claim | None:
+    def _claims(self, drone: Drone) -> list[np.ndarray]:
+        """The places [2] that it needs next."""
+        here = drone.xyz[:2]
         if drone.held or drone.phase is Phase.SERVING:
-            return None
+            return []
         if drone.is_due or drone.is_over_pad:
-            return _Claim(drone, drone.xyz[:2])
-        if not drone.phase.is_airborne:
-            return None
+            return [here]
         if not drone.corners:
-            near_pad = math.dist(drone.xyz[:2], drone.pad[:2]) < self._sight_m
-            return _Claim(drone, drone.pad[:2]) if drone.is_homebound and near_pad else None
-        offset = drone.corners[0][:2] - drone.xyz[:2]
-        distance_m = math.hypot(*offset)
-        if drone.blocked and distance_m > self._passing_m:
-            return _Claim(drone, drone.xyz[:2] + offset * (self._passing_m / distance_m))
-        is_near = distance_m < 2 * self._claimed_m + self._step_m
-        return _Claim(drone, drone.corners[0][:2]) if is_near else None
+            near_pad = (
+                drone.phase is Phase.RETURNING and math.dist(here, drone.pad[:2]) < self._sight_m
+            )
+            return [drone.pad[:2]] if near_pad else []
+        corner = drone.corners[0][:2]
+        distance_m = math.dist(here, corner)
+        if self._pushes(drone) and distance_m:
+            along_m = (np.arange(_LANE_CLAIMS) * self._passing_m).clip(max=distance_m)
+            return list(here + (corner - here) * along_m[:, None] / distance_m)
+        return [corner] if distance_m < 2 * self._claimed_m + self._step_m else []
+
+    def _pushes(self, drone: Drone) -> bool:
+        """Whether it has given up stepping around, and waits for a lane. Now and then it tries again."""
+        trying_s = _LOOK_AHEAD_S + 2 * self._slot_s
+        return drone.stalled_s % (trying_s + PATIENCE_S) > trying_s
 
     def _aim(self, drone: Drone, claims: list[_Claim]) -> np.ndarray | None:
         """Where to steer it; None if that is for its policy or for its own vehicle."""
@@ -112,7 +120,7 @@ class Traffic:
         if drone.is_over_pad or not taken:
             return corner
         corner_is_taken = corner is not None and self._is_within(corner, taken)
-        if self._is_within(drone.xyz, taken) and (serving or corner_is_taken or drone.blocked):
+        if self._is_within(drone.xyz, taken) and (serving or corner_is_taken or drone.stalled_s):
             return self._refuge(drone, np.stack(taken, axis=1))
         if corner_is_taken and corner is not None:
             drone.patience_s = PATIENCE_S
@@ -147,7 +155,6 @@ class Traffic:
     ) -> np.ndarray:
         """A velocity [3] that keeps the airspace and the safe distance. Standing still always does."""
         straight = self._transit.velocity(drone.xyz, aim)
-        drone.blocked = False
         if drone.is_over_pad or aim is drone.xyz:
             return straight
         if self._with_inertia:  # its own safety stage does the rest
@@ -159,7 +166,7 @@ class Traffic:
                 if other is not drone and math.dist(other.xyz[:2], drone.xyz[:2]) < self._sight_m
             ]
             velocity = self._stepping_around(drone, aim, straight, near, decided)
-        if not (drone.corners and aim is drone.corners[0]):
+        if not drone.aims_at(aim):  # it gives way, and must find its way back
             end = drone.xyz + velocity * self._slot_s
             if not (drone.corners and self._transit.is_clear(end, drone.corners[0])):
                 drone.corners.insert(0, drone.xyz)
@@ -188,27 +195,33 @@ class Traffic:
             drone.xyz, drone.xyz + straight * self._slot_s
         ):
             drone.turns_left = None
+            distance_m = math.dist(drone.xyz, aim)
+            if distance_m < drone.nearest_m:
+                drone.nearest_m = distance_m
+                drone.stalled_s = 0.0
             return straight
 
-        options, turns = self._options(drone, straight)
+        drone.stalled_s += self._slot_s
+        options, turns = self._options(drone, aim, straight)
         airspace, here = self._transit.airspace, drone.xyz[:, None] + 0 * options
         ends = here + options * self._slot_s
         usable = apart(options, self._safe_m, self._slot_s) & self._in_field(ends[:2], drone)
         if not airspace.is_uniform:
             usable &= airspace.allows(here, ends) & airspace.allows(ends, aim[:, None] + 0 * ends)
         roomy = usable & apart(options, self._passing_m, ahead_s)
-        drone.blocked = not roomy.any()
         if not usable.any():
             return np.zeros(3)
-        choice = (usable if drone.blocked else roomy).argmax()
+        choice = (roomy if roomy.any() else usable).argmax()
         drone.turns_left = bool(turns[choice] > 0) if turns[choice] else drone.turns_left
         return options[:, choice]
 
-    def _options(self, drone: Drone, straight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _options(
+        self, drone: Drone, aim: np.ndarray, straight: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Velocities [3, n] and their turns [n], the best first."""
         turns = _TURNS
-        if drone.phase is Phase.SERVING and drone.corners and not drone.blocked:
-            turns = turns[:3]  # its place will soon be free
+        if drone.aims_at(aim) and (drone.phase is Phase.SERVING or self._pushes(drone)):
+            turns = turns[:3]  # its way will soon be free
         elif drone.turns_left is not None:  # changing sides would leave it dithering in a gap
             turns = turns[((turns != 0) & ((turns > 0) != drone.turns_left)).argsort(kind="stable")]
         shares, turns = (
