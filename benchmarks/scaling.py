@@ -16,7 +16,7 @@ import numpy as np
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_bringup.bags.recording import Recording
-from ag_comm_bringup.results.page import write_report
+from ag_comm_bringup.web.report import write_report
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.noise import NamedNoise

@@ -15,6 +15,8 @@ def build(values: dict[str, str]) -> list[object]:
     words = [
         f"--{name}={values[name]}" for name in ("policy", "rate", "namespace") if name in values
     ]
+    if launching.is_true(values.get("console")):
+        words += ["--console", f"--console-port={values.get('console_port', 0)}"]
     words += [values["bag"]] if "bag" in values else []
     return [launching.command("replay", *words), *launching.viewer(values)]
 

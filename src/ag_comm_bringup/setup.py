@@ -10,7 +10,7 @@ setup(
     name="ag_comm_bringup",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"": ["py.typed", "*.jinja", "*.js", "studies/*"]},
+    package_data={"": ["py.typed", "*.jinja", "page/*", "studies/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ag_comm_bringup"]),
         ("share/ag_comm_bringup", ["package.xml"]),
@@ -26,6 +26,7 @@ setup(
             "results = ag_comm_bringup.nodes.programs:results",
             "recorder = ag_comm_bringup.nodes.programs:recorder",
             "markers = ag_comm_bringup.nodes.programs:markers",
+            "console = ag_comm_bringup.nodes.programs:console",
         ]
     },
 )

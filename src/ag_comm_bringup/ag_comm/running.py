@@ -1,21 +1,23 @@
 """`ag_comm.run` and `ag_comm.replay`"""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
-from ag_comm.arguments import Place, scenario_from, writable
+from ag_comm.arguments import Place, is_stored, scenario_from, writable
 from ag_comm.progress import SILENT, Progress
 from ag_comm.reporting import illustrate
+from ag_comm_agents.planning.plan_file import PLAN_NAME
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight
-from ag_comm_bringup.run.graph import by_process, describe
+from ag_comm_bringup.run.graph import EXECUTABLES, by_process, describe
 from ag_comm_bringup.run.plan import RunPlan, make_plan
 from ag_comm_bringup.run.processes import play_as_processes
 from ag_comm_sim.episodes.trace import save_trace
 from ag_comm_sim.run_options import Playback, RunOptions
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.assignments import Overrides
 from ag_comm_sim.scenario_files import name_of
 from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError, RunError, suggest
@@ -39,7 +41,7 @@ class FailedFlight(RunError):
 def run(
     scenario: Scenario | Place = "paper",
     *,
-    overrides: Sequence[str] = (),
+    overrides: Overrides = (),
     trace: Place | None = None,
     force: bool = False,
     report: bool = True,
@@ -50,6 +52,8 @@ def run(
     for name in options.keys() - RunOptions.model_fields:
         raise InputError(f"run has no option '{name}'; {suggest(name, RunOptions.model_fields)}")
     trace_path = writable(trace, force)
+    if not isinstance(scenario, Scenario) and is_stored(scenario, PLAN_NAME):
+        options["policy"] = options.get("policy") or str(scenario)
     if isinstance(options.get("policy"), Path):
         options["policy"] = str(options["policy"])
     plan = make_plan(
@@ -101,6 +105,8 @@ def replay(
     rate: float | str = 1.0,
     publish: bool = True,
     namespace: str = "",
+    console: bool = False,
+    console_port: int = 0,
     trace: Place | None = None,
     force: bool = False,
     progress: Progress = SILENT,
@@ -110,8 +116,12 @@ def replay(
     from ag_comm_bringup.nodes.markers import MarkersNode
     from ag_comm_bringup.nodes.player import PlayerNode
     from ag_comm_sim.nodes.programs import host
+    from ag_comm_sim.ros.host import Maker
 
-    playback = validate(Playback, {"rate": rate, "namespace": namespace}, "replay")
+    given = {"rate": rate, "namespace": namespace, "console": console, "console_port": console_port}
+    playback = validate(Playback, given, "replay")
+    if playback.console and not publish:
+        raise InputError("the console shows what is published; leave --no-publish out")
     trace_path = writable(trace, force)
     recorded = Recording(bag).flight()
     flights = [recorded, recorded.flown_by(str(policy))] if policy else [recorded]
@@ -120,9 +130,12 @@ def replay(
         shared = {"scenario": recorded.scenario.changed("users.mobility=~").model_dump_json()}
         own = {**shared, "bag": str(bag), "rate": playback.rate}
         player = partial(PlayerNode, playback.namespace, own)
-        markers = partial(MarkersNode, playback.namespace, shared)
+        makers: list[Maker] = [player, partial(MarkersNode, playback.namespace, shared)]
+        if playback.console:
+            page = {**shared, "port": playback.console_port, "replay": True}
+            makers.append(partial(resolve_name(EXECUTABLES["console"]), playback.namespace, page))
         with progress.task("Replaying") as show:
-            host([player, markers], watch=lambda node: show(node.slots / recorded.result["slots"]))
+            host(makers, watch=lambda node: show(node.slots / recorded.result["slots"]))
     if trace_path:
         save_trace(trace_path, flights[-1].trace)
     return flights

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 
 from ag_comm_sim.flight.backends import BACKENDS, BackendName
 from ag_comm_sim.scenario.fleet import Autopilot, Fleet
+from ag_comm_sim.scenario.users import MAX_USERS
 from ag_comm_sim.settings import Settings
 
 
@@ -35,6 +36,11 @@ class Playback(Settings):
     )
     namespace: str = Field(
         "", title="NAME", description="The ROS namespace, so that runs can share a network."
+    )
+
+    console: bool = Field(False, description="Serve a live page, and print its address.")
+    console_port: int = Field(
+        0, ge=0, le=65_535, title="N", description="The page's port on 127.0.0.1; 0 takes any."
     )
 
     @field_validator("namespace")
@@ -70,6 +76,9 @@ class RunOptions(Playback):
         (), title="AGENT", description="Agents, such as uav_1, whose policy nodes you run yourself."
     )
     paused: bool = Field(False, description="Pause after the first slot.")
+    standby_users: int = Field(
+        0, ge=0, le=MAX_USERS, title="N", description="More users, absent until a crowd is added."
+    )
     deadline_s: float = Field(
         2.0, gt=0, title="SECONDS", description="How long to wait for a silent agent."
     )

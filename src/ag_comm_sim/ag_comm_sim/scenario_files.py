@@ -1,6 +1,7 @@
 """Loading a scenario from what a user types, and placing it on the Earth."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ag_comm_sim.channels import CHANNELS
@@ -12,6 +13,7 @@ from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.area import Area
 from ag_comm_sim.scenario.overrides import keys_of, with_overrides
+from ag_comm_sim.scenario.uavs import Uavs
 from ag_comm_sim.scenario_places import with_people, with_track_names, with_zones
 from ag_comm_sim.settings import Settings, Tree, parse_yaml, read_yaml, replaced, validate, value_at
 from ag_comm_sim.site.geodesy import Origin
@@ -44,7 +46,7 @@ def load_scenario(
             f"{name}: not a scenario; it should hold keys such as 'uavs: {{count: 2}}'"
         )
     resolved = str(source).startswith("{") and set(tree or ()) >= _RESOLVED_KEYS and not overrides
-    tree = with_overrides(tree, overrides)
+    tree = with_overrides(tree, overrides, _has_own_radius(str(source), tree))
     name = f"{name} with --set" if overrides else name
 
     def folder_of(*keys: str) -> Path:
@@ -116,6 +118,16 @@ def _read(source: str) -> tuple[Tree, str, Path]:
     return read_yaml(path), source, path.parent
 
 
+def _has_own_radius(source: str, tree: Tree) -> bool:
+    """A shipped scenario's suits only its own field, and a stored one's may be a default."""
+    if not (isinstance(tree, dict) and set(tree) >= _RESOLVED_KEYS and source.startswith("{")):
+        return source not in shipped_scenarios()
+    radius_m, size_m = (value_at(tree, key) for key in ("uavs.start_radius_m", "area.size_m"))
+    with suppress(ValueError):
+        return float(str(radius_m)) not in (Uavs().start_radius_m, float(str(size_m)) / 4)
+    return True
+
+
 class _Place(Settings):
     site: SiteSource
     origin: Origin | None = None
@@ -168,7 +180,7 @@ def _validate_with_tracks(tree: Tree, folder: Path, name: str) -> Scenario:
     if value_at(tree, "users.count") is None:
         tree = replaced(tree, "users.count", tracks)
     scenario = validate(Scenario, tree, name)
-    if scenario.users.count > tracks:
+    if scenario.users.from_the_start > tracks:
         raise InputError(
             f"{name}: users.count is {scenario.users.count}, but {file} holds {tracks} tracks"
         )

@@ -60,8 +60,8 @@ def with_track_names(scenario: Scenario) -> Scenario:
     users = scenario.users
     if users.names or not users.mobility.file:
         return scenario
-    tracks = tracks_in_field(scenario).tracks[: users.count]
-    names = _named_or_numbered([plain_name(track.name) for track in tracks])
+    tracks = tracks_in_field(scenario).tracks[: users.from_the_start]
+    names = _named_or_numbered([plain_name(track.name) for track in tracks] + [""] * users.standby)
     return scenario.model_copy(update={"users": users.model_copy(update={"names": tuple(names)})})
 
 

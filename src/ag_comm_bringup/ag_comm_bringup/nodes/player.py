@@ -1,9 +1,12 @@
 """Publishes a bag's messages again, at the pace of their slots."""
 
+import math
 import time
 from typing import Any
 
+from ag_comm_msgs.msg import RunStatus
 from pydantic import Field
+from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
 from ag_comm_bringup.bags.cdr import stamp_in
@@ -38,11 +41,47 @@ class PlayerNode(GraphNode):
         self.slots = 0
         self._stamp = -1
         self.alarm = self._due = time.monotonic() + _CONNECT_S
+        self._steps_left = math.inf  # slots until it pauses
+        self._status: RunStatus | None = None
+        for service, action in (
+            (topics.PAUSE, self.pause),
+            (topics.RESUME, self.resume),
+            (topics.STEP, self.step),
+            (topics.STOP, self.stop),
+        ):
+            self.offer_service(service.name, action)
+
+    def pause(self) -> None:
+        self._steps_left = 0
+        self._announce(RunStatus.PAUSED)
+
+    def resume(self) -> None:
+        if self._steps_left < math.inf:
+            self._steps_left = math.inf
+            self.alarm = self._due = time.monotonic()
+            self._announce(RunStatus.PLAYING)
+
+    def step(self) -> str | None:
+        if self._steps_left == math.inf:
+            return "pause first"
+        self._steps_left += 1
+        self.alarm = self._due = time.monotonic()
+        return None
+
+    def stop(self) -> None:
+        self._announce(RunStatus.STOPPED)
+        self.done = True
+
+    def _announce(self, state: int) -> None:
+        if self._status:
+            self._status.state = state
+            self._outlets[topics.STATUS.name()].publish(self._status)
 
     def on_alarm(self) -> None:
         """Publish one slot."""
-        if self.done:
+        if self.done or not self._steps_left:
             return
+        self._steps_left -= 1
         if self._held:
             self._outlets[topics.CLOCK.name()].publish(
                 Clock(clock=messages.header(self._stamp).stamp)
@@ -59,6 +98,8 @@ class PlayerNode(GraphNode):
                 self.alarm = self._due
                 self.slots += 1
                 return
+            if topic is topics.STATUS:
+                self._status = deserialize_message(data, RunStatus)
             if topic not in (topics.CLOCK, topics.DIAGNOSTICS):
                 self._outlets[name].publish(data)
         self.done = True

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from ag_comm_bringup.run.graph import NodeSpec
 from ag_comm_sim.support.children import STUCK_AFTER_FINISHING, describe_exit
 
+_BAD_INPUT = 2
+
 
 class ExitTracker:
     def __init__(self, processes: Mapping[str, Sequence[NodeSpec]]) -> None:
@@ -13,6 +15,9 @@ class ExitTracker:
         }
         self.flying = {
             name for name, nodes in processes.items() if any(node.flies for node in nodes)
+        }
+        self._dispensable = {
+            name for name, nodes in processes.items() if all(node.is_dispensable for node in nodes)
         }
         self.failure = ""
         self._exited: set[str] = set()
@@ -24,6 +29,8 @@ class ExitTracker:
 
     def note_exit(self, name: str, code: int) -> None:
         code = 0 if code == -STUCK_AFTER_FINISHING else code
+        if name in self._dispensable and code != _BAD_INPUT:  # which it meets only as it starts
+            code = 0
         if name not in self._exited and (code or name not in self.unfinished):
             self.failure = self.failure or f"{name} {describe_exit(code)}"
         self._exited.add(name)

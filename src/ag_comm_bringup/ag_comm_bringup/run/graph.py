@@ -23,8 +23,9 @@ EXECUTABLES = {
     "results": "ag_comm_bringup.nodes.results:ResultsNode",
     "recorder": "ag_comm_bringup.nodes.recorder:RecorderNode",
     "markers": "ag_comm_bringup.nodes.markers:MarkersNode",
+    "console": "ag_comm_bringup.nodes.console:ConsoleNode",
 }
-_FINISHING = ("world", "gazebo", "mavlink_vehicle", "results", "recorder")
+_FINISHING = ("world", "gazebo", "mavlink_vehicle", "results", "recorder", "console")
 _POLICIES = ("uav_policy", "user_policy", "sensing_policy", "coordinator")
 
 
@@ -46,6 +47,11 @@ class NodeSpec:
         return self.executable in _FINISHING
 
     @property
+    def is_dispensable(self) -> bool:
+        """Whether a flight goes on without it, once it has started."""
+        return self.executable == "console"
+
+    @property
     def flies(self) -> bool:
         """Whether it must be given all the time that it needs to make its drone safe."""
         return self.executable == "mavlink_vehicle"
@@ -64,6 +70,7 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
         caveats=find_policy(plan.policy).caveats(plan.scenario),
         backend=plan.backend,
         nodes=[node.label for node in nodes],
+        dispensable=[node.label for node in nodes if node.is_dispensable],
         paused=plan.paused,
         arm=plan.arm,
         start_timeout_s=plan.start_timeout_s,
@@ -132,6 +139,8 @@ def _witnesses(plan: RunPlan) -> Iterator[NodeSpec]:
     if plan.record:
         yield _node(plan, "recorder", "recorder", bag=str(plan.record.absolute()))
     yield _node(plan, "markers", "markers")
+    if plan.console:
+        yield _node(plan, "console", "console", port=plan.console_port)
 
 
 def _pace(plan: RunPlan) -> dict[str, object]:
@@ -158,7 +167,7 @@ def _process(plan: RunPlan, executable: str, label: str) -> str:
         return (
             f"users_{int(label.partition('/')[0].removeprefix('user_')) // plan.users_per_process}"
         )
-    if plan.processes or executable == "mavlink_vehicle":
+    if plan.processes or executable in ("mavlink_vehicle", "console"):
         return label
     # With real drones, a slow or broken policy must hold up neither the setpoints nor the world.
     return "policies" if plan.flown_by.has_autopilots and executable in _POLICIES else "ground"

@@ -48,14 +48,14 @@ SCENARIO_ARGUMENTS: Arguments = {
     **run_arguments("seed"),
 }
 VIEW_ARGUMENTS: Arguments = {
-    **run_arguments("rate", "namespace"),
+    **run_arguments("rate", "namespace", "console", "console_port"),
     "rviz": ("false", "Open RViz on the run's markers."),
 }
 RUN_ARGUMENTS: Arguments = {
     **SCENARIO_ARGUMENTS,
     **VIEW_ARGUMENTS,
     **run_arguments("policy", "record", "out", "users_per_process", "without"),
-    **run_arguments("paused", "deadline_s", "start_timeout_s"),
+    **run_arguments("paused", "standby_users", "deadline_s", "start_timeout_s"),
 }
 HARDWARE_ARGUMENTS = run_arguments("fleet", "arm", "stand_in")
 

@@ -110,6 +110,7 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
     scenario: Scenario = choices["scenario"]
     given = {name: value for name, value in choices.items() if value is not None}
     given.setdefault("policy", scenario.policy)
+    scenario = given["scenario"] = find_policy(given["policy"]).fit(scenario)
     if "stand_in" in given:
         given.setdefault("backend", "mavlink")
         given["rate"] = 10.0 if given.get("rate") == "max" else given.get("rate")
@@ -120,6 +121,10 @@ def _checked(choices: dict[str, Any]) -> RunPlan:
     plan = validate(RunPlan, given, "run")
     if plan.fleet and not plan.flown_by.has_autopilots:
         plan = plan.model_copy(update={"safety": _simulated_limits(plan, choices["fleet"])})
+    if plan.standby_users:
+        users = scenario.users.with_standby(plan.standby_users).model_dump()
+        scenario = validate(Scenario, scenario.model_dump() | {"users": users}, "--standby-users")
+        plan = plan.model_copy(update={"scenario": scenario})
     _note_slower_climbs(plan)
     policy = find_policy(plan.policy)
     policy.make(scenario)

@@ -53,6 +53,7 @@ class Presence:
         self._users = np.ones((scenario.users.count, 1))
         for event in reversed(self._scripted):  # a user whose first event is to join starts absent
             self._users[list(event.users)] = event.action == "leave"
+        self._users[scenario.users.from_the_start :] = 0
 
     # A slot
 

@@ -225,9 +225,9 @@ class Tracks(Crowd):
     walks = False
 
     def start(self) -> None:
-        self._tracks = tracks_in_field(self.scenario).tracks[: self.scenario.users.count][
-            self.users
-        ]
+        users = self.scenario.users
+        tracks = tracks_in_field(self.scenario).tracks[: users.from_the_start]
+        self._tracks = [*tracks, *[tracks[0]] * users.standby][self.users]
         self._slot = -1
         self.advance()
 

@@ -24,6 +24,7 @@ class WorldParameters(PacedParameters):
     caveats: tuple[str, ...] = Field((), description="Remarks on the policy, for results")
     backend: BackendName = shared("backend")
     nodes: tuple[str, ...] = Field((), description="Nodes that must be running, such as 'recorder'")
+    dispensable: tuple[str, ...] = Field((), description="Those of them that may end once it plays")
     paused: bool = shared("paused")
     arm: bool = shared("arm")
     start_timeout_s: float = shared("start_timeout_s")
@@ -223,7 +224,8 @@ class WorldNode(PacedNode):
 
     def _failure(self, now: float) -> str:
         retired = self._readiness.retired
-        if failure := self._watchdog.failure(excused=retired):
+        dispensable = () if self.state == RunStatus.STARTING else self.parameters.dispensable
+        if failure := self._watchdog.failure(excused=retired, ignored=dispensable):
             return failure
         if self._all_have_left and not self._all_were_recalled:
             return f"no drone is left to serve\n{self._readiness.faults()}"

@@ -105,12 +105,15 @@ class NodeWatchdog:
         ]
         return "; ".join(waiting[:2])
 
-    def failure(self, excused: tuple[str, ...] = ()) -> str:
-        """Why the run cannot go on; empty while it can. `excused` starts the names that may vanish."""
+    def failure(self, excused: tuple[str, ...] = (), ignored: tuple[str, ...] = ()) -> str:
+        """Why the run cannot go on; empty while it can.
+
+        `excused` starts the names that may vanish, and `ignored` has those that may also fail.
+        """
         if self._twin:
             return f"two nodes are named {self._twin}; give each run its own namespace or ROS_DOMAIN_ID"
         for name, (_, status) in self._heard.items():
-            if status.level == DiagnosticStatus.ERROR:
+            if status.level == DiagnosticStatus.ERROR and name not in ignored:
                 return f"{name}: {status.message}"
         if self._on_another_site:
             return (
@@ -119,5 +122,5 @@ class NodeWatchdog:
             )
         oldest = time.monotonic() - self._dead_after_s
         silent = [name for name, (at, _) in self._heard.items() if at < oldest]
-        dead = [name for name in silent if not name.startswith(("world", *excused))]
+        dead = [name for name in silent if not name.startswith(("world", *excused, *ignored))]
         return f"{name_some(dead)} died: no heartbeat for {self._dead_after_s:g} s" if dead else ""

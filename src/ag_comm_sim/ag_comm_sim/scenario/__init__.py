@@ -99,8 +99,9 @@ class Scenario(Settings):
 
     @cached_property
     def user_start_xy(self) -> list[tuple[float, float]]:
-        """`users.positions`, all in metres."""
-        return all_in_metres(self.users.positions or (), self.field_origin)
+        """`users.positions`, all in metres. Those on standby wait at the centre."""
+        placed = all_in_metres(self.users.positions or (), self.field_origin)
+        return placed + [(0.0, 0.0)] * (self.users.standby if placed else 0)
 
     @cached_property
     def uav_start_xy(self) -> list[tuple[float, float]]:
@@ -142,7 +143,7 @@ class Scenario(Settings):
 
     @property
     def has_absences(self) -> bool:
-        return bool(self.events or self.uavs.has_battery or self.base)
+        return bool(self.events or self.uavs.has_battery or self.base or self.users.standby)
 
     @model_validator(mode="before")
     @classmethod

@@ -17,7 +17,19 @@ class Users(Settings):
     positions: tuple[Point, ...] | None = None
     names: tuple[str, ...] | None = None
     file: str | None = None  # loading turns it into positions and names, or into tracks
+    # The last ones of `count`. They have no position or track, and are absent until they are added.
+    standby: int = Field(0, ge=0, lt=MAX_USERS)
     required_rate_bps: float | None = Field(None, gt=0)
+
+    @property
+    def from_the_start(self) -> int:
+        """How many are not on standby."""
+        return self.count - self.standby
+
+    def with_standby(self, more: int) -> "Users":
+        numbered = tuple(f"user_{index}" for index in range(self.count, self.count + more))
+        grown = {"count": self.count + more, "standby": self.standby + more}
+        return self.model_copy(update=grown | {"names": self.names and self.names + numbered})
 
     @property
     def all_names(self) -> tuple[str, ...]:
@@ -33,9 +45,12 @@ class Users(Settings):
 
     @model_validator(mode="after")
     def _one_position_each(self) -> "Users":
-        if self.positions is not None and len(self.positions) != self.count:
+        if self.standby >= self.count:
+            raise ValueError(f"standby is {self.standby}, and should be less than count")
+        if self.positions is not None and len(self.positions) != self.from_the_start:
             raise ValueError(
-                f"count is {self.count} but {len(self.positions)} positions are given; "
+                f"count is {self.count}{f' with {self.standby} on standby' if self.standby else ''} "
+                f"but {len(self.positions)} positions are given; "
                 "make them agree, or leave count out"
             )
         if self.names is not None and len(self.names) != self.count:
