@@ -15,6 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ag_comm_agents.baselines.simple import CircleStrongest
+from ag_comm_agents.evaluation import evaluate
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.site import SiteChannel
@@ -103,6 +105,23 @@ def simulation(style: str, uavs: int, users: int) -> None:
     show(f"batched slots, {uavs}×{users}, {style}", speeds, "0.5")
 
 
+def evaluation(style: str, uavs: int, users: int) -> None:
+    """As `eval` plays a batch: in NumPy, with named noise, a policy and figures."""
+    fleet = {"uavs": {"count": uavs}, "users": {"count": users}, "time": {"duration_s": 10}}
+    urban = {"radio": {"channel": {"model": "urban"}}}
+    site = on_site({"style": style}, **fleet)
+    scenarios = (site, on_site({"style": style}, **fleet, **urban), on_site(None, **fleet, **urban))
+
+    def episodes(scenario: Scenario) -> float:
+        return seconds(
+            lambda: evaluate(scenario, CircleStrongest, max(32, 5_000 // (uavs * users)))
+        )
+
+    ours, on_same_site, bare = np.min([list(map(episodes, scenarios)) for _ in range(3)], axis=0)
+    speeds = f"{on_same_site / ours:.2f} of urban there, {bare / ours:.2f} with no site"
+    show(f"evaluation, {uavs}×{users}, {style}", speeds, "0.5")
+
+
 def large_site() -> None:
     channel = SiteChannel(on_site({"style": "hills"}, 5000))
     map_s = seconds(lambda: channel.gain_map(UAV_XYZ))
@@ -131,3 +150,4 @@ def main() -> None:
     for style in ("old_town", "hills"):
         for uavs, users in SIZES:
             simulation(style, uavs, users)
+            evaluation(style, uavs, users)

@@ -152,6 +152,8 @@ def compiling() -> bool:
 
 def like(values: object, model: A) -> A:
     """`values` in the library, precision and device of `model`."""
+    if isinstance(model, np.ndarray):  # the namespace's wrapper costs more than small arrays do
+        return cast(A, np.asarray(values, model.dtype))
     return cast(A, namespace(model).asarray(values, dtype=model.dtype, device=device(model)))
 
 

@@ -165,7 +165,7 @@ def test_torch_agrees_with_numpy(town, dtype, gradient):
     gain = town.gain(Links.between(users, uavs.requires_grad_(gradient), z))
     assert gain.dtype == dtype
     expected = town.gain(Links.between(*crowd()))
-    np.testing.assert_allclose(gain.detach(), expected, 2e-3 if dtype == torch.float32 else 1e-9)
+    np.testing.assert_allclose(gain.detach(), expected, 2e-3 if gradient else 1e-4)
 
 
 def test_the_gradient_is_the_slope_of_the_gain(town):

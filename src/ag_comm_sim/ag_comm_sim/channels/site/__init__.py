@@ -16,7 +16,7 @@ from ag_comm_sim.scenario.radio import USUAL_CARRIER_HZ
 from ag_comm_sim.site.grid import Grid
 
 _GRAZING = 0.5  # the share of the amplitude that passes an edge which just touches the path
-_LINKS_AT_ONCE = 16_384
+_LINKS_AT_ONCE = 32_768
 _MAP_CELLS_AT_ONCE = 65_536
 
 
@@ -101,7 +101,7 @@ class SiteChannel(ChannelModel):
 def _in_parts(
     figure: Callable[[Lookup], Array], rows: np.ndarray, geometry: list[np.ndarray]
 ) -> np.ndarray:
-    """Work in NumPy, on as many links at once as stay in the processor's cache."""
+    """Work in NumPy and single precision, on as many links at once as stay in the processor's cache."""
     geometry = list(np.broadcast_arrays(*geometry))
     found = np.empty(geometry[0].shape, np.result_type(*geometry))
     # Only along the first axis, so that what is the same for all of a user's links is done once.
@@ -109,5 +109,6 @@ def _in_parts(
     step = max(1, _LINKS_AT_ONCE * len(found) // max(1, found.size))
     for first in range(0, len(found), step):
         part = np.s_[first : first + step]
-        found[part] = figure(Lookup(rows[part], *(each[part] for each in geometry)))
+        ends = (np.ascontiguousarray(each[part], np.float32) for each in geometry)
+        found[part] = figure(Lookup(rows[part], *ends))
     return found

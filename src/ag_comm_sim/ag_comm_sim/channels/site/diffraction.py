@@ -12,8 +12,11 @@ _CLEAR_BELOW = -0.78  # an edge with a lower Fresnel parameter takes nothing awa
 
 
 def _spread(fresnel: A) -> A:
-    shifted = fresnel.clip(_CLEAR_BELOW, np.inf) - 0.1
-    return namespace(fresnel).sqrt(shifted * shifted + 1) + shifted
+    shifted = fresnel.clip(_CLEAR_BELOW, np.inf)
+    shifted -= 0.1
+    square = shifted * shifted
+    square += 1
+    return namespace(fresnel).sqrt(square) + shifted
 
 
 _CLEAR_SPREAD = float(_spread(np.array([_CLEAR_BELOW]))[0])

@@ -11,7 +11,8 @@ NEPERS_PER_DB = math.log(10) / 10
 
 _NEPERS_PER_CODE = reflections.STEP_DB * NEPERS_PER_DB
 _ASIDE_M = 1e-4  # gives a UAV straight overhead a bearing, and a finite gradient
-_ALMOST = 1 - 1e-6  # keeps the end of a range short of the table's last entry
+_ALMOST = 1 - 2e-6  # keeps the end of a range short of the table's last entry
+_ARCTANGENT = (0.0208351, -0.0851330, 0.1801410, -0.3302995, 0.9998660)  # in x⁹, x⁷, ... x
 
 
 class Lookup:
@@ -25,8 +26,12 @@ class Lookup:
         ground_distance_sq = east_m * east_m + north_m * north_m + _ASIDE_M**2
         self._ground_distance_m = xp.sqrt(ground_distance_sq)
         self.distance_sq = ground_distance_sq + height_m * height_m
-        self.turns = xp.atan2(north_m, east_m) * (_ALMOST / math.tau) + 0.5  # towards the UAV
-        self.elevation = xp.atan2(height_m, self._ground_distance_m)
+        # Both angles come from the tangents of their halves, which lie between -1 and 1.
+        side = like(plain(north_m) >= 0, north_m) * 2 - 1
+        eastward = _arctangent(east_m / (self._ground_distance_m + north_m * side), 0.25)
+        self.turns = (0.25 - eastward) * side * _ALMOST + 0.5  # towards the UAV
+        upward = height_m / (self._ground_distance_m + xp.sqrt(self.distance_sq))
+        self.elevation = _arctangent(upward, math.pi / 2)
 
     def direct(self, table: np.ndarray, strides: list[float], carrier_hz: float) -> list[Array]:
         """The share of the amplitude that passes the buildings, and then any hills."""
@@ -39,8 +44,7 @@ class Lookup:
         for layer, stride in enumerate(strides):
             found = _take(pairs, first, (layer, layer + layers))
             highest = obstacles.highest_before(found, plain(distance_m), stride)
-            top, top_distance_m = (like(each, onward) for each in obstacles.unpack(highest, stride))
-            sides = obstacles.passing(top, top_distance_m, self.elevation, distance_m, carrier_hz)
+            sides = obstacles.passing(highest, stride, self.elevation, distance_m, carrier_hz)
             passing.append(_blend(sides, onward))
         return passing
 
@@ -56,7 +60,22 @@ class Lookup:
         return namespace(code).exp(nepers)
 
     def _entries(self, within_row: np.ndarray, row_length: int) -> np.ndarray:
-        return self.rows * row_length + within_row.astype(np.intp)
+        return self.rows * row_length + within_row.astype(np.int32)
+
+
+def _arctangent(ratio: A, at_one: float) -> A:
+    """For ratios from -1 to 1, scaled to be `at_one` at 1, and right to 3e-5 of that.
+
+    On most processors, NumPy's own takes four times as long.
+    """
+    highest, *middle, lowest = (each * at_one / sum(_ARCTANGENT) for each in _ARCTANGENT)
+    square = ratio * ratio
+    total = square * highest
+    for coefficient in middle:
+        total += coefficient
+        total = total * square
+    total += lowest
+    return total * ratio
 
 
 def _between(position: A) -> tuple[np.ndarray, A]:
@@ -74,4 +93,6 @@ def _take(values: np.ndarray, first: np.ndarray, further: tuple[int, ...]) -> np
 
 
 def _blend(ends: A, share: A) -> A:
-    return ends[0] + (ends[1] - ends[0]) * share
+    blended = (ends[1] - ends[0]) * share
+    blended += ends[0]
+    return blended

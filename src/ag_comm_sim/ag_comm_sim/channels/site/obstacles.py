@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ag_comm_sim.arrays import A, namespace
+from ag_comm_sim.arrays import A, like, namespace
 from ag_comm_sim.channels.site.diffraction import LIGHT_MPS, knife_edge
 
 BEARINGS = 128  # anticlockwise from the east
@@ -40,22 +40,30 @@ def pack(slope: np.ndarray, step: np.ndarray) -> np.ndarray:
 def highest_before(pairs: np.ndarray, distance_m: np.ndarray, stride: float) -> np.ndarray:
     """Of two obstacles in 32 bits, the higher that is not behind a UAV at `distance_m`."""
     steps = (np.sqrt(distance_m) * (1 / stride) - (_FIRST_STEP - 1)).clip(0, STEPS)
-    steps = steps.astype(np.int16)
+    steps = steps.astype(np.uint16)
     one, other = pairs.astype(np.uint16), (pairs >> 16).astype(np.uint16)
-    one *= (one & (STEPS - 1)).view(np.int16) < steps
-    other *= (other & (STEPS - 1)).view(np.int16) < steps
-    return np.maximum(one, other)
+    one *= one & (STEPS - 1) < steps
+    other *= other & (STEPS - 1) < steps
+    return np.maximum(one, other, out=one)
 
 
-def unpack(obstacles: np.ndarray, stride: float) -> tuple[np.ndarray, np.ndarray]:
-    """The elevation of each obstacle's top, and its distance."""
-    code = (obstacles >> _STEP_BITS).astype(np.float32) - _LEVEL
-    step = (obstacles & (STEPS - 1)).astype(np.float32)
-    return code * np.abs(code) * _UNIT_RAD, step_distance_m(step, stride)
+def passing(
+    obstacles: np.ndarray, stride: float, elevation: A, distance_m: A, carrier_hz: float
+) -> A:
+    """The share of the amplitude that passes obstacles, from a UAV at that elevation and distance.
 
-
-def passing(top: A, top_distance_m: A, elevation: A, distance_m: A, carrier_hz: float) -> A:
-    """The share of the amplitude that passes obstacles, from a UAV at that elevation and distance."""
-    beyond = (1 - top_distance_m / distance_m).clip(0.02, np.inf)  # the path's share behind it
-    sharpness = namespace(top).sqrt(top_distance_m * (2 * carrier_hz / LIGHT_MPS) / beyond)
-    return knife_edge((top - elevation) * sharpness)
+    This is a site's innermost loop, so it works in the units of the codes, and in place.
+    """
+    code = (obstacles >> _STEP_BITS).view(np.int16)
+    code -= _LEVEL
+    strides = obstacles & (STEPS - 1)
+    strides += _FIRST_STEP
+    above = like(code, elevation)
+    above *= abs(above)
+    above -= elevation * (1 / _UNIT_RAD)
+    strides_sq = like(strides * strides, elevation)  # the obstacle's distance
+    beyond = strides_sq * (-stride * stride / distance_m)  # the path's share behind it, less one
+    beyond += 1
+    fresnel = namespace(above).sqrt(strides_sq / beyond.clip(0.02, np.inf)) * above
+    fresnel *= _UNIT_RAD * stride * math.sqrt(2 * carrier_hz / LIGHT_MPS)
+    return knife_edge(fresnel)
