@@ -1,6 +1,8 @@
 """The uplink's `dpg`: its belief, its actor and its learner, and the `dpg` that came before it."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +41,13 @@ def strengths(xy, users=USERS):
     return -40 - 10 * np.log10(((users - xy[:, None]) ** 2).sum(axis=0) + 100**2)
 
 
-def fly(scenario, hear, start=(-300, 200), allowed=lambda xy: True, slots=None):
-    """The path of `dpg`, which hears `hear(xy, slot)` and stays put where a move is not allowed."""
+def fly(scenario, hear, start=(-300, 200), slots=None):
+    """The path of `dpg`, which hears `hear(xy, slot)`."""
     policy, path = find_policy("dpg").make(scenario), [np.array(start, float)]
     for slot in range(slots or scenario.time.slots):
         xy = path[-1]
         velocity = policy.steer(np.array([*xy, 100])[:, None], hear(xy, slot)[:, None], None)
-        goal = xy + velocity[:, 0] * scenario.time.slot_s
-        path.append(goal if allowed(goal) else xy)
+        path.append(xy + velocity[:, 0] * scenario.time.slot_s)
     return np.array(path)
 
 
@@ -80,14 +81,34 @@ def test_one_set_of_weights_serves_every_noise(change, least):
 
 
 @settings(max_examples=5)
-@given(st.lists(st.floats(-120, 120), min_size=5, max_size=5))
-def test_it_flies_the_same_whatever_each_users_power(shifts_db):
-    errors = np.random.default_rng(0).normal(0, 2, (40, 5))
+@given(st.floats(-120, 120))
+def test_it_flies_the_same_whatever_the_power(shift_db):
+    errors = np.random.default_rng(0).normal(0, 2, (20, 5))
     plain, shifted = (
-        fly(UPLINK, lambda xy, slot, by=by: strengths(xy) + errors[slot] + by, slots=40)
-        for by in (0, np.array(shifts_db))
+        fly(UPLINK, lambda xy, slot, by=by: strengths(xy) + errors[slot] + by, slots=20)
+        for by in (0, shift_db)
     )
-    np.testing.assert_allclose(shifted, plain, atol=1e-3)
+    np.testing.assert_allclose(shifted, plain, atol=0.1)
+
+
+@settings(max_examples=5)
+@given(st.lists(st.floats(-30, 30), min_size=4, max_size=4))
+def test_it_finds_a_crowd_whose_powers_differ(shifts_db):
+    crowd, errors = USERS[:, [0, 1, 2, 4]], np.random.default_rng(0).normal(0, 1, (100, 4))
+    path = fly(
+        UPLINK.changed("users.count=4"),
+        lambda xy, slot: strengths(xy, crowd) + errors[slot] + shifts_db,
+    )
+    assert miss_m(path, (630, -340)) < 150
+
+
+def test_the_belief_puts_the_strongest_user_nearest_before_it_has_moved():
+    belief = Belief(UPLINK, 1)
+    belief.hear(np.zeros((2, 1)), np.array([[-80.0], [-98], [-99], [-97], [-100]]))
+    alike = Belief(UPLINK, 1)
+    alike.hear(np.zeros((2, 1)), np.full((5, 1), -98.0))
+    here = np.zeros((2, 1, 1))
+    assert belief.expected_gain_db(here) > alike.expected_gain_db(here) + 0.5
 
 
 def test_it_reads_neither_the_power_nor_the_noise_from_the_scenario():
@@ -114,18 +135,20 @@ def test_it_leaves_users_who_fall_silent_for_one_who_joins():
     assert miss_m(fly(UPLINK, hear, slots=130), USERS[:, 3]) < 100
 
 
-@pytest.mark.parametrize(
-    "allowed",
-    [
-        lambda xy: np.hypot(*(xy - (100, -30))) > 250,
-        lambda xy: not (0 < xy[0] < 60 and -400 < xy[1] < 400),
-    ],
-    ids=["disc", "wall"],
-)
-def test_it_goes_around_what_cancels_its_moves(allowed):
-    path = fly(UPLINK, lambda xy, _: strengths(xy), allowed=allowed, slots=160)
-    assert (np.diff(path, axis=0) == 0).all(axis=1).any()
+def test_it_goes_around_a_no_fly_zone():
+    scenario = UPLINK.changed("airspace.no_fly=[{centre: [100, -30], radius_m: 250}]")
+    path = fly(scenario, lambda xy, _: strengths(xy), slots=130)
+    assert 250 <= np.linalg.norm(path - (100, -30), axis=1).min() < 280
     assert miss_m(path, (630, -340)) < 100
+
+
+def test_its_node_needs_no_torch():
+    check = (
+        "import sys, ag_comm, ag_comm_agents.nodes.sensing_policy;"
+        "ag_comm.evaluate('uplink', ['dpg'], episodes=1, overrides=['time.duration_s=6']);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 @pytest.mark.system

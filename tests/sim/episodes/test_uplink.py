@@ -77,7 +77,7 @@ def test_the_graph_the_bag_and_the_report_agree_with_eval(policy):
         result_of("eval", *options, "--episodes=1")["sum_rate"], rel=1e-6
     )
     assert result_of("replay", "bag", "--no-publish")["sum_rate"] == flown["sum_rate"]
-    assert "<td>climb</td>" in Path("out/report.html").read_text()
+    assert '"name": "climb"' in Path("out/report.html").read_text()
 
 
 def test_the_policy_node_reads_only_its_pose_and_strengths(start, probe):

@@ -20,6 +20,8 @@ _MOST_REPEATS = 30.0
 _FASTEST_FORGETTING = 0.03  # of the evidence, at each hearing
 _DB_PER_SLOPE = 8.7  # in free space, for a distance that shrinks by a factor of e
 _HEARINGS_AHEAD = 5
+_LEAST_POWER_VARIANCE = 1.0  # dB², from user to user
+_BY_CHANCE = 2.0  # times the disagreement that equal powers show on average
 
 
 class Outlook(NamedTuple):
@@ -33,8 +35,8 @@ class Outlook(NamedTuple):
 class Belief:
     """For each user, how well each cell of the field explains all that was heard from it.
 
-    A cell is judged by how much the strengths scatter around its path gain, whatever their mean.
-    So a user's power plays no part. How noisy the strengths are is read from that scatter too.
+    A cell is judged by how much the strengths scatter around its path gain, and by how the power
+    that it implies compares with the other users'. So neither the power nor the noise is needed.
     """
 
     def __init__(self, scenario: Scenario, episodes: int) -> None:
@@ -76,11 +78,13 @@ class Belief:
         self.jitter = _pooled(self._jitter, self._count - 1)
         self.scatter = _pooled(least[..., 0].T.astype(float), self._count - 1.5)
         self._variance = (self.scatter + _LEAST_VARIANCE) * self._repeats()
-        odds = least - self._misfit
-        odds *= _by_user(0.5 / self._variance[None])
-        np.exp(odds.clip(-30, 0, out=odds), out=odds)  # any smaller, and products turn denormal
-        odds *= _by_user(heard) / odds.sum(axis=2, keepdims=True)
-        self._chances, self._surprise = odds, surprise
+        log_odds = least - self._misfit
+        log_odds *= _by_user(0.5 / self._variance[None])
+        log_odds -= self._power_misfit(_as_chances(log_odds), heard)
+        log_odds -= log_odds.max(axis=2, keepdims=True)
+        self._chances = _as_chances(log_odds)
+        self._chances *= _by_user(heard)
+        self._surprise = surprise
         self._heard = heard.sum(axis=0).clip(min=1)
 
     def expected_gain_db(self, places: np.ndarray) -> np.ndarray:
@@ -118,6 +122,28 @@ class Belief:
         parts = (np.stack(toward), np.stack([x, y]), news)
         return Outlook(*(sum_over(each, 1) / self._heard for each in parts))
 
+    def _power_misfit(self, chances: np.ndarray, heard: np.ndarray) -> np.ndarray:
+        """How unlike the others' power a user's would be in each cell, as a loss of log odds.
+
+        Powers are taken to be as alike as the evidence allows. Where they prove to differ, this fades.
+        """
+        weighted = chances * self._mean
+        mean = weighted.sum(axis=2).T.astype(float, order="C")
+        square = np.vecdot(weighted, self._mean).T.astype(float, order="C")
+        error = self._variance / self._count.clip(min=1.0)
+        doubt = (square - mean**2).clip(min=0) + error + _LEAST_POWER_VARIANCE
+        first = np.nan_to_num(self._first)
+        power = first + mean
+        spread = _excess_variance(power, heard / doubt)
+        weight = heard / (doubt + spread)
+        others_weight = sum_over(weight, 0) - weight + 1e-12
+        others_power = (sum_over(weight * power, 0) - weight * power) / others_weight
+        variance = 1 / others_weight + spread + error + _LEAST_POWER_VARIANCE
+        misfit = self._mean + _by_user(first - others_power)
+        misfit *= misfit
+        misfit *= _by_user(0.5 / variance)
+        return misfit
+
     def _repeats(self) -> np.ndarray:
         """How many hearings are worth one [E]. Shadowing errs alike from one to the next."""
         return (2 * self.scatter / (self.jitter + _LEAST_VARIANCE) - 1).clip(1, _MOST_REPEATS)
@@ -149,6 +175,23 @@ class Belief:
 def _by_user(values: np.ndarray) -> np.ndarray:
     """[K, E] as [E, K, 1], to go with a grid."""
     return values.T[..., None].astype(np.float32, order="C")
+
+
+def _as_chances(log_odds: np.ndarray) -> np.ndarray:
+    """For grids whose best cell has 0."""
+    odds = log_odds.clip(-30, 0)  # any smaller, and products turn denormal
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=2, keepdims=True)
+    return odds
+
+
+def _excess_variance(values: np.ndarray, precision: np.ndarray) -> np.ndarray:
+    """By how much estimates [K, E] differ beyond their errors [E], by the method of moments."""
+    total = sum_over(precision, 0) + 1e-12
+    mean = sum_over(precision * values, 0) / total
+    freedom = ((precision > 0).sum(axis=0) - 1).clip(min=0)
+    excess = sum_over(precision * (values - mean) ** 2, 0) - _BY_CHANCE * freedom
+    return excess.clip(min=0) / (total - sum_over(precision**2, 0) / total).clip(min=1e-9)
 
 
 def _pooled(squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
