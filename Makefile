@@ -6,7 +6,7 @@ LIGHT_STAMP := .venv/light-$(or $(ROS_DISTRO),pypi)
 SOURCES := pyproject.toml constraints.txt scripts/setup $(wildcard src/ag_comm_msgs/msg/* src/ag_comm_msgs/srv/*)
 PYTEST := $(IN_ENV) scripts/isolated .venv/bin/python -m pytest -n 2 --dist loadgroup
 
-.PHONY: setup setup-gazebo demo gazebo test test-system test-sitl lint bench
+.PHONY: setup setup-gazebo demo demo-plan gazebo test test-system test-sitl lint bench
 
 setup: $(STAMP)
 
@@ -21,6 +21,10 @@ $(LIGHT_STAMP): $(SOURCES)
 
 demo: $(LIGHT_STAMP)
 	.venv/bin/ag-comm run paper --rate 20
+
+demo-plan: $(LIGHT_STAMP)
+	.venv/bin/ag-comm plan flood-relief --hours 1 --out runs/flood-plan --force
+	.venv/bin/ag-comm run runs/flood-plan --rate max --set time.duration_s=1200
 
 setup-gazebo: $(LIGHT_STAMP)
 	scripts/setup-gazebo

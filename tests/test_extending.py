@@ -82,7 +82,13 @@ def test_an_unknown_model_says_how_to_add_one():
         load_scenario("paper", ["radio.channel.model=urbn"])
 
 
-@pytest.mark.parametrize("name", shipped_scenarios())
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.system] if name == "flood-relief" else [])
+        for name in shipped_scenarios()
+    ],
+)
 def test_each_shipped_scenario_flies_its_own_policy(name):
     scenario = load_scenario(name, ["time.slot_s=2"])
     ours, idle = (
