@@ -20,6 +20,7 @@ from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 
 _READ_EVERY_S = 0.1
+_LONGEST_READ_S = 0.25  # so that pages get news even while it is behind
 _LAST_WORDS_S = 0.4  # for messages that are still on their way when the run ends
 _LEAST_SILENCE_S = 3.0  # before a run that should be playing counts as stale
 _STATES = {
@@ -111,25 +112,25 @@ class ConsoleNode(GraphNode):
     def _finish_soon(self) -> None:
         self._finish_at = min(self._finish_at, time.monotonic() + _LAST_WORDS_S)
 
-    def _refresh(self, wait: bool = False) -> None:
+    def _refresh(self, is_last: bool = False) -> None:
         if not (live := self._live):
             return
         # While a coverage layer is being worked out, the slots wait in their queues.
-        if live.channel_lock.acquire(wait):
+        if live.channel_lock.acquire(blocking=is_last):
             try:
-                if self._read_slots():
+                if self._read_slots(math.inf if is_last else _LONGEST_READ_S):
                     live.flight = self._rebuilder.flight()
             finally:
                 live.channel_lock.release()
         live.status = self._status()
 
-    def _read_slots(self) -> bool:
+    def _read_slots(self, longest_s: float) -> bool:
         """Whether any was added. The two queues are read by turns."""
         rebuilder, began = self._rebuilder, time.monotonic()
         before = rebuilder.slots
         queues = ((self._positions, rebuilder.on_positions), (self._rulings, rebuilder.on_rulings))
         is_busy = True
-        while is_busy:
+        while is_busy and time.monotonic() - began < longest_s:
             is_busy = False
             for queue, on_message in queues:
                 if taken := self.take_raw(queue):
@@ -156,6 +157,6 @@ class ConsoleNode(GraphNode):
 
     def close(self) -> None:
         if self._live and not self.fault:
-            self._refresh(wait=True)
+            self._refresh(is_last=True)
             self._live.say_farewell()
         self._server.stop()

@@ -49,7 +49,7 @@ def heading(scenario: Scenario, name: str, policy: str, seconds: float, how: str
     return {
         "title": name or fleet,
         "subtitle": (
-            f"{policy_label(policy)} flies {fleet} on a {scenario.area.size_m:,g} m field "
+            f"{policy_label(policy)} flies {fleet} on a field of {scenario.area.size_m:,g} m "
             f"for {duration_text(seconds)}. {how}."
         ),
     }

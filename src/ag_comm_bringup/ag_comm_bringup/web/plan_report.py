@@ -82,7 +82,7 @@ def write_plan_report(path: Path, plan: PlanSheet) -> None:
             "title": f"A plan for {plan.name}" if plan.name else "A plan",
             "subtitle": (
                 f"{counted(stations, 'station')} for {counted(len(users), 'user')} "
-                f"on a {scenario.area.size_m:,g} m field."
+                f"on a field of {scenario.area.size_m:,g} m."
             ),
             "scene": scene_of(scenario, stations),
             "frames": packed_frames(np.zeros(1), arrays),

@@ -58,7 +58,7 @@ def share_text(share: float) -> str:
 def duration_text(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.3g}\N{NBSP}s"
-    minutes, rest = divmod(round(seconds), 60)
+    minutes, rest = divmod(int(seconds + 0.5), 60)  # halves go up, as in the page's tables
     parts = ((minutes // 60, "h"), (minutes % 60, "min"), (rest if minutes < 60 else 0, "s"))
     return "\N{NBSP}".join(f"{amount}\N{NBSP}{unit}" for amount, unit in parts if amount)
 

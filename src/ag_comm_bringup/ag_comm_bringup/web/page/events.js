@@ -11,9 +11,10 @@ export function eventText(event) {
 
 export function showEvents(section, store) {
   const list = section.appendChild(element("ol"));
-  const none = section.appendChild(note("Nobody joined or left, and no drone failed or was given a command."));
+  const none = section.appendChild(note("None so far."));
   store.watch(["content"], section, () => {
     const { events, live } = store.content;
+    section.hidden = !live && events.length === 0;
     none.hidden = events.length > 0;
     fill(list, live ? events.toReversed() : events, (ordered) => ordered.map((event) => item(event, store)));
   });

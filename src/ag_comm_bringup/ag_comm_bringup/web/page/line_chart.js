@@ -99,7 +99,7 @@ export class LineChart extends Chart {
       .attr("data-name", name)
       .attr("d", line(d3.range(x.length)))
       .attr("stroke", colour)
-      .attr("stroke-width", isBold ? 2.2 : 1.3)
+      .attr("stroke-width", isBold ? 2 : 1.2)
       .attr("stroke-dasharray", isDashed ? "6 4" : null)
       .attr("opacity", isFaint ? 0.3 : null);
   }

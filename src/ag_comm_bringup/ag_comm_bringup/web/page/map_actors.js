@@ -5,6 +5,7 @@ import { placeOf, presentUsers } from "page/frames.js";
 import { Labels } from "page/map_labels.js";
 
 const INK = "#1b2330";
+const TRAIL_S = 600;
 const MOST_TIED = 60; // users; with more, a line to each would hide the map
 const MOST_NAMED = 30; // users in view
 const DRONE_RADIUS = 10;
@@ -46,7 +47,7 @@ class Painter {
 
   trails() {
     const { frames, index } = this.store;
-    const past = frames.slice(0, index + 1);
+    const past = frames.slice(0, index + 1).filter(({ seconds }) => seconds >= this.frame.seconds - TRAIL_S);
     const trailOf = (kind, who) => past.map((frame) => this.#at(kind, who, frame));
     this.scene.drone_colours.forEach((colour, drone) => {
       this.#line(trailOf("drone", drone), `${colour}c0`, drone === this.store.chosen("drone") ? 4 : 2);

@@ -37,7 +37,6 @@ function follow(store) {
 function showMarks(marks, store) {
   const strip = d3.select(marks).append("svg").attr("aria-hidden", true);
   const area = strip.attr("viewBox", "0 0 1 1").attr("preserveAspectRatio", "none").append("path");
-  marks.title = store.scene.required_bps ? "The red strip is the number of users under their rate." : "";
   const signs = marks.appendChild(element("div"));
 
   store.watch(["content"], marks, () => {

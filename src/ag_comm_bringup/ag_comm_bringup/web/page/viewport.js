@@ -3,7 +3,7 @@
 import * as format from "page/format.js";
 
 const STEP = 60; // pixels
-const MARGIN = 0.97;
+const MARGIN = 0.95;
 const CLOSEST_M = 20; // across the map
 
 export class Viewport {
