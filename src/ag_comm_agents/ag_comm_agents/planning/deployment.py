@@ -91,7 +91,11 @@ def _as_stored(scenario: Scenario, stations: Stations) -> tuple[Station, ...]:
     columns = np.vstack([stations.xyz[:2], heights_m, stations.offset_db]).round(2).T.tolist()
     return tuple(
         Station(
-            x=x, y=y, height_m=height_m, offset_db=offset_db, role="relay" if relay else "serve"
+            x=x,
+            y=y,
+            height_m=height_m,
+            offset_db=offset_db + 0.0,
+            role="relay" if relay else "serve",
         )
         for (x, y, height_m, offset_db), relay in zip(columns, stations.is_relay, strict=True)
     )

@@ -1,5 +1,6 @@
 """Why a person is left out, and what keeps a plan from its goal."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -86,6 +87,16 @@ def _reason(
     if not candidates.range.is_within_battery(above).any():
         return Reason("range", "too far from the base for one battery")
     return Reason("airspace", "no drone may fly near enough")
+
+
+def most_people(task: Task, limit: Limit) -> float:
+    """How many the band or the gateways can give the rate, wherever any number of drones hover."""
+    scenario = task.scenario
+    if limit == "backhaul" and scenario.backhaul:
+        return sum(each.capacity_bps for each in scenario.backhaul.gateways) / task.rate_bps
+    if limit == "spectrum" and scenario.radio.band == "split":
+        return CellCapacity(task, cells=1).most_users
+    return math.inf
 
 
 def remedies(task: Task, replan: Callable[[Task], Verdict]) -> tuple[Remedy, ...]:

@@ -24,10 +24,16 @@ _SOFTMAX_WIDTH = 0.83  # in spreads; the logistic curve nearest to the differenc
 _NARROWING = 0.27  # the best of n errors has about n to the minus this of one's spread
 _BUSY_DEVIATIONS = 1.5  # a cell is sized for a load this far above its mean
 _OVERLOAD_STEEPNESS = 10.0  # in truth an overloaded cell serves nobody, which is no slope to climb
+_OVERLOAD_STEP = 0.05  # keeps the search from settling just past the limit
 _BALANCING_ROUNDS = 8
 _DAMPING, _LONGEST_STEP_DB = 0.7, 8.0
 _SILENT_DB = -200.0
-_DISTANCE_COST = 1e-3  # of the value, for stations a field's width from the base; it breaks ties
+# These break ties, as shares of the value.
+_DISTANCE_COST = 1e-3  # for stations a field's width from the base
+_MARGIN_WORTH, _AMPLE_DB = 1e-3, 40.0  # for a signal with that much to spare
+_HEADROOM_WORTH = 2e-4  # for a backhaul that is nearly idle
+_HEIGHT_WORTH = 1e-6  # for each metre, since a site may lack trees and cranes
+_RELAY_WORTH = 1e-4  # for each UAV that needs no base station
 
 
 @dataclass(frozen=True)
@@ -77,13 +83,22 @@ class Estimator:
         joins, surplus_db = self._choices(level_db, price_db)
         load, busy = self._loads(joins)
         fed_users = self._fed_users(load, cells, routes)
-        overload = np.log(busy / np.minimum(fed_users, capacity.most_users)).clip(min=0.0)
+        most_users = np.minimum(fed_users, capacity.most_users)
+        overload = np.log(busy / most_users).clip(min=0.0) + _OVERLOAD_STEP * (load > most_users)
         margin_db = surplus_db + (price_db - capacity.needed_db(busy))[..., None]
         spread_db = self.spread_db * (joins * joins).sum(axis=1, keepdims=True) ** _NARROWING
         served = joins * ndtr((margin_db / spread_db).astype(np.float32))
         served = served * np.exp(-_OVERLOAD_STEEPNESS * overload)[..., None]
 
-        values = self._assured(served.sum(axis=1)) * (1 - self._distance_cost(places))
+        spare_db = (joins * margin_db).sum(axis=1).clip(0.0, _AMPLE_DB).mean(axis=1)
+        preference = (
+            _MARGIN_WORTH * spare_db / _AMPLE_DB
+            - _HEADROOM_WORTH * (busy / fed_users).max(axis=1).clip(max=1.0)
+            + _RELAY_WORTH * is_relay.sum()
+            + _HEIGHT_WORTH * self.candidates.heights_m(places).mean(axis=0)
+            - self._distance_cost(places)
+        )
+        values = self._assured(served.sum(axis=1)) * (1 + preference)
         best = values.argmax()
         offset_db = (price_db[best].min() - price_db[best]).astype(float).round(1)
         return Trial(
@@ -115,12 +130,8 @@ class Estimator:
     def _loads(self, joins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's mean load, and its load when it is busy [E, cells]."""
         load = self.people_per_sample * joins.sum(axis=2)
-        return load, load + _BUSY_DEVIATIONS * np.sqrt(self._variance(joins, load)) + 1e-6
-
-    def _variance(self, joins: np.ndarray, load: np.ndarray) -> np.ndarray:
-        squares = self.people_per_sample * np.einsum("ecn,ecn->ec", joins, joins)
-        variance: np.ndarray = (load - squares).clip(min=0.0)
-        return variance
+        variance = load - self.people_per_sample * np.einsum("ecn,ecn->ec", joins, joins)
+        return load, load + _BUSY_DEVIATIONS * np.sqrt(variance.clip(min=0.0)) + 1e-6
 
     def _price_steps(
         self,

@@ -8,6 +8,7 @@ from ag_comm_agents.planning.candidates import Candidates
 from ag_comm_agents.planning.judge import with_spare_capacity
 from ag_comm_agents.planning.stations import with_relays
 from ag_comm_sim.radio.backhaul import BackhaulModel, Routes
+from ag_comm_sim.radio.flows import bottleneck_bps
 
 _SUMMIT_BLOCKS = 14  # along a side; a chain of relays goes by the highest place of each
 _PAIR = 1 << 32
@@ -46,7 +47,8 @@ class BackhaulLinks:
         """The fewest relays that bring `needed_bps` to `target`, from a gateway or one of `places`."""
         sources = places[self.widths_bps(places) >= needed_bps]
         unvisited = self._summits[self._summits != target]
-        frontier, onward = np.array([target]), {target: []}  # type: ignore[var-annotated]
+        frontier = np.array([target])
+        onward: dict[int, list[int]] = {target: []}  # the relays from each place on
         while frontier.size:
             fed_bps = self._fullest * self._between(sources[:, None], frontier)
             fed_bps = np.vstack([fed_bps, self._direct_bps()[frontier]]).max(axis=0)
@@ -65,9 +67,7 @@ class BackhaulLinks:
         if not places.size:
             return np.empty(0)
         routes = self.routes(places[:, None], np.zeros(len(places), bool))
-        on_route = np.where(routes.carries, np.asarray(routes.capacity_bps)[:, None], np.inf)
-        widths: np.ndarray = np.where(routes.serving, on_route.min(axis=0), 0.0)[:, 0]
-        return widths
+        return bottleneck_bps(routes)[:, 0]
 
     def _direct_bps(self) -> np.ndarray:
         """What each candidate gets from its best gateway."""

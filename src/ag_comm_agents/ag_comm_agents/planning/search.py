@@ -16,6 +16,7 @@ _WITHIN_REACH = 0.1  # of the goal; a size whose quick search comes this near ge
 _RESTARTS = 6
 _FINALISTS = 3
 _PATIENCE = 3  # sizes in a row that gain nothing, before the goal is given up
+_WORTHWHILE = 0.15  # of what is lacking, as a gain over those sizes
 _LLOYD_ROUNDS = 10
 
 
@@ -52,7 +53,8 @@ class Search:
                 verdict = self._thorough(len(trial))
                 if verdict.meets_goal:
                     return self._pruned(verdict)
-                values[-1] = min(verdict.served_share, verdict.assured_share)
+                # The verdict moves in whole people, and the estimate knows nothing of fading.
+                values[-1] = (trial.value + min(verdict.served_share, verdict.assured_share)) / 2
         size = next(i for i, value in enumerate(values, 1) if value >= max(values) - self._a_gain)
         return self._pruned(self._thorough(size))
 
@@ -81,8 +83,9 @@ class Search:
             each for size in self._starts if size > len(values) for each in self._starts[size]
         )
         best = max([*values[-_PATIENCE:], *(trial.value for trial in waiting)])
-        # While cells are overloaded the value is tiny, and its growth is the sign of progress.
-        return best < earlier + min(self._a_gain, earlier) or best < 1e-200
+        # Near the goal a small gain counts, and so it does while overloaded cells serve next to none.
+        short = max(self.task.share - earlier, 0.01)
+        return best <= earlier + min(self._a_gain, _WORTHWHILE * short, earlier)
 
     def _pruned(self, verdict: Verdict) -> Verdict:
         """Take stations away for as long as the goal still holds."""

@@ -11,6 +11,7 @@ from ag_comm_bringup.cli import (
     doctor,
     evaluate,
     node,
+    plan,
     replay,
     report,
     run,
@@ -42,6 +43,7 @@ def make_app(words: Sequence[str]) -> typer.Typer:
     app.command("sweep")(sweep.sweep)
     app.command("site")(site.site)
     app.command("coverage", cls=coverage.CoverageCommand)(coverage.coverage)
+    app.command("plan")(plan.plan)
     app.command("node", context_settings={"ignore_unknown_options": True})(node.node)
     app.command("stand-in")(stand_in.stand_in)
     app.command("doctor")(doctor.doctor)
