@@ -48,16 +48,16 @@ TableFunction = PooledNetwork | ModuleFunction
 
 class PpoSettings(OwnNetworkSettings):
     steps: int = Field(40, ge=2, le=10_000)  # long steps in an episode
-    episodes: int = Field(32, ge=1, le=16_384)  # in each update
+    episodes: int = Field(64, ge=1, le=16_384)  # in each update
     epochs: int = Field(3, ge=1, le=100)
     minibatches: int = Field(4, ge=1, le=1_000)
-    rate: float = Field(3e-3, gt=0)  # Adam's, which falls to 5%
+    rate: float = Field(5e-3, gt=0)  # Adam's, which falls to 5%
     clip: float = Field(0.2, gt=0, le=1)
     gamma: float = Field(0.9, ge=0, lt=1)
-    user_gamma: float = Field(0.5, ge=0, lt=1)
+    user_gamma: float = Field(0.0, ge=0, lt=1)
     gae_lambda: float = Field(0.8, ge=0, le=1)
-    entropy_bonus: Schedule = (1e-2, 1e-3)
-    team_share: float = Field(0.0, ge=0, le=1)  # of a user's reward that is the UAVs'
+    entropy_bonus: Schedule = (5e-3, 2e-4)
+    team_share: float = Field(0.5, ge=0, le=1)  # of a user's reward that is the UAVs'
     width: int = Field(32, ge=1, le=1024)
 
 

@@ -17,7 +17,7 @@ def snapshot(scenario: Scenario, state: State) -> np.ndarray:
     def pixels(xy: np.ndarray) -> list[tuple[float, float]]:
         """Of places [2, N]."""
         east, north = xy / scenario.area.size_m * _SIDE
-        return list(zip(_SIDE / 2 + east, _SIDE / 2 - north, strict=True))
+        return list(zip((_SIDE / 2 + east).tolist(), (_SIDE / 2 - north).tolist(), strict=True))
 
     picture = _ground(scenario)
     draw = ImageDraw.Draw(picture)
