@@ -31,7 +31,9 @@ def test_an_example_takes_at_most_30_lines(name):
 def test_the_objective_and_the_figure_are_what_the_trace_gives(monkeypatch):
     monkeypatch.setenv("AG_COMM_PLUGINS", "own_objective")
     own = [*BRIEF, "objective=root_rate", "figures=[idle_uavs]", "uavs.count=4", "users.count=3"]
-    (found,) = ag_comm.evaluate("paper", "circle-strongest", episodes=3, overrides=own, trace="t.npz")
+    (found,) = ag_comm.evaluate(
+        "paper", "circle-strongest", episodes=3, overrides=own, trace="t.npz"
+    )
     trace = np.load("t.npz")  # [E, slots, K]
     roots = np.sqrt(trace["bits"] / 2e6 + 1e-6)
     idle = [[4 - len(set(slot)) for slot in episode] for episode in trace["access"]]
@@ -41,7 +43,11 @@ def test_the_objective_and_the_figure_are_what_the_trace_gives(monkeypatch):
 
 def test_the_fading_channel_fades_by_the_seed_alone(monkeypatch):
     monkeypatch.setenv("AG_COMM_PLUGINS", "own_fading")
-    still = [*BRIEF, "users.positions=[[400, 0], [-400, 0]]", "radio.channel.model=elevation_fading"]
+    still = [
+        *BRIEF,
+        "users.positions=[[400, 0], [-400, 0]]",
+        "radio.channel.model=elevation_fading",
+    ]
 
     def totals(episodes):
         (found,) = ag_comm.evaluate("paper", "circle-strongest", episodes=episodes, overrides=still)

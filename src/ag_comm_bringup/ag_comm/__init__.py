@@ -7,6 +7,7 @@ matplotlib are imported only by the functions that need them.
 from ag_comm.arguments import load_scenario
 from ag_comm.covering import Coverage, coverage
 from ag_comm.evaluating import Evaluation, Evaluations, evaluate
+from ag_comm.planning import Plan, plan
 from ag_comm.plotting import latex, plot
 from ag_comm.progress import Progress
 from ag_comm.reporting import report
@@ -24,6 +25,7 @@ __all__ = [
     "FailedFlight",
     "InputError",
     "MadeSite",
+    "Plan",
     "Progress",
     "Run",
     "RunError",
@@ -35,6 +37,7 @@ __all__ = [
     "evaluate",
     "latex",
     "load_scenario",
+    "plan",
     "plot",
     "replay",
     "report",

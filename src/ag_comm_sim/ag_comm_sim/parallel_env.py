@@ -14,7 +14,6 @@ from ag_comm_sim.episodes.downlink import uav_vector
 from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.episodes.figures import Tally
 from ag_comm_sim.episodes.snapshot import snapshot
-from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.views import make_view, top_speeds
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
@@ -98,11 +97,7 @@ class AgCommEnv(ParallelEnv):
         """The last step's infos hold the episode's figures."""
         if not self.agents:
             raise InputError("no episode is under way; call reset first")
-        velocity = self._velocity(actions)
-        positions = self._episodes.positions
-        service = self._episodes.serve(self._access(actions))
-        moves = self._episodes.move(velocity)
-        slot = Slot(positions, service, moves.cancelled)
+        slot, moves = self._episodes.step_with_moves(self._velocity(actions), self._access(actions))
         self._tally.add(slot)
         agents = self.agents
         rewards = self._task.rewards(slot, moves)[: len(agents), 0].tolist()

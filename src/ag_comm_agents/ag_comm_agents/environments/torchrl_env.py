@@ -18,7 +18,7 @@ from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.snapshot import snapshot
-from ag_comm_sim.episodes.state import Reception, Slot
+from ag_comm_sim.episodes.state import Reception
 from ag_comm_sim.episodes.views import STATE_COLUMNS, Layout, OwnView, make_view, top_speeds
 from ag_comm_sim.noise import NamedNoise, Noise
 from ag_comm_sim.scenario import Scenario
@@ -134,17 +134,14 @@ class BatchedEnv(EnvBase):
         positions = episodes.positions
         shares = tensordict["uav", "action"].detach().permute(2, 1, 0).to(positions.uav_xyz.dtype)
         velocity = shares.contiguous() * self._top_speeds
-        service = episodes.serve(self._access(tensordict))
-        moves = episodes.move(velocity)
+        slot, moves = episodes.step_with_moves(velocity, self._access(tensordict))
         self._slot += 1
-        earned = self._objective.earned(service, positions.user_active)
+        earned = self._objective.earned(slot.service, positions.user_active)
         outcome = self._observe(torch.as_tensor(earned))
         if not self._penalties:
             never = torch.zeros_like(torch.as_tensor(moves.at_edge))
             moves = replace(moves, at_edge=never, too_close=never)
-        rewards = torch.as_tensor(
-            self._task.rewards(Slot(positions, service, moves.cancelled), moves)
-        )
+        rewards = torch.as_tensor(self._task.rewards(slot, moves))
         first = 0
         for group, size in self.group_sizes.items():
             outcome[group, "reward"] = rewards[first : first + size].float().T[..., None]
