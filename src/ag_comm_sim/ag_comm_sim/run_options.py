@@ -88,7 +88,11 @@ class RunOptions(Playback):
 
     processes: bool = Field(False, description="Give each node its own process.")
     users_per_process: int = Field(
-        0, ge=0, title="N", description="Group the users' nodes in processes of this many users."
+        0,
+        ge=0,
+        title="N",
+        description="Group the users' nodes in processes of this many users. "
+        "With 0 they are grouped only in a graph of more than 30 processes.",
     )
 
     backend: BackendName = Field(

@@ -50,7 +50,7 @@ class Operator:
 
 def test_the_graph_flies_a_base_as_eval_does():
     ran = result_of("run", *WITH_BASE, "--rate=max", "--no-report", "--trace=ran.npz")
-    (evaluated,) = result_of("eval", *WITH_BASE, "--episodes=1", "--trace=evaluated.npz")
+    evaluated = result_of("eval", *WITH_BASE, "--episodes=1", "--trace=evaluated.npz")
     assert_same_trace("ran.npz", "evaluated.npz")
     assert ran["reliefs"] == evaluated["reliefs"] >= 3
     assert ran["scenario_name"] == "paper"
@@ -93,7 +93,7 @@ def test_commands_are_obeyed_recorded_and_replayed(start, probe):
     assert (5, "uav_1 failed") in said
     assert (20, "2 users joined around [200, -100]") in said
 
-    (replayed,) = result_of("replay", "bag", "--no-publish", "--trace=replayed.npz")
+    replayed = result_of("replay", "bag", "--no-publish", "--trace=replayed.npz")
     assert_same_trace("ran.npz", "replayed.npz")
     assert (figures(replayed), replayed["events"]) == (figures(ran), ran["events"])
     # The same policy under the same commands flies the same flight.

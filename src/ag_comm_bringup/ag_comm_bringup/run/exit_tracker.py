@@ -16,7 +16,7 @@ class ExitTracker:
         self.flying = {
             name for name, nodes in processes.items() if any(node.flies for node in nodes)
         }
-        self._dispensable = {
+        self.dispensable = {
             name for name, nodes in processes.items() if all(node.is_dispensable for node in nodes)
         }
         self.failure = ""
@@ -29,7 +29,7 @@ class ExitTracker:
 
     def note_exit(self, name: str, code: int) -> None:
         code = 0 if code == -STUCK_AFTER_FINISHING else code
-        if name in self._dispensable and code != _BAD_INPUT:  # which it meets only as it starts
+        if name in self.dispensable and code != _BAD_INPUT:  # which it meets only as it starts
             code = 0
         if name not in self._exited and (code or name not in self.unfinished):
             self.failure = self.failure or f"{name} {describe_exit(code)}"

@@ -1,10 +1,12 @@
 """The graph description: which nodes a run has. `ag-comm run` and the launch files both use it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_bringup.run.plan import RunPlan
+from ag_comm_sim.nodes.network import most_processes
+from ag_comm_sim.support.errors import InputError
 
 # The executables of `ros2 run`, and the classes behind them.
 EXECUTABLES = {
@@ -26,6 +28,7 @@ EXECUTABLES = {
     "console": "ag_comm_bringup.nodes.console:ConsoleNode",
 }
 _FINISHING = ("world", "gazebo", "mavlink_vehicle", "results", "recorder", "console")
+_MOST_UNGROUPED = 30  # processes
 _POLICIES = ("uav_policy", "user_policy", "sensing_policy", "coordinator")
 
 
@@ -75,9 +78,41 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
         arm=plan.arm,
         start_timeout_s=plan.start_timeout_s,
     )
+    scenario = plan.scenario.model_dump_json()  # once, since with thousands of people it is long
+    for node in (world, *nodes):
+        node.parameters["scenario"] = scenario
     if plan.aboard:
         return [node for node in nodes if node.label.partition("/")[0] == plan.aboard]
-    return [world, *(node for node in nodes if node.label.partition("/")[0] not in plan.onboard)]
+    here = [world, *(node for node in nodes if node.label.partition("/")[0] not in plan.onboard)]
+    # Each process costs 100 MB and a place in discovery, so a large graph shares some.
+    for sharing in (_users_together, _policies_together, _vehicles_together):
+        if len(by_process(here)) > _MOST_UNGROUPED and not plan.users_per_process:
+            here = [replace(node, process=sharing(node)) for node in here]
+    _require_discoverable(here)
+    return here
+
+
+def _users_together(node: NodeSpec) -> str:
+    return (
+        "users" if node.label.startswith("user_") and node.label == node.process else node.process
+    )
+
+
+def _policies_together(node: NodeSpec) -> str:
+    return "policies" if node.executable == "uav_policy" else node.process
+
+
+def _vehicles_together(node: NodeSpec) -> str:
+    is_simulated = node.label.endswith("/vehicle") and not node.flies
+    return "vehicles" if is_simulated else node.process
+
+
+def _require_discoverable(nodes: list[NodeSpec]) -> None:
+    if (count := len(by_process(nodes))) > (most := most_processes()):
+        raise InputError(
+            f"this graph has {count} processes, and DDS finds only {most} on one host; "
+            "raise --users-per-process or leave it out, or use fewer drones"
+        )
 
 
 def by_process(nodes: list[NodeSpec]) -> dict[str, list[NodeSpec]]:
@@ -157,7 +192,7 @@ def _fleet(plan: RunPlan) -> str | None:
 
 def _node(plan: RunPlan, executable: str, label: str, **own: object) -> NodeSpec:
     namespace = f"{plan.namespace}/{label}".rpartition("/")[0] or "/"
-    parameters: dict[str, object] = {"scenario": plan.scenario.model_dump_json(), "seed": plan.seed}
+    parameters: dict[str, object] = {"seed": plan.seed}
     parameters |= {name: value for name, value in own.items() if value not in (None, [])}
     return NodeSpec(executable, label, namespace, parameters, _process(plan, executable, label))
 

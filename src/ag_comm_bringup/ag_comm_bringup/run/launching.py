@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
@@ -127,13 +128,24 @@ def viewer(values: Mapping[str, str]) -> list[Node]:
         return []
     layout = [FindPackageShare("ag_comm_bringup"), "/config/ag_comm.rviz"]
     return [
+        *_map_frame(),
         Node(
             package="rviz2",
             executable="rviz2",
             namespace=values.get("namespace"),
             arguments=["-d", layout],
-        )
+        ),
     ]
+
+
+def _map_frame() -> list[Node]:
+    """RViz warns that its fixed frame does not exist until some transform names it."""
+    try:
+        get_package_prefix("tf2_ros")
+    except PackageNotFoundError:
+        return []
+    frames = ["--frame-id", "map", "--child-frame-id", "ag_comm_field"]
+    return [Node(package="tf2_ros", executable="static_transform_publisher", arguments=frames)]
 
 
 def graph(plan: RunPlan) -> list[Node]:
@@ -169,7 +181,7 @@ def _process(handover: Path, name: str, nodes: Sequence[NodeSpec], on_exit: OnEx
         "on_exit": on_exit,
         "additional_env": {"OPENBLAS_NUM_THREADS": "1"},
     }
-    if nodes[0].flies:
+    if nodes[0].flies or nodes[0].is_dispensable:  # a console stays until the drones are down
         options |= {"sigterm_timeout": _LONGEST_WAY_HOME_S, "sigkill_timeout": "60"}
     if len(nodes) > 1:
         return Node(

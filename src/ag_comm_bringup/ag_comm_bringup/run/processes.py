@@ -37,11 +37,15 @@ def play_as_processes(plan: RunPlan) -> None:
             # The rest have nothing to save, and those that write files need the cores.
             for name in children.keys() - exits.unfinished:
                 children[name].kill()
-            stop_children([child for child in children.values() if child not in flying], _WIND_UP_S)
+            # The operator watches the drones come home.
+            watching = [children[name] for name in exits.dispensable & children.keys()]
+            later = [*flying, *watching]
+            stop_children([child for child in children.values() if child not in later], _WIND_UP_S)
             while flying := [child for child in flying if child.poll() is None]:
                 time.sleep(0.05)
                 for child in flying if interrupted() > 1 else ():
                     child.terminate()  # a second Ctrl-C leaves the drones to their autopilots
+            stop_children(watching, _WIND_UP_S)
         failsafe = settle_faults(plan)
     if interrupted():
         raise KeyboardInterrupt

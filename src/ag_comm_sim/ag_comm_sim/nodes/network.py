@@ -1,6 +1,7 @@
 """Keeping a graph on this host, and keeping two runs off the same names."""
 
 import hashlib
+import math
 import os
 import socket
 from importlib.metadata import version
@@ -11,6 +12,9 @@ from ag_comm_sim.support.errors import InputError
 OPEN_VARIABLE = "AG_COMM_OPEN_NETWORK"
 _PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _JAZZY_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"  # later ROS falls back on it
+_FOUND_BY_FAST_DDS = 100  # maxInitialPeersRange, in our profiles
+_FOUND_BY_OTHERS = 32  # Cyclone DDS, in ROS's LOCALHOST range
+_FOR_TOOLS = 2  # such as RViz, or ros2's daemon
 _NAMING_PEERS = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
@@ -31,7 +35,12 @@ def confine_discovery() -> None:
         return
     for name in _NAMING_PEERS:
         os.environ.pop(name, None)
-    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
+    if "zenoh" in _middleware():
+        raise InputError(
+            "Zenoh's router listens on every interface, so other hosts could command this run; "
+            f"set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or accept that with {OPEN_VARIABLE}=1"
+        )
+    if "fastrtps" not in _middleware():
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         return
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
@@ -40,6 +49,17 @@ def confine_discovery() -> None:
         os.environ[_JAZZY_PROFILE_VARIABLE] = _profile("loopback_jazzy")
     else:
         os.environ[_PROFILE_VARIABLE] = _profile("loopback")
+
+
+def _middleware() -> str:
+    return os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"
+
+
+def most_processes() -> float:
+    """How many processes of one run are sure to find each other. Any more would fail in silence."""
+    if os.environ.get(OPEN_VARIABLE) == "1":
+        return math.inf  # that is up to the user's own settings
+    return (_FOUND_BY_FAST_DDS if "fastrtps" in _middleware() else _FOUND_BY_OTHERS) - _FOR_TOOLS
 
 
 def _profile(name: str) -> str:
