@@ -19,6 +19,7 @@ from ag_comm_sim.site.zones import Zone
 LOWEST_M = 1.0
 SLACK_M = 1e-3  # rounding may put a UAV this far outside its band
 
+_NEARBY_CELLS = 2
 _MOST_CELLS = 1_024  # along a side
 _FINEST_CELL_M = 4.0  # over a site
 _ZONES_PAST_EDGE_M = 1_000.0  # real drones may take off outside the field
@@ -96,6 +97,22 @@ class Airspace:
 
         A leg from outside is allowed if it gets no worse, since wind can push a real drone out.
         """
+        xp = namespace(start)
+        start, end = xp.broadcast_arrays(start, end)
+        # Most legs are short and far from any limit, which one look-up shows.
+        lowest, highest = self._band_nearby
+        column, row = lowest.cell_of(start[:2])
+        is_short = abs(end[:2] - start[:2]) < _NEARBY_CELLS * lowest.cell_m
+        allowed = is_short[0] & is_short[1]
+        allowed &= lowest.in_cells(column, row) <= xp.minimum(start[2], end[2])
+        allowed &= highest.in_cells(column, row) >= xp.maximum(start[2], end[2])
+        if not allowed.ndim:
+            return self._allows_exactly(start, end)
+        if (doubtful := ~allowed).any():
+            allowed[doubtful] = self._allows_exactly(start[:, doubtful], end[:, doubtful])
+        return cast(A, allowed)
+
+    def _allows_exactly(self, start: A, end: A) -> A:
         xp = namespace(start)
         first, last = self.lowest.cell_of(start[:2]), self.lowest.cell_of(end[:2])
         tolerated = self._intrusion_in(first[0], first[1], start[2]).clip(min=SLACK_M)
@@ -195,6 +212,16 @@ class Airspace:
             ground = -self._highest_within(self._coarse(-self.site.ground_m), self.margin_m)
         ceiling_m = min(self.limits.ceiling_m, 0.75 * _ZONE_FLOOR_M)  # so that no zone has a top
         return Grid(ground + (ceiling_m - self.height_margin_m), self._cell_m)
+
+    @cached_property
+    def _band_nearby(self) -> tuple[Grid, Grid]:
+        """The heights that are allowed in all the cells around each."""
+        from scipy.ndimage import maximum_filter, minimum_filter
+
+        width = 2 * _NEARBY_CELLS + 1
+        lowest = maximum_filter(self.lowest.values, width, mode="nearest")
+        highest = minimum_filter(self.highest.values, width, mode="nearest")
+        return Grid(lowest, self._cell_m), Grid(highest, self._cell_m)
 
     @cached_property
     def _factor(self) -> int:

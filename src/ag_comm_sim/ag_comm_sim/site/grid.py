@@ -35,7 +35,8 @@ class Grid:
             self._flat[key] = namespace(column).asarray(
                 self.values.reshape(-1), dtype=None, device=device(column)
             )
-        return cast(A, self._flat[key])[row * self.cells + column]
+        # `take` is twice as fast as indexing, in both libraries.
+        return cast(A, self._flat[key]).take(row * self.cells + column)
 
     def at(self, xy: A) -> A:
         """The values under places [2, ...]."""
