@@ -4,20 +4,16 @@
 gets from a UAV that serves `company` users.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TypeAlias
-
 import numpy as np
 
-from ag_comm_agents.probes.model import Model, Situation
+from ag_comm_agents.baselines.crowds import improve_each_pair
+from ag_comm_agents.baselines.stakes import BETTER, Share, Stakes
 from ag_comm_sim.arrays import one_hot, sum_over
-from ag_comm_sim.episodes.objectives import Objective
 
-Share: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+__all__ = ["Stakes", "best_response", "dictate", "gains_from_moves", "last_or_strongest", "regrets"]
 
-_BETTER = 1 + 1e-10  # rounding must not count as a gain, or a search could cycle
 _SWAPS_AT_ONCE = 300_000  # bounds memory
+_EVERY_SWAP_UP_TO = 60  # users
 
 
 def best_response(
@@ -35,7 +31,7 @@ def best_response(
 
     def offers(users: int | slice) -> tuple[np.ndarray, np.ndarray]:
         rate = share(link[users], load - joined[users] + 1)
-        return rate, rate.max(axis=-2) > _BETTER * (rate * joined[users]).sum(axis=-2)
+        return rate, rate.max(axis=-2) > BETTER * (rate * joined[users]).sum(axis=-2)
 
     while (restless := offers(slice(None))[1].any(axis=1)).any():
         for user in range(restless.argmax(), len(link)):
@@ -54,60 +50,22 @@ def last_or_strongest(power: np.ndarray, last_choice: np.ndarray) -> np.ndarray:
     return np.argmax(np.where(joined, last_choice, power), axis=1)
 
 
-@dataclass(frozen=True)
-class Stakes:
-    """What a dictator assigns users for."""
-
-    objective: Objective
-    share: Share
-    part_bps: np.ndarray  # [E], the rate that a share of 1 gives
-    present: np.ndarray  # [K, E], one for a user who is there
-    flying: np.ndarray  # [M, E]
-
-    @classmethod
-    def of_situation(cls, model: Model, situation: Situation) -> "Stakes":
-        part_bps = model.part_bps(situation).astype(float)
-        present = situation.user_active.astype(float)
-        flying = model.base_stations(situation) > 0
-        return cls(model.objective, model.radio.band.share, part_bps, present, flying)
-
-    def of(self, episodes: np.ndarray) -> "Stakes":
-        kept = {
-            name: getattr(self, name).take(episodes, -1)
-            for name in ("part_bps", "present", "flying")
-        }
-        return replace(self, **kept)
-
-    def terms(self, link: np.ndarray, company: np.ndarray) -> list[np.ndarray]:
-        """What each user would add to each of the objective's sums on each link [K, M, E]."""
-        rate = self.share(link, np.maximum(company, 1)) * self.part_bps
-        return [term * self.present[:, None] for term in self.objective.terms(rate)]
-
-    def combine(self, sums: list[np.ndarray]) -> np.ndarray:
-        return self.objective.combine(sums, self.present.sum(axis=0).clip(min=1))
-
-    def value(self, link: np.ndarray, access: np.ndarray) -> np.ndarray:
-        """The objective [E]."""
-        load = (one_hot(access, link.shape[1], link) * self.present[:, None]).sum(axis=0)
-        own = np.take_along_axis(link, access[:, None], axis=1)
-        terms = self.terms(own, np.take_along_axis(load, access, axis=0)[:, None])
-        return self.combine([sum_over(term[:, 0], 0) for term in terms])
-
-
 def dictate(
     link: np.ndarray, access: np.ndarray, stakes: Stakes, rounds: int | None = None
 ) -> np.ndarray:
     """Move single users and swap pairs for as long as that raises the objective, or for `rounds`."""
-    users, _, count = link.shape
+    users, uavs, count = link.shape
     access = np.where(
         np.take_along_axis(stakes.flying, access, axis=0), access, link.argmax(axis=1)
     )
-    size = max(1, _SWAPS_AT_ONCE // users**2)
+    is_small = users <= _EVERY_SWAP_UP_TO
+    improve = _improve_once if is_small else improve_each_pair
+    size = max(1, _SWAPS_AT_ONCE // (users * (users if is_small else uavs)))
     for first in range(0, count, size):
         episodes = np.arange(first, min(first + size, count))
         for _ in range(rounds or 4 * users):
             part = access[:, episodes]
-            improved = _improve_once(link.take(episodes, axis=2), part, stakes.of(episodes))
+            improved = improve(link.take(episodes, axis=2), part, stakes.of(episodes))
             access[:, episodes] = part
             if not (episodes := episodes[improved]).size:
                 break
@@ -167,7 +125,7 @@ def _improve_once(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> np.nd
     now, moved = _after_moves(link, access, stakes)
     moved, swapped = moved.reshape(-1, count), _after_swaps(link, access, stakes).reshape(-1, count)
     best_move, best_swap = moved.max(axis=0), swapped.max(axis=0)
-    improved: np.ndarray = np.maximum(best_move, best_swap) > _BETTER * now
+    improved: np.ndarray = np.maximum(best_move, best_swap) > BETTER * now
 
     moving = episodes[improved & (best_move >= best_swap)]
     user, uav = np.divmod(moved[:, moving].argmax(axis=0), uavs)

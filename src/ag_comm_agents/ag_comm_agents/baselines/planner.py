@@ -12,7 +12,6 @@ from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.errors import InputError
 
 MAX_USERS = 300
 
@@ -54,10 +53,6 @@ class PlannerSeeker(GoalSeeker):
 class Planner(Policy):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        if scenario.users.count > MAX_USERS:
-            raise InputError(
-                f"the planner takes at most {MAX_USERS} users, since it tries every swap; use probe"
-            )
         self._seeker = PlannerSeeker(scenario)
         self._model = Model(scenario, prefers_margin=False)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ag_comm_agents.probes.settling import log_worth
+from ag_comm_agents.probes.settling import log_worth, sums_by_uav
 from ag_comm_sim.arrays import Array, one_hot, sum_over
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.episodes.objectives import make_objective
@@ -147,12 +147,13 @@ class Model:
         `routes` are those of all C·N layouts.
         """
         band = self.radio.band
-        joined = one_hot(access, power.shape[1], power) * situation.user_active[:, None]
-        company = np.take_along_axis(joined.sum(axis=0), access, axis=0).clip(min=1)[:, None]
+        load = sums_by_uav(situation.user_active, access, power.shape[1])
+        company = np.take_along_axis(load, access, axis=0).clip(min=1)[:, None]
         is_its_own = (access == uav)[:, None]
         own = np.where(is_its_own, new, np.take_along_axis(power, access[:, None], axis=1))
         interference: np.ndarray | float = 0.0
         if band.interferes:
+            joined = one_hot(access, power.shape[1], power) * situation.user_active[:, None]
             others = power * (1 - joined)
             others[:, uav] = 0
             interference = sum_over(others, 1, keepdims=True) + new * ~is_its_own

@@ -26,6 +26,7 @@ _BOLDNESS = (1.0, 1.8, 1.8, 1.0, 1.8)  # rival plans take turns with these facto
 _CRUISING_W = 140.0
 _TRUSTED_S = 6.0  # after which a peer is expected to go on as it does
 _CENTRING_STEPS = 3
+_STEP_WITH_BACKHAUL = 3  # in plain steps, since each trial is routed and shared out
 _REST = math.inf
 
 
@@ -111,6 +112,7 @@ class GoalSeeker(ABC):
         self._positions = expected
         self._xyz = xyz
         self._situation = None
+        self._tiled: dict[int, Situation] = {}
         self._do_some_work(self._work)
         self._earlier_xyz = xyz
         goals = self.plans.goals[..., : self._episodes]
@@ -128,7 +130,10 @@ class GoalSeeker(ABC):
         return self._situation if plans is None else self._with_boldness(plans.boldness)
 
     def _with_boldness(self, boldness: np.ndarray) -> Situation:
-        situation = self.situation().tiled(len(boldness) // self._episodes)
+        copies = len(boldness) // self._episodes
+        if copies not in self._tiled:
+            self._tiled[copies] = self.situation().tiled(copies)
+        situation = self._tiled[copies]
         return replace(situation, reach_m=situation.reach_m * boldness)
 
     # The work, as a generator that says what each step has cost
@@ -137,8 +142,9 @@ class GoalSeeker(ABC):
         allowance = self.effort.steps_per_s * max(self.scenario.time.slot_s, 0.2)
         self._credit += allowance + (self.effort.first_steps if self.slot == 0 else 0)
         self.search.reseed(self.slot)
+        factor = _STEP_WITH_BACKHAUL if self.scenario.backhaul and self.slot else 1
         while self._credit > 0:
-            cost = next(work)
+            cost = next(work) * factor
             self._credit = 0 if cost == _REST else self._credit - cost
 
     def _think(self) -> Iterator[float]:

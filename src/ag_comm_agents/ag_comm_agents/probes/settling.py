@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ag_comm_sim.arrays import one_hot, softmax, sum_over
+from ag_comm_sim.arrays import softmax, sum_over
 
 _SHARPNESS = (2, 3, 4, 6, 8, 12, 12)
 _GOLDEN = 0.6180339887
@@ -13,6 +13,13 @@ _WORTH_A_MOVE = 1e-4
 def log_worth(link: np.ndarray, uav_active: np.ndarray) -> np.ndarray:
     worth: np.ndarray = np.log(link + np.float32(1e-12)) + _NEVER * (1 - uav_active)
     return worth
+
+
+def sums_by_uav(values: np.ndarray, access: np.ndarray, uavs: int) -> np.ndarray:
+    """[M, N], the sums of `values` [K, N] over each UAV's users."""
+    count = access.shape[1]
+    sums = np.bincount((access * count + np.arange(count)).ravel(), values.ravel(), uavs * count)
+    return sums.reshape(uavs, count).astype(values.dtype)
 
 
 def settle_softly(worth: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -44,8 +51,7 @@ def settle(
     access = np.where(own > _NEVER / 2, access, worth.argmax(axis=1))  # its UAV has gone
     absent = _NEVER * (1 - present[:, None])
     for _ in range(rounds):
-        joined = one_hot(access, uavs, worth)
-        load = (joined * present[:, None]).sum(axis=0)
+        load = sums_by_uav(present, access, uavs)
         gain = worth - np.take_along_axis(worth, access[:, None], axis=1) + absent
         # For each two UAVs, the most that a user of the first gains in link from the second.
         keenest = np.full((uavs, count, uavs), _NEVER)
