@@ -11,7 +11,8 @@ from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.parallel_env import AgCommEnv
 from benchmarks.measure import show
 
-SIZES = ((2, 10, 4096), (4, 20, 1024))  # UAVs, users, and episodes in a batch
+SIZES = ((2, 10), (4, 20))
+EPISODES = 4096  # in a batch
 
 
 def per_second(step: Callable[[], object], steps: int) -> float:
@@ -45,12 +46,12 @@ def batched(env: BatchedEnv) -> float:
 def main() -> None:
     torch.set_num_threads(1)
     keep_freed_memory()
-    for uavs, users, episodes in SIZES:
+    for uavs, users in SIZES:
         size, name = {"uavs.count": uavs, "users.count": users}, f"{uavs}×{users}"
         plain = one_by_one(AgCommEnv("paper", size))
         show(f"{name}, AgCommEnv", f"{plain:,.0f} steps/s")
         show(f"{name}, UavEnv", f"{one_by_one(UavEnv('paper', size)):,.0f} steps/s")
         for view in ("paper", "own"):
-            rate = batched(BatchedEnv("paper", size, episodes=episodes, view=view))
+            rate = batched(BatchedEnv("paper", size, episodes=EPISODES, view=view))
             found = f"{rate:,.0f} steps/s: {rate / plain:.0f} times"
-            show(f"{name}, BatchedEnv of {episodes:,}, view {view}", found, "100")
+            show(f"{name}, BatchedEnv of {EPISODES:,}, view {view}", found, "100")

@@ -112,13 +112,13 @@ def test_an_uplinks_outside_policy_sees_what_its_environment_gives():
 def test_the_batched_environment_plays_evals_episodes(users):
     from ag_comm_agents.environments.torchrl_env import BatchedEnv
 
-    def policy(step):
+    def policy(tensordict):
         for group in env.group_sizes:
-            seen = step[group, "observation"].numpy().swapaxes(0, 1)
-            step[group, "action"] = torch.tensor(
+            seen = tensordict[group, "observation"].numpy().swapaxes(0, 1)
+            tensordict[group, "action"] = torch.tensor(
                 np.stack([wander(group, each) for each in seen], 1)
             )
-        return step
+        return tensordict
 
     scenario = load_scenario("paper", VARIED)
     env = BatchedEnv(scenario, episodes=3, users=users, eval_seed=5)

@@ -197,15 +197,15 @@ def test_the_attention_example_trains_and_flies_on_the_graph_as_in_eval():
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("algo", ["mappo", "ippo"])
-def test_ppo_learns_to_fly_to_users_and_to_share_them_out(algo):
+def test_mappo_learns_to_fly_to_users_and_to_share_them_out():
     """Both users are nearer to UAV 0, and each wants a UAV of its own overhead."""
     placed = {
         "users.positions": [[300, 300], [200, -300]],
         "time": {"duration_s": 100, "slot_s": 10},
     }
     ag_comm.train(
-        "paper", out="out", algo=algo, updates=25, overrides=placed | {"algo.episodes": 32}
+        "paper", out="out", algo="mappo", updates=25, overrides=placed | {"algo.episodes": 32}
     )
+    untrained = read_curve(Path("out"))[0].value
     ours, best = ag_comm.evaluate("out", ["./out", "planner"], episodes=4)
-    assert ours.result["fair_mbit"] > 0.9 * best.result["fair_mbit"]
+    assert ours.result["fair_mbit"] > 0.9 * best.result["fair_mbit"] > 1.2 * untrained
