@@ -1,6 +1,6 @@
 """The planner against k-means and an exhaustive search, and its time and memory.
 
-PLAN_SCENARIO names a scenario to time in place of `flood`. It needs a base and a battery.
+PLAN_SCENARIO names a scenario to time in place of `flood-relief`. It needs a base and a battery.
 """
 
 import itertools
@@ -19,13 +19,14 @@ from ag_comm_agents.planning.estimate import Estimator
 from ag_comm_agents.planning.judge import Judge, Verdict
 from ag_comm_agents.planning.moves import Moves
 from ag_comm_agents.planning.search import Search
+from ag_comm_agents.planning.stations import Stations
 from ag_comm_agents.planning.task import Task, make_task
 from ag_comm_sim.site.towns import STYLES
 from benchmarks.measure import measure, show
 
 CASES = 30
 SMALL_CASES = 12
-MOST_CLUSTERS = 20
+MOST_CLUSTERS = 16
 
 
 def random_task(seed: int, people: tuple[int, int], size_m: tuple[int, int]) -> Task:
@@ -79,36 +80,42 @@ def k_means_places(candidates: Candidates, size: int, seed: int) -> np.ndarray:
     return np.array(places)
 
 
-def k_means_needs(search: Search) -> int | None:
+def k_means_needs(search: Search, with_offsets: bool) -> float:
+    """People join the strongest signal, unless it borrows the planner's offsets."""
     for size, seed in itertools.product(range(1, MOST_CLUSTERS + 1), range(3)):
         places = k_means_places(search.candidates, size, seed)
-        if judged(search.estimator, search.judge, places).meets_goal:
+        plain = Stations(search.candidates.xyz[:, places], np.zeros(size, bool), np.zeros(size))
+        if search.judge.verdict(plain).meets_goal:
             return size
-    return None
-
-
-def needs(search: Search) -> int | None:
-    verdict = search.fewest()
-    return len(verdict.stations) if verdict.meets_goal else None
+        if with_offsets and judged(search.estimator, search.judge, places).meets_goal:
+            return size
+    return np.inf
 
 
 def against_k_means(first_seed: int) -> None:
-    pairs = []
+    needs = []
     for seed in range(first_seed, first_seed + CASES):
         task = random_task(seed, people=(40, 161), size_m=(1_200, 2_400))
         search = Search(Candidates(task))
-        ours, theirs = needs(search), k_means_needs(search)
-        pairs.append((ours or np.inf, theirs or np.inf))
+        verdict = search.fewest()
+        ours = len(verdict.stations) if verdict.meets_goal else np.inf
+        needs.append((ours, k_means_needs(search, False), k_means_needs(search, True)))
         scenario = task.scenario
         about = f"{scenario.site.style}, {scenario.area.size_m:g} m, {scenario.users.count} people"
-        show(about, f"{ours} drones; k-means {theirs}")
-    ours, theirs = np.array(pairs).T
-    show("cases with more drones than k-means", f"{(ours > theirs).sum()} of {CASES}", "none")
-    counted = (theirs >= 3) & np.isfinite(theirs)
-    saved = np.mean(1 - ours[counted] / theirs[counted])
-    show(f"saved, in the {counted.sum()} where k-means needs 3 or more", f"{saved:.0%}", "25%")
-    only_ours = (np.isinf(theirs) & np.isfinite(ours)).sum()
-    show(f"met only by the planner, with {MOST_CLUSTERS} or fewer", f"{only_ours} more")
+        show(about, "{:g} drones; k-means {:g}, or {:g} with offsets".format(*needs[-1]))
+    ours, *baselines = np.array(needs).T
+    for name, theirs in zip(("k-means", "k-means with our offsets"), baselines, strict=True):
+        show(f"cases with more drones than {name}", f"{(ours > theirs).sum()} of {CASES}", "none")
+        counted = (theirs >= 3) & np.isfinite(theirs)
+        saved = np.mean(1 - ours[counted] / theirs[counted])
+        totals = f"{ours[counted].sum():g} drones for {theirs[counted].sum():g}"
+        show(
+            f"  saved in the {counted.sum()} where it needs 3 or more",
+            f"{saved:.1%}; {totals}",
+            "25%",
+        )
+        only_ours = (np.isinf(theirs) & np.isfinite(ours)).sum()
+        show(f"  met by the planner, and not by {MOST_CLUSTERS} clusters", f"{only_ours} more")
 
 
 def exhaustive_needs(candidates: Candidates, most: int) -> int | None:
@@ -178,7 +185,7 @@ def promise_kept(folder: Path, promised: dict[str, float]) -> None:
     )
     show("breaches of the airspace", f"{figures['airspace_breaches']:g}", "none")
     # Without the base the drones start on station, so that one slot tells all.
-    hovering = ["base=~", f"time.duration_s={flown.scenario.time.slot_s}"]
+    hovering = ["base=null", f"time.duration_s={flown.scenario.time.slot_s}"]
     (shadowed,) = ag_comm.evaluate(
         folder, episodes=200, overrides=[*hovering, "radio.channel.shadowing_db=5"]
     )
@@ -187,7 +194,7 @@ def promise_kept(folder: Path, promised: dict[str, float]) -> None:
 
 
 def time_and_promise() -> None:
-    source = os.environ.get("PLAN_SCENARIO", "flood")
+    source = os.environ.get("PLAN_SCENARIO", "flood-relief")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         promised = timed("4 hours", "30 s", source, "--hours=4", f"--out={folder / 'plan'}")

@@ -50,11 +50,8 @@ def _figures(plan: Deployment) -> Iterator[Figure]:
 
 
 def _tables(plan: Deployment) -> Iterator[Table]:
-    about = (
-        "Heights are above the ground beneath. A handset adds each cell's offset to its signal, "
-        "and joins the strongest."
-    )
-    yield Table("Stations", about, *words.station_table(plan))
+    about = "A handset adds each cell's offset to its signal, and joins the strongest."
+    yield Table("Cells", about, *words.station_table(plan, with_places=False))
     if plan.remedies:
         about = "The best plan that was found with each limit eased."
         yield Table("What would help", about, *words.remedy_table(plan))

@@ -94,22 +94,25 @@ def _left_out(plan: Deployment) -> Iterator[str]:
         yield f"Left out for other reasons: {others:,}."
 
 
-def station_table(plan: Deployment) -> TextTable:
-    in_degrees, has_backhaul = bool(plan.scenario.field_origin), bool(plan.scenario.backhaul)
-    columns = ["Station", *(["Latitude", "Longitude"] if in_degrees else ["East (m)", "North (m)"])]
-    columns += ["Height (m)", "Role", "People", "Offset (dB)", *["Fed by"] * has_backhaul]
+def station_table(plan: Deployment, with_places: bool = True) -> TextTable:
     rows = []
     for uav, (station, row) in enumerate(zip(plan.stations, station_rows(plan), strict=True)):
-        place = [f"{station.x:z.0f}", f"{station.y:z.0f}"]
-        if in_degrees:
-            place = [f"{row[key]:.6f}" for key in ("latitude_deg", "longitude_deg")]
-        cells = [str(uav), *place, f"{station.height_m:.0f}", station.role, str(row["users"])]
-        cells += [
-            f"{station.offset_db:z.1f}",
-            *[str(row.get("fed_by") or "nothing")] * has_backhaul,
-        ]
-        rows.append([*cells, percent(plan.shares_without[uav])])
-    return TextTable([*columns, "Served if lost"], rows)
+        cells = {"Station": str(uav)}
+        if with_places and plan.scenario.field_origin:
+            cells["Latitude"] = f"{row['latitude_deg']:.6f}"
+            cells["Longitude"] = f"{row['longitude_deg']:.6f}"
+        elif with_places:
+            cells["East (m)"] = f"{station.x:z.0f}"
+            cells["North (m)"] = f"{station.y:z.0f}"
+        if with_places:
+            cells["Height (m)"] = f"{station.height_m:.0f}"
+        cells["People"] = "relay" if station.role == "relay" else str(row["users"])
+        cells["Offset (dB)"] = f"{station.offset_db:z.1f}"
+        if plan.scenario.backhaul:
+            cells["Fed by"] = str(row["fed_by"] or "nothing")
+        cells["If lost"] = percent(plan.shares_without[uav])
+        rows.append(cells)
+    return TextTable(list(rows[0]), [list(cells.values()) for cells in rows])
 
 
 def remedy_table(plan: Deployment) -> TextTable:
