@@ -1,6 +1,7 @@
 """The default UAV actor. The model probes its options, and networks weigh them and set its speed."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,18 @@ from ag_comm_sim.scenario import Scenario
 CONTEXT = 7
 PROBE_SCALES = np.array([1, 1, 1, 1e-2, 1e-4], np.float32)[:, None, None]  # bring weights near one
 
-_MANY_PAIRS = 400  # of users and UAVs; past it, fewer plans keep a decision short
+_EFFORT = Effort(
+    first_plans=12,
+    later_plans=3,
+    sweeps=4,
+    rethink_s=30,
+    sweep_s=3,
+    rounds=3,
+    rehearsal_points=1,
+    steps_per_s=15,
+    first_steps=60,
+)
+_MANY_PAIRS = 1_000  # of users and UAVs; past it, fewer plans keep a decision short
 _EASING_S = 1.5  # any faster approach, and a real vehicle overshoots
 _CRAWL = 0.005  # of full speed
 
@@ -47,21 +59,18 @@ def inequality_aversion(scenario: Scenario) -> float:
     return float(np.clip(1 - uneven / (even + 1e-30), 0, 1))
 
 
+def _effort(scenario: Scenario) -> Effort:
+    if scenario.uavs.count * scenario.users.count > _MANY_PAIRS:
+        return replace(_EFFORT, first_plans=4, first_steps=12)
+    if scenario.radio.channel.model == "free_space" and not RadioModel(scenario).band.interferes:
+        return _EFFORT
+    # Shadows and interference give the objective many peaks.
+    return replace(_EFFORT, first_plans=17, sweeps=7, rehearsal_points=3, first_steps=200)
+
+
 class Pilot(GoalSeeker):
     def __init__(self, scenario: Scenario, weights: Weights) -> None:
-        is_large = scenario.uavs.count * scenario.users.count > _MANY_PAIRS
-        effort = Effort(
-            first_plans=4 if is_large else 12,
-            later_plans=3,
-            sweeps=4,
-            rethink_s=30,
-            sweep_s=3,
-            rounds=3,
-            rehearsal_points=1,
-            steps_per_s=15,
-            first_steps=12 if is_large else 60,
-        )
-        super().__init__(scenario, effort)
+        super().__init__(scenario, _effort(scenario))
         self.weights = weights
         self._setting = [
             4 * inequality_aversion(scenario) - 1,
