@@ -44,6 +44,11 @@ def test_it_keeps_up_with_centroid_without_herding_or_cancelled_moves(name):
     assert ours["violations"] == 0
 
 
+def test_crowds_far_larger_than_in_training_do_not_herd():
+    figures, _ = flown(*HARD_CASES["shelters"], "users.count=800", "time.duration_s=60")
+    assert figures["handovers_per_user"] < 2
+
+
 @pytest.mark.parametrize("policy", ["pmaddpg", "probe", "planner"])
 def test_a_uav_comes_down_over_a_lone_user_and_hovers(policy):
     """In free space the best place is the floor, right overhead."""

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from ag_comm_agents.baselines import BASELINES
-from ag_comm_agents.baselines.access import Stakes, best_response, dictate
+from ag_comm_agents.baselines.access import best_response, dictate
+from ag_comm_agents.baselines.stakes import Stakes
 from ag_comm_agents.evaluation import play
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.objectives import make_objective

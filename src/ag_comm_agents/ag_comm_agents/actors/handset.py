@@ -13,22 +13,25 @@ from ag_comm_sim.episodes.state import Reception
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
-HANDSET_FEATURES = 22
+HANDSET_FEATURES = 23
 JOINED, HEARD, WEARINESS = 0, 1, 2  # the first of the features
+_OVERCROWDING = -1  # the last, which the network is not given
 
 _JUST_MOVED_SLOTS = 4.0
 _WEARINESS_S = 60.0
 _AVERAGING_S = 4.0
+_USUAL_CROWD = 40.0  # on one UAV; in a larger one, each user moves that much more seldom
 _RELUCTANCE = 3.0  # an untrained user seldom moves
 
 
 def handset_shapes(width: int) -> Shapes:
-    return layers.perceptron_shapes("handover", HANDSET_FEATURES, width)
+    return layers.perceptron_shapes("handover", HANDSET_FEATURES - 1, width)
 
 
 def handover_scores(weights: Weights, features: A) -> A:
     """Logits [K, M, E]. Staying scores zero, and a UAV that is not heard is never chosen."""
-    scores = 4 * layers.perceptron(weights, "handover", features) - _RELUCTANCE
+    scores = 4 * layers.perceptron(weights, "handover", features[:_OVERCROWDING])
+    scores = scores - (_RELUCTANCE + features[_OVERCROWDING])
     return scores * (1 - features[JOINED]) + 1e4 * (features[HEARD] - 1)
 
 
@@ -80,6 +83,7 @@ class Handsets:
         link_gain = over_held(log_link)
         gain = over_held(np.log(band.share(link, company) + np.float32(1e-12)))
         best_other = (gain - 1e3 * joined).max(axis=1, keepdims=True)
+        crowd = own_company + is_new * users / uavs
         for_all = self._gain_for_all(link, held, company, load, uavs, users) * users
         return np.asarray(
             layers.stack_features(
@@ -95,7 +99,7 @@ class Handsets:
                 np.tanh(10 * (gain - best_other)),
                 np.tanh(0.5 * for_all),
                 np.tanh(0.5 * for_all * own_company),
-                np.log(own_company + is_new * users / uavs) - 1.5,
+                np.log(crowd.clip(max=_USUAL_CROWD)) - 1.5,
                 np.tanh((own_company - company) / 2),
                 np.log(own_company / company) / 2,
                 self._just_moved,
@@ -103,6 +107,7 @@ class Handsets:
                 self._unrest,
                 1 / uavs,
                 *(np.full_like(is_new, each) for each in self._setting),
+                np.log((crowd / _USUAL_CROWD).clip(min=1)),
             )
         )
 

@@ -10,6 +10,7 @@ from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.probes.seeker import PROBES, Effort, GoalSeeker, Options
 from ag_comm_sim.arrays import A, namespace
 from ag_comm_sim.episodes.objectives import make_objective
+from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
 CONTEXT = 7
@@ -61,7 +62,8 @@ def inequality_aversion(scenario: Scenario) -> float:
 
 def _effort(scenario: Scenario) -> Effort:
     if scenario.uavs.count * scenario.users.count > _MANY_PAIRS:
-        return replace(_EFFORT, first_plans=4, first_steps=12)
+        steps_per_s = 5 if scenario.site else _EFFORT.steps_per_s  # a step costs more there
+        return replace(_EFFORT, first_plans=4, first_steps=12, steps_per_s=steps_per_s)
     if scenario.radio.channel.model == "free_space" and not RadioModel(scenario).band.interferes:
         return _EFFORT
     # Shadows and interference give the objective many peaks.

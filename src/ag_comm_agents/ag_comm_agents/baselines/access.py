@@ -10,8 +10,6 @@ from ag_comm_agents.baselines.crowds import improve_each_pair
 from ag_comm_agents.baselines.stakes import BETTER, Share, Stakes
 from ag_comm_sim.arrays import one_hot, sum_over
 
-__all__ = ["Stakes", "best_response", "dictate", "gains_from_moves", "last_or_strongest", "regrets"]
-
 _SWAPS_AT_ONCE = 300_000  # bounds memory
 _EVERY_SWAP_UP_TO = 60  # users
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ag_comm_agents.baselines.access import Stakes, dictate, last_or_strongest
+from ag_comm_agents.baselines.access import dictate, last_or_strongest
+from ag_comm_agents.baselines.stakes import Stakes
 from ag_comm_agents.policy import Policy
 from ag_comm_agents.probes.model import Model, Situation
 from ag_comm_agents.probes.seeker import Effort, GoalSeeker, Options
@@ -12,8 +13,6 @@ from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
-
-MAX_USERS = 300
 
 _FINALISTS = 6
 _ROUGH_SWEEPS = 3

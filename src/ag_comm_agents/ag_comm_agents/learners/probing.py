@@ -30,7 +30,8 @@ from ag_comm_agents.actors.pilot import (
     probe_weights,
 )
 from ag_comm_agents.actors.probing import Probing
-from ag_comm_agents.baselines.access import Stakes, gains_from_moves
+from ag_comm_agents.baselines.access import gains_from_moves
+from ag_comm_agents.baselines.stakes import Stakes
 from ag_comm_agents.family import draw_scenario
 from ag_comm_agents.learners.base import Learner
 from ag_comm_agents.learners.parts import Network, ReplayBuffer, Schedule, Stateful, fading
@@ -90,7 +91,7 @@ class ProbingSettings(Settings):
     access_noise: float = Field(0.0005, ge=0, le=1)
     entropy_bonus: Schedule = (3e-3, 2e-4)
     # Costs, as shares of the objective
-    handover_cost: float = Field(0.004, ge=0, le=1)  # of one user's part of it
+    handover_cost: float = Field(0.003, ge=0, le=1)  # of one user's part of it
     travel_cost: float = Field(2e-3, ge=0, le=1)
     change_cost: float = Field(1e-5, ge=0, le=1)
     speed_cost: float = Field(2e-4, ge=0, le=1)

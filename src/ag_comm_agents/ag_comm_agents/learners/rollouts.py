@@ -13,9 +13,10 @@ from ag_comm_agents.actors.base import sample
 from ag_comm_agents.actors.handset import JOINED, Handsets, handover_scores
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.pilot import Pilot
-from ag_comm_agents.baselines.access import Stakes, dictate, gains_from_moves, regrets
+from ag_comm_agents.baselines.access import dictate, gains_from_moves, regrets
+from ag_comm_agents.baselines.stakes import Stakes
 from ag_comm_agents.probes.model import Model, Situation
-from ag_comm_agents.probes.search import KEPT, STOPPED
+from ag_comm_agents.probes.plans import KEPT, STOPPED
 from ag_comm_agents.probes.seeker import Options
 from ag_comm_sim.arrays import Array, one_hot, softmax
 from ag_comm_sim.episodes import Episodes

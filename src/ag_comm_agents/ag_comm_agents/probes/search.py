@@ -8,13 +8,11 @@ import numpy as np
 
 from ag_comm_agents.navigation import Navigator
 from ag_comm_agents.probes.model import Model, Situation
-from ag_comm_agents.probes.plans import KEPT, STOPPED, Plans, Trials
+from ag_comm_agents.probes.plans import KEPT, Plans, Trials
 from ag_comm_agents.probes.relays import RelayFinder
 from ag_comm_agents.probes.settling import rounded, settle, settle_softly
 from ag_comm_sim.arrays import limit_norm, squared_norm, sum_over, unit_vector
 from ag_comm_sim.scenario import Scenario
-
-__all__ = ["KEPT", "STOPPED", "Search"]
 
 _DIRECTIONS = 3
 _SCALES = 3

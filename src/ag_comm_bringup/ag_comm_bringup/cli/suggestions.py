@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ag_comm import InputError, Scenario, Trained, load_scenario
 from ag_comm.training import is_learner_setting
-from ag_comm_agents.baselines.planner import MAX_USERS
 from ag_comm_agents.catalogue import policy_names
 from ag_comm_agents.storage.own_code import modules_of_policy
 from ag_comm_sim.scenario_files import shipped_scenarios
@@ -19,8 +18,6 @@ def eval_command(trained: Trained, source: str | None, overrides: Sequence[str])
     if folder in policy_names() or folder.startswith("-"):
         folder = f"./{folder}"
     baseline = scenario.direction.best_baseline
-    if baseline == "planner" and scenario.users.count > MAX_USERS:
-        baseline = "centroid"
     changes = [each for each in overrides if not is_learner_setting(each)]
     words = ["ag-comm", "eval", *_scenario_words(scenario, source, changes)]
     words += ["--policy", folder, "--policy", baseline]
