@@ -63,6 +63,13 @@ class Drone:
         return self.xyz[2] - self.home[2]
 
     @property
+    def speed_mps(self):
+        """Over the ground, in the next second."""
+        before, since = self.xyz, self._field.now
+        self._field.wait(1)
+        return np.hypot(*(self.xyz - before)[:2]) / (self._field.now - since)
+
+    @property
     def battery_percent(self):
         return self._latest["SYS_STATUS"].battery_remaining
 
@@ -102,6 +109,8 @@ class Drone:
         self._latest[kind] = message
         if kind == "PARAM_VALUE":
             self._parameters[message.param_id] = message
+        elif kind == "STATUSTEXT":
+            print(f"system {self._target[0]}: {message.text}")
         elif kind == "SIM_STATE":
             self._place(message.lat_int, message.lon_int, message.alt)
         elif kind == "HIL_STATE_QUATERNION":
@@ -133,12 +142,39 @@ class Drone:
     def switch(self, mode):
         """As its pilot does."""
         self.vehicle.centre_sticks()
+        self._choose(mode)
+
+    def _choose(self, mode):
         number = MODES[self._field.autopilot][mode]
         custom = (number >> 16 & 255, number >> 24) if self._is_px4 else (number,)
         assert self._repeat(
             lambda: self._command(mavlink.MAV_CMD_DO_SET_MODE, 1, *custom),
             lambda: self.mode == mode,
         )
+
+    def start_mission(self):
+        """PX4 arms for it by itself."""
+        if not self._is_px4:
+            self._choose("ours")
+            self._field.wait(2)
+            self._field.until(lambda: self.ready)
+            assert self._repeat(
+                lambda: self._command(mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1), lambda: self.armed
+            )
+        assert self._repeat(
+            lambda: self._command(mavlink.MAV_CMD_MISSION_START),
+            lambda: self.armed and self.mode != "ours",
+        )
+
+    def swap_pack(self):
+        """Its autopilot is off meanwhile. Returns once that would arm again."""
+        self.vehicle.switch_off()
+        self._field.wait(15)
+        for kind in ("SYS_STATUS", "GLOBAL_POSITION_INT"):
+            self._latest.pop(kind, None)
+        self.has_armed = False
+        self.vehicle.switch_on()
+        self._field.until(lambda: self.ready)
 
     def has(self, name):
         return self._repeat(

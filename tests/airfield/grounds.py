@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,16 @@ import numpy as np
 import yaml
 
 from ag_comm_bringup.results.flight import Flight
+from ag_comm_sim.episodes.presence import Presence
+from ag_comm_sim.flight.backends import BACKENDS
+from ag_comm_sim.flight.drone import Report
 from ag_comm_sim.flight.faults import FAILSAFE, list_faults
+from ag_comm_sim.flight.starts import start_points
 from ag_comm_sim.scenario.fleet import load_fleet
+from ag_comm_sim.vehicles.legs import Order
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.mission import Mission
+from ag_comm_sim.vehicles.mavlink.readings import readings
+from ag_comm_sim.vehicles.mavlink.sorties import Sorties
 from ag_comm_sim.vehicles.mavlink.traffic import Duty, Peer
 from hostile import Rampage, with_hostile_policies
 from support import COMMAND, Background, sets
@@ -26,6 +33,7 @@ class Outcome:
     summary: str  # the faults, as the result gives them
     served_whole: bool
     flight: Flight | None = None
+    events: tuple = ()  # each with its time, kind and drone
 
 
 class Command:
@@ -41,7 +49,10 @@ class Command:
             command=other or COMMAND,
             env=with_hostile_policies(),
         )
-        self.interrupt, self.close = self.run.interrupt, self.run.kill_all
+        self.interrupt = self.run.interrupt
+        self._probe, self._exit = None, ExitStack()
+        self._exit.callback(self.run.kill_all)
+        self.close = self._exit.close
 
     @property
     def log(self):
@@ -59,6 +70,16 @@ class Command:
 
         self._field.while_calling(call)
 
+    def command(self, name, *uavs):
+        """Returns why it is refused, if it is."""
+        from probe import Probe
+
+        def call():
+            self._probe = self._probe or self._exit.enter_context(Probe())
+            return call_fleet(self._probe, name, *uavs)
+
+        return self._field.while_calling(call)
+
     def outcome(self):
         if (code := self.run.process.poll()) is None:
             return None
@@ -68,7 +89,19 @@ class Command:
             return Outcome(code, self.log, "", False)
         result = json.loads(file.read_text())
         whole = result["slots"] == self._field.scenario.time.slots
-        return Outcome(code, self.log, result["reason"], whole, Flight.load(self._out))
+        events = [(each["at_s"], each["kind"], each["uav"]) for each in result["events"]]
+        return Outcome(code, self.log, result["reason"], whole, Flight.load(self._out), events)
+
+
+def call_fleet(probe, name, *uavs):
+    from ag_comm_msgs.srv import Command
+
+    client = probe.node.create_client(Command, f"/fleet/{name}")
+    probe.until(client.service_is_ready)
+    answer = client.call_async(Command.Request(uavs=uavs))
+    probe.until(answer.done, timeout=10)
+    probe.node.destroy_client(client)
+    return answer.result().message or None
 
 
 class Missions:
@@ -80,8 +113,11 @@ class Missions:
         self._hostile = "--policy=hostile:Rampage" in options
         out.mkdir()
         self.log, self._serving_since, self._served_whole, self._failure = "", None, False, ""
+        starts = start_points(field.scenario)[..., None]
+        self._presence = Presence(field.scenario, starts, BACKENDS["mavlink"])
+        self._slots, self._events = 0, []
         self.missions = [
-            Mission(
+            Sorties(
                 Link(drone, fleet, out / f"uav_{drone.uav}.tlog"),
                 field.scenario,
                 fleet,
@@ -108,18 +144,42 @@ class Missions:
 
     def step(self, now):
         share_states(self.missions)
+        if self._serving_since is not None and not self.missions[0].orders.go_home:
+            self._play(now - self._serving_since)
         for mission in self.missions:
-            orders = mission.orders
-            if self._serving_since is not None:
-                x, y, _ = mission.link.body.xyz
-                orders.velocity, orders.velocity_age_s = np.array([-y - x / 2, x - y / 2]), 0.0
-                if (
-                    self._hostile
-                ):  # with no world to cancel a move, the safety stage has it all to do
-                    seconds, xyz = now - self._serving_since, mission.link.body.xyz
-                    orders.velocity = Rampage.velocity(self._scenario, seconds, xyz)
             mission.step(now)
         self._keep_time(now, [each.duty for each in self.missions])
+
+    def _play(self, seconds):
+        """With no world to cancel a move, the safety stage has it all to do."""
+        places = [each.link.body.xyz if each.link.body else np.zeros(3) for each in self.missions]
+        if seconds >= self._slots * self._scenario.time.slot_s:
+            self._slots += 1
+            reports = dict(enumerate(map(_report, self.missions)))
+            users = np.zeros((2, self._scenario.users.count, 1))
+            self._presence.next_slot(np.array(places).T[..., None], users, reports)
+            self._events += [(each.at_s, each.kind, each.uav) for each in self._presence.events]
+            self._send_orders()
+        duties = self._presence.duties
+        xyz = np.array([post.place for post in duties[0].posts] if duties else places).T
+        x, y, _ = xyz
+        wanted = np.array([-y - x / 2, x - y / 2, 0 * x])
+        if self._hostile:
+            wanted = Rampage.velocity(self._scenario, seconds, xyz)
+        velocities = self._presence.fly(wanted[..., None])[..., 0].T
+        for mission, velocity in zip(self.missions, velocities, strict=True):
+            mission.orders.velocity, mission.orders.velocity_age_s = velocity, 0.0
+
+    def _send_orders(self):
+        for duty in self._presence.duties:
+            for mission, drone in zip(self.missions, duty.drones, strict=True):
+                order = Order(drone.phase, drone.held, drone.post, drone.goal, drone.swaps)
+                mission.orders.order = order
+
+    def command(self, name, *uavs):
+        refusal = self._presence.command(name, uavs)
+        self._send_orders()
+        return refusal
 
     def _keep_time(self, now, duties):
         """As the world does."""
@@ -129,9 +189,11 @@ class Missions:
             self._failure = self._faults()
         elif self._serving_since is None:
             self._order(cleared=self._arm, go_home=not self._arm)
-            self._serving_since = now if min(duties) == Duty.SERVING else None
+            starts = min(duties) == Duty.SERVING or self._scenario.base
+            self._serving_since = now if starts else None
         elif min(duties) >= Duty.WITHDRAWN:
-            self._failure = "no drone is left to serve"
+            self._order(go_home=True)
+            self._failure = "no drone is left to serve" if self._faults() else ""
         elif now > self._serving_since + self._scenario.time.duration_s:
             self._served_whole = True
             self._order(go_home=True)
@@ -153,7 +215,7 @@ class Missions:
             return None
         failed = self._failure or any(each.fault.startswith(FAILSAFE) for each in self.missions)
         code = 130 if orders.interrupted else int(bool(failed))
-        return Outcome(code, self.log, self._faults(), self._served_whole)
+        return Outcome(code, self.log, self._faults(), self._served_whole, None, self._events)
 
     def close(self):
         for mission in self.missions:
@@ -161,10 +223,23 @@ class Missions:
         self.missions = []
 
 
+def _report(sorties):
+    read, sortie = readings(sorties.mission), sorties.mission.sortie
+    return Report(
+        finished=-1 if sorties.finished is None else sorties.finished,
+        swaps=sorties.swaps,
+        ready=sorties.ready,
+        battery=read.get("battery", np.nan),
+        drain=read.get("drain", np.nan),
+        way_home_s=read.get("way_home", np.nan),
+        low_battery=bool(sortie and sortie.tired and sorties.flying),
+    )
+
+
 def share_states(missions):
     """As the vehicle nodes do, over their topics."""
     peers = [Peer(each.link.body, each.duty, each.phase, each.flying) for each in missions]
-    homes = [each.preflight.home for each in missions]
+    homes = [getattr(each, "mission", each).preflight.home for each in missions]
     for uav, mission in enumerate(missions):
         others = [other for other in range(len(missions)) if other != uav]
         mission.orders.peers = {other: peers[other] for other in others}

@@ -58,6 +58,13 @@ class StandInVehicle:
     def stand_on(self, ground):
         self.stand_in.airframe.ground = ground
 
+    def switch_off(self):
+        self.stand_in.quality.loss = 1.0
+
+    def switch_on(self):
+        self.stand_in.swap_pack()
+        self.stand_in.quality.loss = 0.0
+
     def centre_sticks(self):
         """It has no radio control, and hovers in the pilot's mode."""
 
@@ -76,13 +83,17 @@ class SitlVehicle:
         self._sticks = None
         program = Path(os.environ[PROGRAMS[autopilot]]).resolve()
         start = self._px4 if autopilot == "px4" else self._arducopter
-        command, environment = start(program, home, rate, at_boot)
+        self._command, self._environment = start(program, home, rate, at_boot)
         self.system_id = self._instance + 1
-        with (self._folder / "console.log").open("w") as log:
+        self.switch_on()
+
+    def switch_on(self):
+        """It starts at its home, with a full pack and the parameters that it had."""
+        with (self._folder / "console.log").open("a") as log:
             self._process = start_child(
-                [str(word) for word in command],
+                [str(word) for word in self._command],
                 cwd=self._folder,
-                env=os.environ | {name: str(value) for name, value in environment.items()},
+                env=os.environ | {name: str(value) for name, value in self._environment.items()},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -97,7 +108,7 @@ class SitlVehicle:
         settings = at_boot | {"LOG_BACKEND_TYPE": 0}
         own.write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         return [
-            *(program, "-w", "--model", "+", "--speedup", rate, "--defaults", f"{frame},{own}"),
+            *(program, "--model", "+", "--speedup", rate, "--defaults", f"{frame},{own}"),
             *("-I", self._instance, "--sysid", self._instance + 1),
             *("--home", "{},{},{},0".format(*home)),
             # Its first port accepts unsigned messages, so ag-comm gets the one meant for a radio.
@@ -137,12 +148,19 @@ class SitlVehicle:
             self._sticks.write(struct.pack("<8H", 1500, 1500, 1500, 1500, 1800, 1000, 1000, 1800))
 
     def advance(self, now):
-        assert self._process.poll() is None, (self._folder / "console.log").read_text()
+        assert not self._process or self._process.poll() is None, (
+            self._folder / "console.log"
+        ).read_text()
+
+    def switch_off(self):
+        if self._process:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        self._process = None
 
     def close(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        self.switch_off()
         for each in filter(None, (self.radio, self.judge, self._sticks, self._lock)):
             each.close()
 

@@ -20,6 +20,7 @@ from ag_comm_sim.scenario_files import load_scenario
 from ag_comm_sim.vehicles.gazebo.installation import find_gazebo
 from ag_comm_sim.vehicles.gazebo.server import Server
 from ag_comm_sim.vehicles.gazebo.world_file import Timing, render_files
+from airfield.grounds import call_fleet
 from hostile import with_hostile_policies
 from support import ag_comm, figures, need, result_of, sets, wait_until
 from trespass import assert_inside, ground_z
@@ -233,3 +234,46 @@ def test_the_first_frame_shows_both_uavs_colours_without_a_display():
 def test_without_gazebo_the_error_says_how_to_get_it():
     environment = os.environ | {"AG_COMM_GAZEBO": "nowhere", "PATH": "nowhere"}
     assert "make setup-gazebo" in ag_comm("run", *GAZEBO, code=2, env=environment).stderr
+
+
+def test_reliefs_keep_a_post_held_among_towers_under_a_hostile_policy():
+    overrides = (
+        *("site={style: high_rise}", "area.size_m=400", "users.count=1", "time.slot_s=2"),
+        "airspace.no_fly=[{centre: [-65, 15], radius_m: 25}]",
+        *("uavs.count=1", "uavs.start=[[-140, 10]]", "uavs.altitude_m=60", "uavs.climb_mps=2.5"),
+        *("uavs.endurance_min=7", "time.duration_s=260", "base={at: [5, 0], swap_s: 10}"),
+    )
+    options = (*GAZEBO, *sets(*overrides), "--rate=max", "--record=bag", "--policy=hostile:Rampage")
+    result = result_of("run", *options, env=with_hostile_policies())
+    print({key: result[key] for key in ("reliefs", "lowest_battery", "closest_m")})
+    first = [event["kind"] for event in result["events"] if event["uav"] == 0]
+    assert first[:6] == ["took_off", "took_post", "relieved", "landed", "swapped", "took_off"]
+    assert (result["longest_gap_s"], result["lowest_battery"] >= 0.25) == (0, True)
+    path = flown_path("bag", 2)
+    off_its_pad = np.linalg.norm((path - path[0])[..., :2], axis=-1) > 2.5
+    assert np.linalg.norm((path[:, 0] - path[:, 1])[:, :2], axis=-1).min() >= 5
+    assert_inside(load_scenario("paper", overrides), path[off_its_pad])
+
+
+def test_commands_hold_resume_return_and_land_a_drone(start, probe):
+    scene = sets("area.size_m=200", "uavs.start_radius_m=60", "uavs.altitude_m=15", "users.count=1")
+    start("run", *GAZEBO, *scene, "--policy=circle", "--rate=10", "--set=time.duration_s=3000")
+    first, second = (probe.collect(VehicleState, f"/uav_{uav}/state") for uav in range(2))
+    probe.await_state(RunStatus.PLAYING)
+
+    def speed(states):
+        return np.hypot(states[-1].velocity.x, states[-1].velocity.y)
+
+    probe.until(lambda: first and speed(first) > 1)
+    assert call_fleet(probe, "hold", 0) is None
+    probe.until(lambda: first[-1].phase == "hold" and speed(first) < 0.05)
+    assert call_fleet(probe, "resume", 0) is None
+    probe.until(lambda: speed(first) > 1 and abs(first[-1].position.y) > 10)
+    assert call_fleet(probe, "return", 0) is None
+    assert call_fleet(probe, "land", 1) is None
+    probe.until(lambda: not (first[-1].flying or second[-1].flying))
+    at = first[-1].position
+    assert (at.x, at.y, at.z, second[-1].position.z) == pytest.approx((60, 0, 0, 0), abs=0.5)
+    assert call_fleet(probe, "resume", 1) is None
+    probe.until(lambda: second[-1].phase == "serve")
+    assert second[-1].position.z == pytest.approx(15, abs=1.5)

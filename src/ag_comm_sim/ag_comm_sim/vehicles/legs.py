@@ -21,7 +21,8 @@ ARRIVED_M = 1.5
 _PROGRESS_M, _STALLED_S = 3.0, 8.0  # a drone that gains less in that time looks for another way
 _GOAL_MOVED_M = 8.0
 _MEASURE_EVERY_M = 40.0
-_AT_REST_MPS = 0.7
+_AT_REST_MPS = 0.4
+_SETTLING_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,6 @@ class Legs(ABC):
     `posts` has where each post starts [3, M]. `in_column` holds from the ground to the top of a
     climb, and from the start of a landing: there the drone may be under the airspace's floor.
     """
-
-    descent_mps: float
 
     def __init__(
         self, scenario: Scenario, stage: SafetyStage, home: np.ndarray, posts: np.ndarray
@@ -83,6 +82,10 @@ class Legs(ABC):
     @abstractmethod
     def land(self) -> Steps:
         """Straight down. It sets `has_landed`."""
+
+    @abstractmethod
+    def _descent_s(self) -> float:
+        """From its present height to its home's."""
 
     @abstractmethod
     def _steer(self, steer: Steer) -> None: ...
@@ -122,7 +125,7 @@ class Legs(ABC):
             if (route := self.router.route_over(xyz, self.home[:2])) is not None:
                 self._detour_m = level_length_m(xyz, route) - straight_m
         level_s = (straight_m + self._detour_m) / self._stage.speed_mps
-        return level_s + self.height_m / self.descent_mps
+        return level_s + self._descent_s()
 
     def brake(self) -> None:
         self._steer(still)
@@ -156,6 +159,10 @@ class Legs(ABC):
         if (route := self.router.route_over(self.xyz, self.home[:2])) is None:
             raise FlightError("it found no way home through the airspace")
         yield from self._travel(route)
+        # PX4 drifts on for metres if it is only told to stand still as it arrives.
+        deadline = self.now + _SETTLING_S
+        while self.now < deadline and not self._rests_over_home:
+            yield
 
     def hold(self) -> Steps:
         self.phase = "hold"
@@ -173,6 +180,11 @@ class Legs(ABC):
             yield
 
     # Their parts
+
+    @property
+    def _rests_over_home(self) -> bool:
+        is_near = math.dist(self.xyz[:2], self.home[:2]) < ARRIVED_M
+        return is_near and math.hypot(*self.body.velocity[:2]) < _AT_REST_MPS
 
     def _leave_column(self, phase: str) -> None:
         self.phase, self.in_column = phase, False

@@ -38,7 +38,6 @@ class GazeboLegs(Legs):
     ) -> None:
         super().__init__(scenario, guard.stage, pads[:, uav], posts)
         self._guard, self._desk, self._pads = guard, desk, pads
-        self.descent_mps = 0.8 * guard.stage.limits.climb_mps
         self.steer: Steer = still
         self._obstacle_map = guard.stage.map_of(scenario.allowed_airspace)
         self._now, self._period_s = 0.0, 0.0
@@ -103,6 +102,9 @@ class GazeboLegs(Legs):
         self._stage.obey(None)
         self._stage.altitude_m = float(xyz[2])
         self.steer = lambda body: self._stage.travel(xyz[:2], body, [])
+
+    def _descent_s(self) -> float:
+        return self.height_m / self._stage.limits.climb_mps
 
     def _steer(self, steer: Steer) -> None:
         self.steer = steer

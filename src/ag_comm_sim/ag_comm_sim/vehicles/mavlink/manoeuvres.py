@@ -12,7 +12,7 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.vehicles.legs import Legs, Order, Steer, still
-from ag_comm_sim.vehicles.mavlink.autopilots.profile import Mode
+from ag_comm_sim.vehicles.mavlink.autopilots.profile import SLOW_LANDING_M, Mode
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S
 from ag_comm_sim.vehicles.mavlink.command_retry import (
     PATIENCE_S,
@@ -31,14 +31,14 @@ from ag_comm_sim.vehicles.steps import FlightError, Steps
 
 DEAF_AFTER_S = 10.0  # heartbeats may come only once a second, and a poor link drops several
 _LIFT_OFF_M = 3.0
+_UNKNOWN_DESCENT_MPS = 0.7
+_VERDICT_S, _SETTLING_S = 1.5, 30.0
 _RECONNECT_S = 30.0
 _FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
 
 
 class Manoeuvres(Legs):
     """The legs as an autopilot flies them, and what it does when they cannot be flown."""
-
-    descent_mps = 0.7
 
     def __init__(
         self,
@@ -51,6 +51,7 @@ class Manoeuvres(Legs):
         self._link, self._orders = link, orders
         self._profile, self._formation = clearance.profile, clearance.formation
         self._itinerary = clearance.itinerary
+        self._landing_speeds_mps = clearance.landing_speeds_mps
         self._uav = link.drone.uav
         super().__init__(scenario, stage, clearance.home.xyz, self._formation.posts)
         self.setpoints = SetpointStream(link, clearance.profile, stage)
@@ -200,6 +201,11 @@ class Manoeuvres(Legs):
         if link.heartbeat_type is not None:  # it is back, and still in the mode that we left it in
             yield from self.failsafe()
 
+    def _descent_s(self) -> float:
+        high_mps, low_mps = (each or _UNKNOWN_DESCENT_MPS for each in self._landing_speeds_mps)
+        low_m = min(self.height_m, SLOW_LANDING_M)
+        return (self.height_m - low_m) / high_mps + low_m / low_mps
+
     def _steer(self, steer: Steer) -> None:
         self.setpoints.steer = steer
 
@@ -222,6 +228,10 @@ class Manoeuvres(Legs):
         link = self._link
         self.phase = "arm"
         yield from self._take_control()
+        if self._scenario.base:
+            # Only in our mode does ArduPilot check its position, which is slow to settle at a restart.
+            yield from pause(link, _VERDICT_S)
+            yield from wait(link, lambda: link.ready_to_arm, _SETTLING_S)
         self.asked_to_arm = True
         yield from command(
             link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed

@@ -226,7 +226,9 @@ class Mission:
             self._leave(_nothing(), f"it was switched to {mode}")
 
     def _give_up(self, problem: str) -> None:
-        drone = self._drone
+        drone, checks = self._drone, self.preflight.checks
+        if not (self.link.has_flown or checks.problems):  # some checks run only as it arms
+            checks.note("autopilot", [problem])
         if not (drone and drone.asked_to_arm):
             self._leave(_nothing(), problem)
         elif drone.phase == "failsafe" or (drone.phase == "land" and not self.link.has_flown):

@@ -51,6 +51,7 @@ class Clearance:
     itinerary: Itinerary
     battery: Battery
     fenced: bool  # whether the autopilot has a fence of its own behind ours
+    landing_speeds_mps: tuple[float, float]  # high up, and near the ground
 
 
 class Preflight:
@@ -122,7 +123,10 @@ class Preflight:
         if checks.problems:
             raise checks.refusal()
         fenced = bool(shapes) or profile.has_fence_limits(values)
-        return Clearance(profile, formation.homes[uav], formation, itinerary, battery, fenced)
+        speeds = profile.landing_speeds_mps(values)
+        return Clearance(
+            profile, formation.homes[uav], formation, itinerary, battery, fenced, speeds
+        )
 
     def recheck(self, clearance: Clearance) -> None:
         """A spare may wait for hours, and be switched off, moved or drained in that time."""

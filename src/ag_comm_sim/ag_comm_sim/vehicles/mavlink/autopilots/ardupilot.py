@@ -43,6 +43,7 @@ class ArduCopter(AutopilotProfile):
     # Those of a feature exist only while it is on, or in some versions.
     optional_parameters = (
         *("MAV_GCS_SYSID_HI", "GUID_OPTIONS", "OA_TYPE", "FS_DR_ENABLE", "DISARM_DELAY"),
+        *("LAND_SPEED", "LAND_SPEED_HIGH", "WPNAV_SPEED_DN"),
         *(f"BATT_{name}" for name in ("FS_LOW_ACT", "FS_CRT_ACT", "CAPACITY")),
         *(f"BATT_{name}" for name in ("LOW_MAH", "CRT_MAH", "LOW_VOLT", "CRT_VOLT")),
         *(f"FENCE_{name}" for name in ("ENABLE", "AUTOENABLE", "TYPE", "ACTION", "RADIUS")),
@@ -85,6 +86,10 @@ class ArduCopter(AutopilotProfile):
     def return_speed_mps(self, values: Values) -> float:
         speeds = (_named(values, old) for old in ("RTL_SPEED", "WPNAV_SPEED"))
         return next((values[name] / per_metre for name, per_metre in speeds if values[name]), 0.0)
+
+    def landing_speeds_mps(self, values: Values) -> tuple[float, float]:
+        high = values.get("LAND_SPEED_HIGH") or values.get("WPNAV_SPEED_DN", 0)
+        return high / 100, values.get("LAND_SPEED", 0) / 100
 
     def battery_failsafe_percent(self, values: Values) -> float:
         return 100 * values.get("BATT_LOW_MAH", 0) / (values.get("BATT_CAPACITY") or math.inf)

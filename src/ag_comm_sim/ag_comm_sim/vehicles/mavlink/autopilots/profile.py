@@ -12,6 +12,8 @@ from ag_comm_sim.vehicles.mavlink.port import Message
 Mode: TypeAlias = Literal["ours", "return", "land"]
 Values: TypeAlias = Mapping[str, float]
 
+SLOW_LANDING_M = 10.0  # both autopilots slow down at this height, unless they are told otherwise
+
 
 class AutopilotProfile(ABC):
     name: ClassVar[str]
@@ -61,6 +63,10 @@ class AutopilotProfile(ABC):
 
     @abstractmethod
     def return_speed_mps(self, values: Values) -> float: ...
+
+    @abstractmethod
+    def landing_speeds_mps(self, values: Values) -> tuple[float, float]:
+        """Above SLOW_LANDING_M and below it. Zero where this version names its parameter otherwise."""
 
     @abstractmethod
     def battery_failsafe_percent(self, values: Values) -> float:

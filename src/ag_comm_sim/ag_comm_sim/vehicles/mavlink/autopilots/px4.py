@@ -50,6 +50,7 @@ class Px4(AutopilotProfile):
     optional_parameters = (
         *("RTL_PLD_MD", "COM_FAIL_ACT_T", "COM_POS_FS_ACT", "COM_GNSSLOSS_ACT"),
         *("COM_WIND_MAX_ACT", "BAT1_N_CELLS"),
+        *("MPC_LAND_SPEED", "MPC_Z_VEL_MAX_DN", "MPC_Z_V_AUTO_DN"),
     )
     parameter_file_suffix = ".params"
     lives_on_setpoints = sends_events = True
@@ -108,6 +109,10 @@ class Px4(AutopilotProfile):
 
     def return_speed_mps(self, values: Values) -> float:
         return values["MPC_XY_CRUISE"]
+
+    def landing_speeds_mps(self, values: Values) -> tuple[float, float]:
+        high = min(values.get(name, 0) for name in ("MPC_Z_VEL_MAX_DN", "MPC_Z_V_AUTO_DN"))
+        return high, values.get("MPC_LAND_SPEED", 0)
 
     def battery_failsafe_percent(self, values: Values) -> float:
         return 100 * values["BAT_CRIT_THR"]
