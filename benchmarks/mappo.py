@@ -6,13 +6,14 @@ It takes half an hour. It prints each point, and writes them to the file named b
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import estimate, evaluate
+from ag_comm_agents.policy import Policy
 from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec
 from ag_comm_bringup.exports.tables import Row, write_csv
@@ -32,7 +33,7 @@ PMADDPG_BUDGETS_S = (
 PMADDPG_SEEDS = (0, 1, 2)
 
 
-def scores(scenario: Scenario, make) -> np.ndarray:
+def scores(scenario: Scenario, make: Callable[[Scenario], Policy]) -> np.ndarray:
     return evaluate(scenario, make, EPISODES)["fair_mbit"]
 
 

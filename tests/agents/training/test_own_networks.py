@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,10 +13,11 @@ import torch
 
 import ag_comm
 from ag_comm_agents.storage.policy_file import read_policy
+from ag_comm_agents.training.checks import make_learner
 from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec, read_curve
 from ag_comm_sim.scenario import Scenario
-from support import ROOT, result_of
+from support import DATA, ROOT, result_of
 from support import ag_comm as command
 
 TINY = Scenario().changed("users.count=3", "time={duration_s: 8, slot_s: 2}")
@@ -209,3 +211,43 @@ def test_mappo_learns_to_fly_to_users_and_to_share_them_out():
     untrained = read_curve(Path("out"))[0].value
     ours, best = ag_comm.evaluate("out", ["./out", "planner"], episodes=4)
     assert ours.result["fair_mbit"] > 0.9 * best.result["fair_mbit"] > 1.2 * untrained
+
+
+def test_a_study_refuses_a_wrong_module_before_it_starts():
+    study = {"algorithms": [{"algo": "pmaddpg-paper", "set": {"uav_actor": "networks:Wide"}}]}
+    with pytest.raises(ag_comm.InputError, match=r"study: networks:Wide.* but gave"):
+        ag_comm.sweep(study, "out")
+    assert not Path("out").exists()
+
+
+def test_an_own_critic_gives_each_agent_the_value_of_its_own_joint_action():
+    import networks  # noqa: F401  # which names it
+
+    settings = {"critic": "networks:Flat"}
+    learner = make_learner(TrainingSpec(scenario=TINY, algo="pmaddpg-paper", settings=settings))
+    seen, actions = {"state": torch.rand(5, 8, 6)}, torch.rand(5, 2 + 3 * 2, 6)
+    together = learner._q(learner.critics.frozen, seen, actions)
+    for agent, joint in enumerate(actions):
+        alone = learner._q(learner.critics.frozen, seen, joint)[agent]
+        assert torch.allclose(together[agent], alone, atol=1e-6)
+
+
+def test_stored_policies_fly_and_only_an_own_network_needs_torch():
+    """These are never regenerated: they stand for what users have stored."""
+    stored = DATA / "format-1"
+    code = (
+        f"import sys, ag_comm; (found,) = ag_comm.evaluate({str(stored / 'mappo')!r}, episodes=1);"
+        "print(found.result['fair_mbit'], 'torch' in sys.modules)"
+    )
+    score, has_torch = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert (float(score), has_torch) == (pytest.approx(35.190386, rel=1e-5), "False")
+    import attention  # noqa: F401  # which names it
+
+    (found,) = ag_comm.evaluate(stored / "own-network", episodes=1)
+    assert found.result["fair_mbit"] == pytest.approx(35.272041, rel=1e-5)
+
+
+@pytest.mark.system
+def test_a_stored_checkpoint_of_mappo_resumes():
+    shutil.copytree(DATA / "format-1/mappo", "out")
+    assert ag_comm.train(out="out", resume=True, updates=3).env_steps == 3 * 4 * 4

@@ -23,7 +23,7 @@ def resolve(spec: TrainingSpec) -> tuple[type[Learner], Settings]:
         module, _, name = LEARNERS[spec.algo].partition(":")
         kind = getattr(importlib.import_module(module), name)
     elif is_class_name(spec.algo):
-        kind = import_class(spec.algo, Learner)  # type: ignore[type-abstract]
+        kind = import_class(spec.algo, Learner)
     else:
         raise InputError(f"{spec.algo}: no such algorithm; {suggest(spec.algo, LEARNERS)}")
     require_kind(spec.algo, kind.kind, spec.scenario)

@@ -75,7 +75,8 @@ def _require_distinct_names(runs: Sequence[Run]) -> None:
 
 def _require_figures(names: Sequence[str], runs: Sequence[Run]) -> None:
     """One slot of each scenario shows which figures it has."""
-    missing, known = set(names), {}
+    missing = set(names)
+    known: dict[str, object] = {}
     for scenario in {run.point: run.scenario for run in runs}.values():
         if missing:
             brief = scenario.changed(f"time.duration_s={scenario.time.slot_s}")

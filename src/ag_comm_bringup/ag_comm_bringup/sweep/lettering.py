@@ -4,11 +4,13 @@ import textwrap
 from collections.abc import Iterable
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 _HANDLE_EMS = 5.0  # a legend's line, and the gaps on both sides of its text
+_MOST_COLUMNS = 6
 _LINE_EMS = 1.25
 _ROW_GAP_EMS = 0.5
 
@@ -54,8 +56,10 @@ def add_legend(figure: Figure) -> None:
     size = mpl.rcParams["legend.fontsize"]
     handle_in = _HANDLE_EMS * em_in(size)
     labels = [wrapped(label, 0.97 * width - handle_in, size) for label in entries]
-    widest = max(width_in(label, size) for label in labels)
-    columns = min(len(labels), max(1, int(width / (widest + handle_in))))
+    widths = np.array([width_in(label, size) + handle_in for label in labels])
+    counts = range(1, min(len(labels), _MOST_COLUMNS) + 1)
+    fitting = (n for n in counts if sum(map(max, np.array_split(widths, n))) <= width)
+    columns = max(fitting, default=1)
     rows = -(-len(labels) // columns)
     figure.set_figheight(height + rows * (height_in(labels, size) + _ROW_GAP_EMS * em_in(size)))
     figure.legend(list(entries.values()), labels, loc="outside lower center", ncols=columns)

@@ -83,15 +83,16 @@ def plot_scores(
         axes.errorbar(found.mean, row, xerr=found.ci95, capsize=2, markersize=4, **marks)
     axes.set_yticks(range(len(group)), names)
     axes.set(xlabel=column_of(group[0].scenario, figure).title, ylim=(len(group) - 0.5, -0.5))
-    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="x", nbins=4, min_n_ticks=3)
 
 
 def plot_rates(axes: Axes, group: Sequence[Result], styles: Styles) -> None:
     """The distribution, over users and episodes, of a user's mean rate."""
     shares = np.linspace(0, 1, 201)
-    for result in group:
+    for index, result in enumerate(group):
         rates = np.quantile(result.user_rates_bps, shares) / 1e6
-        axes.plot(rates, shares, label=result.method, markevery=(20, 40), **styles[result.method])
+        staggered = (10 + 11 * index % 40, 40)
+        axes.plot(rates, shares, label=result.method, markevery=staggered, **styles[result.method])
     if required := group[0].scenario.users.required_rate_bps:
         axes.axvline(
             required / 1e6, color="#bbbbbb", linewidth=0.7, zorder=0, label="required rate"
