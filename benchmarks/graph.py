@@ -1,6 +1,9 @@
 """The ROS graph in one process and in many, with recording, replay and reports."""
 
 from benchmarks.measure import Measured, measure, show, size
+from benchmarks.simulation import plain_loop
+
+REFERENCE_SLOTS_PER_S = 60_000  # of the plain loop, on the machine that the speed targets are for
 
 
 def run(*arguments: object) -> tuple[Measured, float]:
@@ -9,8 +12,15 @@ def run(*arguments: object) -> tuple[Measured, float]:
 
 
 def main() -> None:
+    machine = max(plain_loop(2, 10) for _ in range(3)) / REFERENCE_SLOTS_PER_S
+    show("this machine", f"{machine:.2f} of the reference's speed")
     cases = (
-        ("2×10, one process", (), "40"),
+        ("2×10, one process", (), f"{150 * machine:.0f}"),
+        (
+            "20×1,000, one process",
+            (*size(20, 1_000), "--set=time.duration_s=60"),
+            f"{2 * machine:.1f}; 3 GB",
+        ),
         ("2×10, a process for each node", ("--processes",), "10; 20 s; 3 GB"),
         ("5×37, one process", (*size(5, 37), "--set=time.duration_s=60"), ""),
         (
@@ -39,7 +49,7 @@ def main() -> None:
             for each in range(2)
         ]
         plain, recorded = map(max, zip(*pairs, strict=True))
-        show(f"recording, {label}", f"costs {1 - recorded / plain:.0%} of the speed", "20%")
+        show(f"recording, {label}", f"costs {1 - recorded / plain:.0%} of the speed")
     show(
         "replay of 2×10 at full speed", f"{measure('replay', 'bag00', '--rate=max').seconds:.1f} s"
     )

@@ -23,7 +23,7 @@ def test_every_shipped_scenario_fits_the_smallest_discovery(name, monkeypatch):
 def test_a_small_graph_keeps_a_process_for_each_node_and_a_huge_one_shares():
     assert all(len(nodes) == 1 for nodes in processes(load_scenario()).values())
     huge = load_scenario(overrides=["uavs.count=40", "users.count=500"])
-    assert len(processes(huge)) < 10
+    assert len(processes(huge)) < 15
 
 
 def test_a_graph_that_could_not_be_discovered_is_refused():

@@ -7,12 +7,14 @@ from ag_comm_msgs.msg import Links, Positions
 from geometry_msgs.msg import Point
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
+from rclpy.subscription import Subscription
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ag_comm_bringup.nodes.site_markers import site_markers
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.ros.plain import Opening
 from ag_comm_sim.support.colours import uav_rgb
 
 MARKERS = topics.Topic("markers", MarkerArray)
@@ -37,11 +39,7 @@ class MarkersNode(GraphNode):
         self._publisher = self.advertise(MARKERS, qos=topics.FRESH)
         self._site_publisher = self.advertise(SITE_MARKERS, qos=_KEEP_ALL)
         self._site_to_draw = site_markers(self.scenario)
-        self._sources = [
-            self.listen(topic, lambda _: None, qos=topics.NEWEST)
-            for topic in (topics.POSITIONS, topics.LINKS)
-        ]
-        self.polled.update(self._sources)
+        self._sources: list[Subscription] = []
         self._latest = [b"", b""]
         self._trails: list[deque[Point]] = []
         self._episode = -1
@@ -53,12 +51,18 @@ class MarkersNode(GraphNode):
         watched = self._site_publisher.get_subscription_count()
         if watched and (piece := next(self._site_to_draw, None)):
             self._site_publisher.publish(MarkerArray(markers=[piece]))
+        if not self._sources and self._publisher.get_subscription_count():
+            self._sources = [  # not before, since the world serialises only for a subscriber
+                self.listen(topic, lambda _: None, qos=topics.NEWEST, raw=True)
+                for topic in (topics.POSITIONS, topics.LINKS)
+            ]
+            self.polled.update(self._sources)
         for index, source in enumerate(self._sources):
             if taken := self.take_raw(source):
                 self._latest[index] = taken[0]
         if all(self._latest) and self._publisher.get_subscription_count():
             positions, links = map(deserialize_message, self._latest, (Positions, Links))
-            if messages.read_positions(positions, self.scenario) is not None:
+            if Opening.of(positions, self.scenario).positions:
                 drawn = self._draw(positions, links)
                 drawn.markers.extend(self._names(positions))
                 self._publisher.publish(drawn)

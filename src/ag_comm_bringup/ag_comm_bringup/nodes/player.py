@@ -102,4 +102,6 @@ class PlayerNode(GraphNode):
                 self._status = deserialize_message(data, RunStatus)
             if topic not in (topics.CLOCK, topics.DIAGNOSTICS):
                 self._outlets[name].publish(data)
+        if self._status and self._status.state < RunStatus.FINISHED:  # the bag was cut short
+            self._announce(RunStatus.STOPPED)
         self.done = True

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from ag_comm_msgs.msg import Positions, Rulings, RunStatus
+from ag_comm_msgs.msg import Rulings, RunStatus
 from pydantic import Field
 
 from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
@@ -13,6 +13,7 @@ from ag_comm_sim.channels.links import Links
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.ros.plain import Opening
 from ag_comm_sim.support.files import require_unused
 
 _LAST_WORDS_S = 0.4  # for messages that are still on their way when the run ends
@@ -37,15 +38,15 @@ class ResultsNode(GraphNode):
         RadioModel(self.scenario).mean_power(Links.between(centre, centre, height))
         self._connected = False
         self.listen(topics.STATUS, self._on_status)
-        self.listen(topics.POSITIONS, self._on_positions)
+        self.follow(topics.POSITIONS, self._on_positions)
         self.listen(topics.RULINGS, self._on_rulings, qos=topics.KEPT)
 
     def waiting_for(self) -> list[str]:
         return [] if self._connected else [topics.POSITIONS.name()]
 
-    def _on_positions(self, message: Positions) -> None:
+    def _on_positions(self, opening: Opening) -> None:
         self._connected = True
-        self._rebuilder.on_positions(message)
+        self._rebuilder.on_opening(opening)
 
     def _on_rulings(self, message: Rulings) -> None:
         self._rebuilder.on_rulings(message)

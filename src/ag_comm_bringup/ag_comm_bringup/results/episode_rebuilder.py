@@ -9,6 +9,7 @@ from ag_comm_sim.episodes.state import Slot, State
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages
 from ag_comm_sim.ros.duty_messages import duty_fits, read_airframes, read_events
+from ag_comm_sim.ros.plain import Opening
 from ag_comm_sim.scenario import Scenario
 
 
@@ -18,7 +19,7 @@ class EpisodeRebuilder:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self._scenario = scenario
         self._seed = seed
-        self._positions: dict[int, Positions] = {}
+        self._positions: dict[int, Opening] = {}
         self._rulings: dict[int, Rulings] = {}
         self._last_stamp = -1
         self.status = RunStatus()
@@ -37,10 +38,17 @@ class EpisodeRebuilder:
         self.status = status
 
     def on_positions(self, message: Positions) -> None:
-        self._pair(self._positions, message)
+        self.on_opening(Opening.of(message, self._scenario))
+
+    def on_opening(self, opening: Opening) -> None:
+        if opening.stamp > self._last_stamp:
+            self._positions.setdefault(opening.stamp, opening)
+            self._pair(opening.stamp)
 
     def on_rulings(self, message: Rulings) -> None:
-        self._pair(self._rulings, message)
+        if (stamp := messages.stamp_of(message)) > self._last_stamp:
+            self._rulings.setdefault(stamp, message)
+            self._pair(stamp)
 
     def _begin(self, episode: int) -> None:
         self._episode = episode
@@ -51,20 +59,15 @@ class EpisodeRebuilder:
         self._held = 0
         self._measured: set[int] = set()
 
-    def _pair(
-        self, waiting: dict[int, Positions] | dict[int, Rulings], message: Positions | Rulings
-    ) -> None:
-        stamp = messages.stamp_of(message)
-        if stamp > self._last_stamp:
-            waiting.setdefault(stamp, message)
-            if stamp in self._positions and stamp in self._rulings:
-                self._last_stamp = stamp
-                self._add(self._positions.pop(stamp), self._rulings.pop(stamp))
+    def _pair(self, stamp: int) -> None:
+        if stamp in self._positions and stamp in self._rulings:
+            self._last_stamp = stamp
+            self._add(self._positions.pop(stamp), self._rulings.pop(stamp))
 
-    def _add(self, opening: Positions, rulings: Rulings) -> None:
+    def _add(self, opening: Opening, rulings: Rulings) -> None:
         if opening.episode != self._episode:
             self._begin(opening.episode)
-        positions = messages.read_positions(opening, self._scenario)
+        positions = opening.positions
         in_turn = self._log.next_slot <= opening.slot < self._scenario.time.slots
         if positions is None or not (in_turn and self._fits(rulings)):
             self.invalid += 1

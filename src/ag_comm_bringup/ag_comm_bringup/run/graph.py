@@ -29,6 +29,7 @@ EXECUTABLES = {
 }
 _FINISHING = ("world", "gazebo", "mavlink_vehicle", "results", "recorder", "console")
 _MOST_UNGROUPED = 30  # processes
+_USUAL_USERS_PER_PROCESS = 100
 _POLICIES = ("uav_policy", "user_policy", "sensing_policy", "coordinator")
 
 
@@ -93,9 +94,12 @@ def describe(plan: RunPlan) -> list[NodeSpec]:
 
 
 def _users_together(node: NodeSpec) -> str:
-    return (
-        "users" if node.label.startswith("user_") and node.label == node.process else node.process
-    )
+    has_its_own = node.label.startswith("user_") and node.label == node.process
+    return _group_of(node.label, _USUAL_USERS_PER_PROCESS) if has_its_own else node.process
+
+
+def _group_of(label: str, users_per_process: int) -> str:
+    return f"users_{int(label.partition('/')[0].removeprefix('user_')) // users_per_process}"
 
 
 def _policies_together(node: NodeSpec) -> str:
@@ -199,9 +203,7 @@ def _node(plan: RunPlan, executable: str, label: str, **own: object) -> NodeSpec
 
 def _process(plan: RunPlan, executable: str, label: str) -> str:
     if plan.users_per_process and label.startswith("user_"):
-        return (
-            f"users_{int(label.partition('/')[0].removeprefix('user_')) // plan.users_per_process}"
-        )
+        return _group_of(label, plan.users_per_process)
     if plan.processes or executable in ("mavlink_vehicle", "console"):
         return label
     # With real drones, a slow or broken policy must hold up neither the setpoints nor the world.

@@ -15,6 +15,7 @@ from ag_comm_sim.nodes.real_users import Receivers
 from ag_comm_sim.nodes.slot_barrier import SlotBarrier
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
+from ag_comm_sim.ros.plain import Choice, Heard, Opening
 
 
 class ChannelParameters(PacedParameters):
@@ -32,18 +33,18 @@ class ChannelNode(PacedNode):
         self._requests: SlotBarrier[int] = SlotBarrier(
             len(users), messages.slot_ns(self.scenario), self.keep_action_s
         )
-        self._opening: msg.Positions | None = None
+        self._opening: Opening | None = None
         self._state: State | None = None
         self._closing: tuple[msg.Links, msg.Metrics] | None = None
         self._links = self.advertise(topics.LINKS)
         self._metrics = self.advertise(topics.METRICS)
-        self._to_users = [msg.ReceivedPower() for _ in users]  # slow to build, so filled in again
+        self._uavs = self.scenario.uavs.count
         self._listeners = [self.advertise(topics.LINK, user) for user in users]
         if not self.scenario.direction.uavs_see_users:
             self._listeners.append(self.advertise(topics.STRENGTHS))
-        self.listen(topics.POSITIONS, self._on_positions)
+        self.follow(topics.POSITIONS, self._on_positions)
         for user in users:
-            self.listen(topics.ACCESS_REQUEST, partial(self._on_request, user), user)
+            self.follow(topics.ACCESS_REQUEST, partial(self._on_request, user), user)
 
     def waiting_for(self) -> list[str]:
         if self._opening is None:
@@ -51,11 +52,11 @@ class ChannelNode(PacedNode):
         missing = self._requests.missing if self._opening.slot == 0 else []
         return [topics.ACCESS_REQUEST.name(user) for user in missing] + self._receivers.unheard()
 
-    def _on_positions(self, opening: msg.Positions) -> None:
-        positions = messages.read_positions(opening, self.scenario)
-        if not self.accepts(opening, positions is not None) or positions is None:
+    def _on_positions(self, opening: Opening) -> None:
+        positions = opening.positions
+        if not self.accepts(opening, positions is not None, opening.stamp) or positions is None:
             return
-        if opening.slot > 0 or opening != self._opening:  # slot 0 comes again and again
+        if not opening.repeats(self._opening):
             self._open(opening, positions)
         for publisher, observation in zip(self._listeners, self._observations, strict=True):
             publisher.publish(observation)
@@ -64,7 +65,7 @@ class ChannelNode(PacedNode):
         else:
             self._publish(*self._closing)
 
-    def _open(self, opening: msg.Positions, positions: Positions) -> None:
+    def _open(self, opening: Opening, positions: Positions) -> None:
         if opening.slot == 0 or self._opening is None:
             users = range(self.scenario.users.count)
             noise = NamedNoise(self.parameters.seed, [opening.episode], users)
@@ -79,21 +80,20 @@ class ChannelNode(PacedNode):
         self._measured = self._receivers.overwrite(power)
         self._state = self._engine.open(positions, self._state, power, slot=opening.slot)
         self._observations = self._tell(opening, self._engine.observe(self._state))
-        self._requests.open(messages.stamp_of(opening), first=opening.slot == 0)
+        self._requests.open(opening.stamp, first=opening.slot == 0)
 
-    def _tell(
-        self, opening: msg.Positions, observations: Observations
-    ) -> list[msg.ReceivedPower | msg.Strengths]:
+    def _tell(self, opening: Opening, observations: Observations) -> list[Heard | msg.Strengths]:
         """A message for each agent that listens to the air."""
-        if self._to_users:
-            messages.write_reception(self._to_users, opening, observations.users)
+        slot = (opening.stamp, opening.episode, opening.slot, observations.users)
+        to_users = [Heard(*slot, user) for user in self.scenario.choosing_users]
         heard = (each for each in observations.uavs if isinstance(each, Strengths))
-        return [*self._to_users, *(messages.strengths_message(opening, each) for each in heard)]
+        return [*to_users, *(messages.strengths_message(opening, each) for each in heard)]
 
-    def _on_request(self, user: int, request: msg.AccessRequest) -> None:
-        valid = 0 <= request.uav < self.scenario.uavs.count
-        self._requests.offer(user, messages.stamp_of(request), request.uav if valid else None)
-        if self._opening is not None and self._closing is None:
+    def _on_request(self, user: int, request: Choice) -> None:
+        requests = self._requests
+        requests.offer(user, request.stamp, request.uav if 0 <= request.uav < self._uavs else None)
+        # The deadline is set as the slot opens, and moves only for users who have been silent.
+        if (requests.complete or requests.has_silent) and self._opening and self._closing is None:
             self._close_when_due()
 
     def _close_when_due(self) -> None:
@@ -119,7 +119,7 @@ class ChannelNode(PacedNode):
             last = state.service.access if state.service else np.full_like(access, -1)
             access = np.select([access >= 0, last >= 0], [access, last], state.power.argmax(axis=1))
         self._state, service = self._engine.serve(state, access)
-        slot_s, head = self.scenario.time.slot_s, self._opening.header
+        slot_s, head = self.scenario.time.slot_s, messages.header(self._opening.stamp)
         links = msg.Links(
             header=head,
             uav=service.access[:, 0].tolist(),

@@ -12,7 +12,9 @@ from sensor_msgs.msg import NavSatFix
 from ag_comm_sim.nodes.terminal import TerminalNode
 from ag_comm_sim.radio import dbm_to_watts
 from ag_comm_sim.ros import topics
+from ag_comm_sim.ros.messages import as_xyz
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.ros.plain import Xyz
 from ag_comm_sim.scenario.fleet import RealUser, load_fleet
 from ag_comm_sim.scenario_files import require_origin
 from ag_comm_sim.support.errors import InputError
@@ -54,8 +56,10 @@ class FixTerminalNode(TerminalNode):
         else:
             self.rejected += 1
 
-    def locate(self, tick: Tick) -> list[float] | None:
-        return self._xy or None
+    def locate(self, tick: Tick) -> Xyz | None:
+        if not self._xy:
+            return None
+        return as_xyz([*self._xy, self.scenario.allowed_airspace.ground_z(np.array(self._xy))])
 
 
 class Receivers:

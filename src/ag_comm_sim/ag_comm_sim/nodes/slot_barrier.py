@@ -34,6 +34,10 @@ class SlotBarrier(Generic[T]):
         return [party for party in range(self._parties) if party not in self._answers]
 
     @property
+    def has_silent(self) -> bool:
+        return bool(self._silent)
+
+    @property
     def only_silent_missing(self) -> bool:
         """Whether all who have yet to answer were late before and have said nothing since."""
         return bool(self._silent) and self._silent.issuperset(self.missing)
@@ -63,7 +67,8 @@ class SlotBarrier(Generic[T]):
             self.rejected += self._first_stamp not in (stamp, self._stamp)
             return
         self.rejected += value is None
-        self._latest[party] = (stamp, time.monotonic(), value)
+        if self._keep_s:
+            self._latest[party] = (stamp, time.monotonic(), value)
 
     def close(self) -> list[T | None]:
         self._closed = True

@@ -4,10 +4,10 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from ag_comm_msgs import msg
-from geometry_msgs.msg import TwistStamped
 from rosgraph_msgs.msg import Clock
 
 from ag_comm_sim.episodes.engine import Engine
@@ -20,7 +20,7 @@ from ag_comm_sim.nodes.slot_barrier import SlotBarrier
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.duty_messages import write_duty
-from ag_comm_sim.ros.messages import Xyz
+from ag_comm_sim.ros.plain import Opening, Place, Velocity, Xyz, if_sane
 
 
 class SlotCycle:
@@ -48,8 +48,9 @@ class SlotCycle:
         self._links: SlotBarrier[msg.Links] = SlotBarrier(1, self._slot_ns, keep_pose_s)
         self._places: list[Xyz] = []
         self._last_links = msg.Links()
-        self._positions: msg.Positions | None = None
+        self._positions: Opening | None = None
         self._rulings: msg.Rulings | None = None
+        self._stamp = 0
         self.tick = msg.Tick()
         self.is_open = False
         self.withdrawn: dict[int, bool] = {}  # whether each such drone is still flying
@@ -63,9 +64,9 @@ class SlotCycle:
         self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._drones)]
         self._pose_topics += [(topics.USER_POSE, user) for user in range(users)]
         for party, (topic, index) in enumerate(self._pose_topics):
-            node.listen(topic, partial(self._on_pose, party), index, raw=True)
+            node.follow(topic, partial(self._on_pose, party), index)
         for uav in range(self._uavs):
-            node.listen(topics.CMD_VEL, partial(self._on_command, uav), uav)
+            node.follow(topics.CMD_VEL, partial(self._on_command, uav), uav)
         node.listen(topics.LINKS, self._on_links)
 
     @property
@@ -89,9 +90,8 @@ class SlotCycle:
 
     def open(self, episode: int, slot: int) -> None:
         # An episode leaves one stamp free before its first, for the setpoints of `repeat`.
-        stamp = messages.stamp_of(self.tick) + self._slot_ns * (
-            2 if self.tick.header.frame_id and not slot else 1
-        )
+        stamp = self._stamp + self._slot_ns * (2 if self._stamp and not slot else 1)
+        self._stamp = stamp
         self.tick = msg.Tick(header=messages.header(stamp), episode=episode, slot=slot)
         self._positions = self._rulings = None
         self.is_open = True
@@ -111,9 +111,8 @@ class SlotCycle:
 
     def repeat(self) -> None:
         """Play slot 0 again. Once every node has answered it, every topic is known to be connected."""
-        before = messages.header(messages.stamp_of(self.tick) - self._slot_ns)
         for publisher in self._setpoints:
-            publisher.publish(TwistStamped(header=before))
+            publisher.publish(Velocity(self._stamp - self._slot_ns, (0.0, 0.0, 0.0)))
         self._publish_tick()
         if self._positions is not None:
             self._publishers[topics.POSITIONS].publish(self._positions)
@@ -167,7 +166,7 @@ class SlotCycle:
     def _publish_positions(self) -> None:
         answers = self._poses.close()
         self._places = [answer or self._places[party] for party, answer in enumerate(answers)]
-        places = np.array(self._places).T
+        places = np.fromiter(chain.from_iterable(self._places), float).reshape(-1, 3).T.copy()
         drone_xyz, user_xy = places[:, : self._drones], places[:2, self._drones :]
         for user, xy in self._gathered.items():
             user_xy[:, user] = xy
@@ -179,7 +178,9 @@ class SlotCycle:
         self._airframes = self.presence.airframes()
         # Users stand on the ground, whatever height a terminal reports.
         ground_z = self._engine.rules.airspace.ground_z(user_xy)
-        self._positions = messages.positions_message(self.tick, self._present, ground_z)
+        self._positions = Opening(
+            self._stamp, self.tick.episode, self.tick.slot, self._present, ground_z
+        )
         self._publishers[topics.POSITIONS].publish(self._positions)
         self.waiting_since = time.monotonic()
 
@@ -190,7 +191,7 @@ class SlotCycle:
         self._publish_orders()
         flown = self.presence.fly(moves.velocity)[..., 0].T.tolist()
         for publisher, velocity in zip(self._setpoints, flown, strict=True):
-            messages.publish_twist(publisher, self.tick.header, velocity)
+            publisher.publish(Velocity(self._stamp, tuple(velocity)))
         self._rulings = msg.Rulings(
             header=self.tick.header,
             cancelled_uavs=messages.indices(moves.cancelled),
@@ -207,17 +208,15 @@ class SlotCycle:
         self._publishers[topics.RULINGS].publish(rulings)
         self.is_open = False
 
-    def _on_pose(self, party: int, pose: bytes) -> None:
-        stamp, position = messages.read_pose(pose)
+    def _on_pose(self, party: int, pose: Place) -> None:
+        position = if_sane(*pose.xyz)
         if position is not None or self._places:  # there must be a last pose to fall back on
-            self._poses.offer(party, stamp, position)
+            self._poses.offer(party, pose.stamp, position)
             if self._poses.complete:
                 self._changed()
 
-    def _on_command(self, uav: int, command: TwistStamped) -> None:
-        self._commands.offer(
-            uav, messages.stamp_of(command), messages.read_xyz(command.twist.linear)
-        )
+    def _on_command(self, uav: int, command: Velocity) -> None:
+        self._commands.offer(uav, command.stamp, if_sane(*command.xyz))
         self._changed()
 
     def _on_links(self, links: msg.Links) -> None:

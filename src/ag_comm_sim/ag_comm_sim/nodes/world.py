@@ -11,11 +11,12 @@ from ag_comm_sim.nodes.operator_services import OperatorServices
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
 from ag_comm_sim.nodes.slot_cycle import SlotCycle
 from ag_comm_sim.ros import messages, topics
-from ag_comm_sim.ros.liveness import NodeWatchdog, name_some
+from ag_comm_sim.ros.liveness import NodeWatchdog, name_some, read_heartbeat
 from ag_comm_sim.run_options import shared
 
 _CHECK_EVERY_S = 0.2
 _STALLED_AFTER_S = 8.0  # on top of the agents' deadline
+_SLOWEST_SIMULATOR = 5.0  # seconds for each one that it simulates
 
 
 class WorldParameters(PacedParameters):
@@ -57,7 +58,7 @@ class WorldNode(PacedNode):
         if self.scenario.site:
             site = messages.site_message(self.scenario)
             self.advertise(topics.SITE, qos=topics.LATCHED).publish(site)
-        self.listen(topics.DIAGNOSTICS, self._on_heartbeat)
+        self.listen(topics.DIAGNOSTICS, self._on_heartbeat, raw=True)
         for service, action in (
             (topics.PAUSE, self.pause),
             (topics.RESUME, self.resume),
@@ -85,9 +86,11 @@ class WorldNode(PacedNode):
     def pause(self) -> None:
         self._paused = True
         self._steps = 0
+        self.alarm = 0.0
 
     def resume(self) -> None:
         self._paused = False
+        self._steps = 0
         self.alarm = 0.0
 
     def step(self) -> str | None:
@@ -137,10 +140,13 @@ class WorldNode(PacedNode):
                 self._assemble()
             if self.state == RunStatus.STARTING:
                 self._cycle.repeat()
+        # Only an alarm opens a slot, so that services and other alarms get a turn between two.
+        if not (self._cycle.is_open or self.done):
+            self._open_next()
         self._advance(overdue=self._cycle.is_open and now >= self._cycle.deadline())
 
-    def _on_heartbeat(self, message: object) -> None:
-        self._watchdog.hear(message)
+    def _on_heartbeat(self, data: bytes) -> None:
+        self._watchdog.hear(read_heartbeat(data))
         if self.state == RunStatus.STARTING:
             self._advance()
 
@@ -180,12 +186,12 @@ class WorldNode(PacedNode):
         may_fly = not starting or (self._assembled and self._all_answered())
         if self._cycle.is_open and self._cycle.advance(may_fly, overdue):
             self._count_slot(starting)
-        if not (self._cycle.is_open or self.done):
-            self._open_next()
         self.alarm = self._next_check_at
         if self._cycle.is_open:
             self.alarm = min(self.alarm, self._cycle.deadline())
-        elif self.state != RunStatus.PAUSED:
+        elif self._paused != (self.state == RunStatus.PAUSED) or self._steps:
+            self.alarm = 0.0
+        elif not self._paused:
             self.alarm = min(self.alarm, self._next_slot_at)
 
     def _count_slot(self, first: bool) -> None:
@@ -236,7 +242,10 @@ class WorldNode(PacedNode):
                 return ""
             return self._watchdog.unready() or f"nothing valid came on {name_some(missing)}"
         waited = now - self._cycle.waiting_since
-        if missing and waited > _STALLED_AFTER_S + self.parameters.deadline_s:
+        simulating_s = (
+            _SLOWEST_SIMULATOR * self.scenario.time.slot_s if self._backend.simulator else 0
+        )
+        if missing and waited > _STALLED_AFTER_S + self.parameters.deadline_s + simulating_s:
             return f"nothing came on {name_some(missing)} for {waited:.0f} s"
         return self.departed([f"{self.root}/{name}" for name in missing]) if waited > 0.05 else ""
 

@@ -5,9 +5,10 @@ nodes in lockstep, that costs more than the nodes' work.
 """
 
 import inspect
+import itertools
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -17,12 +18,15 @@ from rclpy.event_handler import EventHandler
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.serialization import deserialize_message
 from rclpy.service import Service
+from rclpy.subscription import Subscription
 
 from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.ros.outlet import Deliveries, Inlet
 from ag_comm_sim.support.errors import RunError
 
 _LONGEST_WAIT_S = 0.1  # signals are handled between waits
 _BUSY_PASSES = 10
+_CATCH_UP_EVERY_S = 0.25
 
 _decode_once = lru_cache(maxsize=8)(deserialize_message)
 
@@ -30,13 +34,18 @@ _decode_once = lru_cache(maxsize=8)(deserialize_message)
 class Executor:
     """Serves subscriptions, services, timers, clients and guard conditions, and the nodes' alarms.
 
-    Nodes that hear the same message are given one object, so a callback must not change it.
+    Nodes that hear the same message are given one object, so a callback must not change it. A direct
+    topic that is published in this process reaches its listeners here without DDS. Their
+    subscriptions then only show in the graph, and are not read.
     """
 
     def __init__(self, nodes: Sequence[GraphNode]) -> None:
         self.running = nodes[0]  # whose callback runs, to name it if it raises
         self._nodes = nodes
         self._alarmed = [node for node in nodes if type(node).on_alarm is not GraphNode.on_alarm]
+        self._deliveries: Deliveries = deque()
+        self._catch_up_at = 0.0
+        _share_work(nodes)
         nodes[0].create_guard_condition(lambda: None)  # a wait set may not be empty
         for node in nodes:
             node.on_entities_changed = self._note_change
@@ -59,6 +68,24 @@ class Executor:
                 self.running = node
                 node.alarm = math.inf
                 node.on_alarm()
+        self._deliver()
+        if time.monotonic() >= self._catch_up_at:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Subscribers elsewhere may come while nothing is being published."""
+        self._catch_up_at = time.monotonic() + _CATCH_UP_EVERY_S
+        for outlet in self._outlets:
+            outlet.catch_up()
+
+    def _deliver(self) -> None:
+        """Pass on what this process has published, and then the answers to that."""
+        deliveries = self._deliveries
+        while deliveries:
+            inlets, content = deliveries.popleft()
+            for inlet in inlets:
+                self.running = inlet.node  # type: ignore[assignment]
+                inlet.deliver(content)
 
     def _note_change(self) -> None:
         self._changed = True
@@ -73,14 +100,30 @@ class Executor:
                 f"{node.label} has an action or an async callback, which need rclpy's own executor"
             )
 
+    def _join_outlets(self) -> set[Subscription | None]:
+        """Returns the subscriptions that need not be read."""
+        self._outlets = [each for node in self._nodes for each in node.outlets if each.topic.direct]
+        inlets: dict[str, list[Inlet]] = {outlet.name: [] for outlet in self._outlets}
+        for node in self._nodes:
+            read = {None, *node.subscriptions} - node.polled
+            for inlet in node.inlets:
+                if inlet.name in inlets and inlet.subscription in read:
+                    inlets[inlet.name].append(inlet)
+                elif inlet.subscribe and not inlet.subscription:
+                    inlet.subscription = inlet.subscribe()
+        for outlet in self._outlets:
+            outlet.join(inlets[outlet.name], self._deliveries)
+        return {inlet.subscription for joined in inlets.values() for inlet in joined}
+
     def _gather(self) -> None:
+        joined = self._join_outlets()
         self._changed = False
         nodes = self._nodes
         self._subscriptions = {
             each.handle.pointer: (node, each)
             for node in nodes
             for each in node.subscriptions
-            if each not in node.polled
+            if each not in node.polled and each not in joined
         }
         self._timers, self._clients, self._services, self._guards = (
             {each.handle.pointer: (node, each) for node in nodes for each in getattr(node, kind)}
@@ -121,7 +164,8 @@ class Executor:
         wait_set.clear_entities()
         for add, handle in self._additions:
             add(handle)
-        wait_set.wait(int(timeout_s * 1e9))  # rcl ends the wait when a timer is due
+        # rcl ends the wait when a timer is due.
+        wait_set.wait(0 if self._deliveries else int(timeout_s * 1e9))
 
         # A callback may destroy an entity that is ready too, so each is checked after a change.
         ready = wait_set.get_ready_entities("subscription")
@@ -149,7 +193,19 @@ class Executor:
             if timer in self.running.timers and timer.is_ready():
                 timer.handle.call_timer()
                 timer.callback()
+        self._deliver()
         return bool(ready)
+
+
+def _share_work(nodes: Sequence[GraphNode]) -> None:
+    by_kind: dict[object, list[GraphNode]] = defaultdict(list)
+    for node in nodes:
+        if node.agent:
+            by_kind[type(node), node.root, node.parameters].append(node)
+    for alike in by_kind.values():
+        numbered = enumerate(sorted(alike, key=lambda node: node.index))
+        for _, in_a_row in itertools.groupby(numbered, lambda each: each[1].index - each[0]):
+            type(alike[0]).share_work([node for _, node in in_a_row])
 
 
 def _answer_request(service: Service) -> None:

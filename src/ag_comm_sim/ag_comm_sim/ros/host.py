@@ -104,3 +104,4 @@ def _spin(
             failure = failure or f"{executor.running.label} failed: {error}"
             executor.running.fault = failure
         watch(nodes[0])
+    executor.catch_up()

@@ -2,17 +2,21 @@
 
 import os
 import socket
+import struct
 import threading
 import time
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.serialization import deserialize_message, serialize_message
 
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode
 
 _BEAT_S = 0.5
 _STARTING_BEAT_S = 0.1
+_STAMP = slice(4, 12)  # of a serialised heartbeat
 
 
 class Heartbeat:
@@ -22,6 +26,8 @@ class Heartbeat:
         self._nodes = nodes
         self._process = f"{socket.gethostname()}:{os.getpid()}"
         self._publisher = nodes[0].advertise(topics.DIAGNOSTICS, qos=topics.FRESH)
+        self._states: list[tuple[str, list[str], int]] = []
+        self._statuses: dict[int, DiagnosticStatus] = {}
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -37,24 +43,43 @@ class Heartbeat:
 
     def _beat(self) -> bool:
         """Publish; say whether any node still waits."""
-        message = DiagnosticArray(status=[self._status(node) for node in self._nodes])
-        message.header.stamp = self._nodes[0].get_clock().now().to_msg()
-        self._publisher.publish(message)
-        return any(status.level == DiagnosticStatus.WARN for status in message.status)
+        states = [(node.fault, node.waiting_for(), node.rejected) for node in self._nodes]
+        if states != self._states:  # with thousands of nodes, the message is slow to build
+            for index, (node, state) in enumerate(zip(self._nodes, states, strict=True)):
+                if not self._states or state != self._states[index]:
+                    self._statuses[index] = self._status(node, *state)
+            self._states = states
+            self._data = serialize_message(DiagnosticArray(status=list(self._statuses.values())))
+        sec, nanosec = self._nodes[0].get_clock().now().seconds_nanoseconds()
+        stamp = struct.pack("=iI", sec, nanosec)
+        self._publisher.publish(self._data[: _STAMP.start] + stamp + self._data[_STAMP.stop :])
+        return any(waiting for _, waiting, _ in states)
 
-    def _status(self, node: GraphNode) -> DiagnosticStatus:
+    def _status(
+        self, node: GraphNode, fault: str, waiting: list[str], rejected: int
+    ) -> DiagnosticStatus:
         level, text = DiagnosticStatus.OK, ""
-        if node.fault:
-            level, text = DiagnosticStatus.ERROR, node.fault
-        elif waiting := node.waiting_for():
+        if fault:
+            level, text = DiagnosticStatus.ERROR, fault
+        elif waiting:
             level, text = DiagnosticStatus.WARN, f"waiting for {name_some(waiting)}"
         values = [
-            KeyValue(key="rejected", value=str(node.rejected)),
+            KeyValue(key="rejected", value=str(rejected)),
             KeyValue(key="site", value=node.site_identity),
         ]
         return DiagnosticStatus(
             level=level, name=node.label, message=text, hardware_id=self._process, values=values
         )
+
+
+def read_heartbeat(data: bytes) -> DiagnosticArray:
+    """Without its stamp, so that one which says the same as before need not be read again."""
+    return _read_once(data[: _STAMP.start] + bytes(8) + data[_STAMP.stop :])
+
+
+@lru_cache(maxsize=128)
+def _read_once(data: bytes) -> DiagnosticArray:
+    return deserialize_message(data, DiagnosticArray)
 
 
 def name_some(names: Sequence[str]) -> str:
@@ -67,7 +92,7 @@ class NodeWatchdog:
     def __init__(
         self, expected: Iterable[str], dead_after_s: float, site_identity: str = ""
     ) -> None:
-        self._expected = list(expected)
+        self._expected = dict.fromkeys(expected)
         self._dead_after_s = dead_after_s
         self._heard: dict[str, tuple[float, DiagnosticStatus]] = {}
         self._site_identity = site_identity

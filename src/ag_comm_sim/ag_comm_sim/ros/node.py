@@ -2,23 +2,25 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from types import SimpleNamespace
+from typing import Any, ClassVar, cast
 
 from pydantic import Field
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 from std_srvs.srv import Trigger
 
 from ag_comm_sim.ros import topics
-from ag_comm_sim.ros.messages import SlotMessage, stamp_of
+from ag_comm_sim.ros.messages import SlotMessage, Stamped
+from ag_comm_sim.ros.outlet import Inlet, Outlet, as_message
+from ag_comm_sim.ros.plain import PLAIN_FORMS, Plain, nanoseconds
 from ag_comm_sim.ros.topics import Topic
 from ag_comm_sim.run_options import shared
 from ag_comm_sim.scenario_files import load_scenario
@@ -27,6 +29,20 @@ from ag_comm_sim.site.library import read_site_from
 from ag_comm_sim.support.errors import InputError
 
 _load_once = cache(load_scenario)
+# ROS announces a whole process anew for each subscription, which takes minutes with a thousand users.
+# So past this many, a node subscribes only to what comes from another process.
+_MOST_USERS_SHOWN = 100
+
+
+@cache
+def _decoder(kind: type, scenario: str, overrides: tuple[str, ...]) -> Callable[[bytes], Plain]:
+    """Nodes that hear the same bytes are given one object."""
+
+    @lru_cache(maxsize=2)
+    def decode(data: bytes) -> Plain:
+        return PLAIN_FORMS[kind].decode(data, _load_once(scenario, overrides))
+
+    return decode
 
 
 class NodeParameters(Settings):
@@ -56,7 +72,7 @@ class GraphNode(Node):
     ) -> None:
         """Without arguments it starts alone, from the command line's ROS arguments."""
         self.on_entities_changed: Callable[[], None] = lambda: None  # the executor sets it
-        alone = values is None
+        alone = self._is_alone = values is None
         given = {"start_type_description_service": False, **values} if values is not None else {}
         super().__init__(
             self.node_name,
@@ -66,11 +82,12 @@ class GraphNode(Node):
             start_parameter_services=alone,
             parameter_overrides=[Parameter(name, value=value) for name, value in given.items()],
         )
-        self.parameters = self._declare_parameters()
+        self.parameters = self._read_parameters(declare=alone)
         self.scenario = _load_once(self.parameters.scenario, self.parameters.overrides)
         site = self.scenario.site
         if site and self.parameters.site_copy:
             read_site_from(Path(self.parameters.site_copy), site, self.scenario.area.size_m)
+        self._slots = self.scenario.time.slots
         self.site_identity = site.identity if site else ""
         self.root, self.index = self._locate()
         self.label = self.get_fully_qualified_name().removeprefix(f"{self.root}/")
@@ -79,12 +96,15 @@ class GraphNode(Node):
         self.fault = ""
         self.rejected = 0
         self.polled: set[Subscription] = set()  # read by the node itself, in batches
+        self.outlets: list[Outlet] = []
+        self.inlets: list[Inlet] = []  # those of direct topics
         self._last_stamp = -1
         self.configure()
 
-    def _declare_parameters(self) -> NodeParameters:
+    def _read_parameters(self, declare: bool) -> NodeParameters:
         values = {name: each.value for name, each in self._parameter_overrides.items()}
-        for name, field in self.parameters_model.model_fields.items():
+        # Only a node that starts alone has the services through which they could be seen.
+        for name, field in self.parameters_model.model_fields.items() if declare else ():
             described = ParameterDescriptor(
                 description=field.description or "", read_only=True, dynamic_typing=True
             )
@@ -113,6 +133,12 @@ class GraphNode(Node):
             )
         return found[1], int(found[2])
 
+    def create_publisher(self, msg_type: type, topic: str, *args: Any, **kwargs: Any) -> Any:
+        """rclpy gives each node one for changes of its parameters, of which a hosted node has none."""
+        if topic == "/parameter_events" and not self._is_alone:
+            return SimpleNamespace(publish=lambda event: None)
+        return super().create_publisher(msg_type, topic, *args, **kwargs)
+
     def _wake_executor(self) -> None:
         """rclpy calls this whenever a subscription, timer, client or the like comes or goes."""
         self.on_entities_changed()
@@ -121,6 +147,10 @@ class GraphNode(Node):
 
     def configure(self) -> None:
         """Create publishers and subscriptions."""
+
+    @classmethod
+    def share_work(cls, nodes: Sequence["GraphNode"]) -> None:
+        """These agents' nodes are in one process, have the same parameters, and are numbered in a row."""
 
     def on_alarm(self) -> None:
         """Called once `alarm` has passed."""
@@ -144,17 +174,51 @@ class GraphNode(Node):
 
     def advertise(
         self, topic: Topic, index: int | None = None, qos: QoSProfile = topics.KEPT
-    ) -> Publisher:
+    ) -> Outlet:
         silent = PublisherEventCallbacks(use_default_callbacks=False)
-        return self.create_publisher(
+        publisher = self.create_publisher(
             topic.message, self.topic_name(topic, index), qos, event_callbacks=silent
         )
+        self.outlets.append(Outlet(self, publisher, topic, self.scenario))
+        return self.outlets[-1]
 
     def listen(
         self,
         topic: Topic,
         callback: Callable[[Any], None],
         index: int | None = None,
+        qos: QoSProfile = topics.FRESH,
+        raw: bool = False,
+    ) -> Subscription:
+        subscription = self._subscribe(topic, callback, index, qos, raw)
+        if topic.direct and not raw:
+
+            def deliver(content: object) -> None:
+                callback(as_message(content, topic.message))
+
+            self.inlets.append(Inlet(self, self.topic_name(topic, index), deliver, subscription))
+        return subscription
+
+    def follow(
+        self, topic: Topic, callback: Callable[[Any], None], index: int | None = None
+    ) -> None:
+        """Listen to a direct topic, in its plain form if it has one."""
+        subscribe = partial(self._subscribe, topic, callback, index)
+        if topic.message in PLAIN_FORMS:
+            decode = _decoder(topic.message, self.parameters.scenario, self.parameters.overrides)
+            subscribe = partial(
+                self._subscribe, topic, lambda data: callback(decode(data)), index, raw=True
+            )
+        inlet = Inlet(self, self.topic_name(topic, index), callback, subscribe=subscribe)
+        if self._is_alone or self.scenario.users.count <= _MOST_USERS_SHOWN:
+            inlet.subscription = subscribe()
+        self.inlets.append(inlet)
+
+    def _subscribe(
+        self,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        index: int | None,
         qos: QoSProfile = topics.FRESH,
         raw: bool = False,
     ) -> Subscription:
@@ -186,11 +250,14 @@ class GraphNode(Node):
 
         self.create_service(service.kind, f"{self.root}/{service.name}", respond)
 
-    def accepts(self, message: SlotMessage, valid: bool = True) -> bool:
-        """Whether a message that opens a slot is valid and new. Counts those that are not."""
-        stamp = stamp_of(message)
-        in_order = message.slot == 0 or stamp > self._last_stamp
-        if valid and in_order and message.slot < self.scenario.time.slots:
+    def accepts(self, message: SlotMessage, valid: bool = True, stamp: int | None = None) -> bool:
+        """Whether a message that opens a slot is valid and new. Counts those that are not.
+
+        A plain form has no header, so its `stamp` is given.
+        """
+        stamp = nanoseconds(cast(Stamped, message).header) if stamp is None else stamp
+        slot = message.slot
+        if valid and (slot == 0 or stamp > self._last_stamp) and slot < self._slots:
             self._last_stamp = stamp
             return True
         self.rejected += 1

@@ -33,34 +33,35 @@ class Topic:
     pattern: str  # relative to the run's namespace; {} stands for an agent's number
     message: Any
     latched: bool = False
+    direct: bool = False  # whether nodes of one process pass it among themselves, without DDS
 
     def name(self, index: int | None = None) -> str:
         return self.pattern.format(index)
 
 
-CLOCK = Topic("clock", Clock)
+CLOCK = Topic("clock", Clock, direct=True)
 DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
-TICK = Topic("world/tick", msg.Tick)
-POSITIONS = Topic("world/positions", msg.Positions)
-RULINGS = Topic("world/rulings", msg.Rulings)
+TICK = Topic("world/tick", msg.Tick, direct=True)
+POSITIONS = Topic("world/positions", msg.Positions, direct=True)
+RULINGS = Topic("world/rulings", msg.Rulings, direct=True)
 STATUS = Topic("world/status", msg.RunStatus, latched=True)
 SITE = Topic("world/site", UInt8MultiArray, latched=True)  # the bytes of a site file
-LINKS = Topic("channel/links", msg.Links)
-METRICS = Topic("channel/metrics", msg.Metrics)
-UAV_POSE = Topic("uav_{}/pose", PoseStamped)
+LINKS = Topic("channel/links", msg.Links, direct=True)
+METRICS = Topic("channel/metrics", msg.Metrics, direct=True)
+UAV_POSE = Topic("uav_{}/pose", PoseStamped, direct=True)
 UAV_STATE = Topic("uav_{}/state", msg.VehicleState)
 UAV_HOME = Topic("uav_{}/home", msg.Home, latched=True)
-ORDER = Topic("uav_{}/order", msg.Order, latched=True)
-REPORT = Topic("uav_{}/report", msg.VehicleReport, latched=True)
-CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped)
-SETPOINT = Topic("uav_{}/setpoint", TwistStamped)
-STRENGTHS = Topic("uav_{}/strengths", msg.Strengths)
+ORDER = Topic("uav_{}/order", msg.Order, latched=True, direct=True)
+REPORT = Topic("uav_{}/report", msg.VehicleReport, latched=True, direct=True)
+CMD_VEL = Topic("uav_{}/cmd_vel", TwistStamped, direct=True)
+SETPOINT = Topic("uav_{}/setpoint", TwistStamped, direct=True)
+STRENGTHS = Topic("uav_{}/strengths", msg.Strengths, direct=True)
 SIMULATED_POSE = Topic("uav_{}/gazebo/pose", PoseStamped)
 SIMULATED_VELOCITY = Topic("uav_{}/gazebo/velocity", TwistStamped)
-USER_POSE = Topic("user_{}/pose", PoseStamped)
-LINK = Topic("user_{}/link", msg.ReceivedPower)
-RECEIVED_POWER = Topic("user_{}/received_power", msg.ReceivedPower)
-ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest)
+USER_POSE = Topic("user_{}/pose", PoseStamped, direct=True)
+LINK = Topic("user_{}/link", msg.ReceivedPower, direct=True)
+RECEIVED_POWER = Topic("user_{}/received_power", msg.ReceivedPower, direct=True)
+ACCESS_REQUEST = Topic("user_{}/access_request", msg.AccessRequest, direct=True)
 
 
 @dataclass(frozen=True)
