@@ -46,6 +46,7 @@ class Page:
     def __init__(self, driver, address, size=LAPTOP):
         self.driver = driver
         self.resize(size)
+        driver.get("about:blank")  # a console that is left open goes on logging
         driver.get_log("browser")
         driver.get(address if isinstance(address, str) else address.absolute().as_uri())
         self.settle()

@@ -5,7 +5,7 @@ from pathlib import Path
 from ag_comm.arguments import Place, writable
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
-from ag_comm_agents.training.training_spec import read_curve
+from ag_comm_agents.training.training_spec import CurvePoint, read_curve
 from ag_comm_bringup.results import PICTURE_NAME, REPORT_NAME
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight, simulate
 from ag_comm_sim.scenario.stored_site import on_site_copy
@@ -16,8 +16,6 @@ def report(
     source: Place, out: Place | None = None, *, force: bool = False, progress: Progress = SILENT
 ) -> Path:
     """Write the HTML report of a run folder, a training folder or a bag, by default into it."""
-    from ag_comm_bringup.web.report import write_report
-
     source, path, curve = Path(source), writable(out, force), []
     if (source / RESULT_NAME).exists():
         flight = Flight.load(source)
@@ -34,18 +32,22 @@ def report(
     else:
         raise InputError(f"{source}: not a run folder, a training folder or a bag")
     path = path or (source if source.is_dir() else source.parent) / REPORT_NAME
-    write_report(path, flight, curve)
-    progress.say(f"Report:  {path}")
-    return path
+    return _write(path, flight, curve, progress)
 
 
 def illustrate(flight: Flight, folder: Path, progress: Progress) -> Path:
     """Add the picture and the report to a run folder."""
     from ag_comm_bringup.results import charts
-    from ag_comm_bringup.web.report import write_report
 
     charts.save_png(charts.flight_picture(flight), folder / PICTURE_NAME)
     progress.say(f"Picture: {folder / PICTURE_NAME}")
-    write_report(folder / REPORT_NAME, flight)
-    progress.say(f"Report:  {folder / REPORT_NAME}")
-    return folder / REPORT_NAME
+    return _write(folder / REPORT_NAME, flight, [], progress)
+
+
+def _write(path: Path, flight: Flight, curve: list[CurvePoint], progress: Progress) -> Path:
+    from ag_comm_bringup.web.report import write_report
+
+    with progress.task("Flying the baselines") as show:
+        write_report(path, flight, curve, show=show)
+    progress.say(f"Report:  {path}")
+    return path

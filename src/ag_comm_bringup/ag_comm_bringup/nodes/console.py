@@ -35,7 +35,7 @@ _STATES = {
 
 class ConsoleParameters(NodeParameters):
     port: int = Field(0, ge=0, le=65_535, description="On 127.0.0.1; 0 for any free one")
-    replay: bool = Field(False, description="Whether a bag plays, which takes no commands")
+    replay: bool = Field(False, description="Whether a bag plays, whose drones take no commands")
 
 
 class ConsoleNode(GraphNode):
@@ -47,8 +47,6 @@ class ConsoleNode(GraphNode):
     finishes = True
 
     def configure(self) -> None:
-        if self.parameters.replay:  # the player ends it, even if the bag was cut short
-            self.finishes = False  # type: ignore[misc]
         self._server = ConsoleServer(self.parameters.port)
         self._commands = CommandClients(self)
         self._drones = DroneWatch(self)

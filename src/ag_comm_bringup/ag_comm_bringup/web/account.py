@@ -45,7 +45,8 @@ class Account:
 
 def heading(scenario: Scenario, name: str, policy: str, seconds: float, how: str) -> Content:
     """The page's title, which is the scenario's name if it has one, and the line under it."""
-    fleet = f"{counted(scenario.uavs.count, 'drone')} over {counted(scenario.users.count, 'user')}"
+    users = scenario.users.count - scenario.users.standby
+    fleet = f"{counted(scenario.uavs.count, 'drone')} over {counted(users, 'user')}"
     return {
         "title": name or fleet,
         "subtitle": (

@@ -47,7 +47,15 @@ class EventLog:
         trace = flight.trace
         noted = events_of({"events": trace["events"][self._noted :]})
         self._noted += len(noted)
-        self._events += map(_worded, noted)
+        # A drone that is lost or called away leaves its post too, which needs no saying.
+        causes = {
+            (each.at_s, each.uav) for each in noted if each.kind in (*_LOSSES, "return", "land")
+        }
+        self._events += [
+            _worded(event)
+            for event in noted
+            if event.kind != "left_post" or (event.at_s, event.uav) not in causes
+        ]
 
         slots = np.flatnonzero(flight.recorded)
         slots = slots[max(np.searchsorted(slots, self._slots) - 1, 0) :]

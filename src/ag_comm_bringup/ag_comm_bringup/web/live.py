@@ -21,8 +21,8 @@ _FAREWELL_S = 0.7  # less than a process is given to wind up
 
 
 class _UpdateQuery(BaseModel):
-    episode: int = -1
-    frames: int = Field(0, ge=0, lt=2**31)  # how many the page has that will not change
+    series: str = ""  # of the frames that the page has
+    frames: int = Field(0, ge=0, lt=2**31)  # how many of those will not change
     account: bool = True
 
 
@@ -39,7 +39,6 @@ class LiveRun:
         self.channel_lock = threading.Lock()  # a site's channel fills its tables as it is used
         self._scenario = scenario
         self._about = about
-        self._stride = frame_stride(scenario, scenario.time.slots)
         self._account = Account(scenario)
         self._account_episode = 0
         self._account_lock = threading.Lock()
@@ -57,12 +56,16 @@ class LiveRun:
         update: Content = {"status": self.status, "is_last": is_last}
         if not (flight := self.flight):
             return update
-        slots = frame_slots(len(flight.recorded), self._stride)
+        # As a run grows its frames are thinned by halves, and pages then fetch them all afresh.
+        spanned = len(flight.recorded)
+        stride = 2 ** math.ceil(math.log2(frame_stride(self._scenario, spanned)))
+        series = f"{flight.result['episode']}/{stride}"
+        slots = frame_slots(spanned, stride)
         # The last frame is the newest slot, which gives way to the next.
         settled = len(slots) - 1
-        first = min(wanted.frames, settled) if wanted.episode == flight.result["episode"] else 0
+        first = min(wanted.frames, settled) if wanted.series == series else 0
         update |= {
-            "episode": flight.result["episode"],
+            "series": series,
             "first": first,
             "frames": frames_of(flight, slots[first:]),
         }

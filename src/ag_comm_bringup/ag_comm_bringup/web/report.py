@@ -1,6 +1,6 @@
 """The report of a run, a bag or a training folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,13 +28,18 @@ def write_report(
     flight: Flight,
     curve: Sequence[CurvePoint] = (),
     baselines: Sequence[str] | None = None,
+    show: Callable[[float, str], None] = lambda fraction, baseline: None,
 ) -> None:
     """`curve` is a training's. `baselines` defaults to all that suit the scenario."""
     scenario, result = flight.scenario, flight.result
     spanned = len(flight.recorded)
     slots = frame_slots(spanned, frame_stride(scenario, spanned))
     names = baselines_for(scenario) if baselines is None else baselines
-    others = [Method.of(flight.flown_by(name), slots) for name in names if name != result["policy"]]
+    others = []
+    for number, name in enumerate(names):
+        show(number / len(names), name)
+        if name != result["policy"]:
+            others.append(Method.of(flight.flown_by(name), slots))
     how = "One episode after training" if curve else f"Back end {result['backend']}"
     content = Account(scenario).of(flight, others) | heading(
         scenario,

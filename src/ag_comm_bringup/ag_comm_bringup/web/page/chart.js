@@ -60,7 +60,8 @@ export class Chart {
 
   moveCursor(value) {
     this.#cursorAt = value;
-    if (value !== null) this.cursor.attr("x1", this.x(value)).attr("x2", this.x(value));
+    const x = Math.min(this.x(value), this.x.range()[1]); // a live map runs ahead of its charts
+    this.cursor.attr("x1", x).attr("x2", x).attr("visibility", value === null ? "hidden" : null);
   }
 
   /** Size the chart around a plot that ends at `bottom`, and draw the x axis under it. */
@@ -69,7 +70,7 @@ export class Chart {
     const right = this.width - 22;
     this.x.domain(domain).range([left, right]);
     this.svg.attr("height", bottom + (label ? 38 : 22));
-    this.cursor.attr("y1", 0).attr("y2", this.#cursorAt === null && label ? 0 : bottom);
+    this.cursor.attr("y1", 0).attr("y2", bottom);
     const values = ticks(domain, Math.max(2, (right - left) / TICK_SPACING));
     const axis = d3.axisBottom(this.x).tickValues(values).tickFormat(text).tickSize(4);
     this.plot.append("g").attr("transform", `translate(0,${bottom})`).call(axis);

@@ -8,7 +8,7 @@ const FOR_THE_RUN = [
   { label: "Pause", service: "world/pause", applies: (state) => ["starting", "playing"].includes(state) },
   { label: "Play", service: "world/resume", applies: (state) => ["starting", "paused"].includes(state) },
   { label: "Step", service: "world/step", applies: (state) => state === "paused" },
-  { label: "Stop", service: "world/stop", question: () => "Stop the run? It cannot go on afterwards." },
+  { label: "Stop", service: "world/stop", question: stopQuestion },
 ];
 const FOR_DRONES = [
   { label: "Hold", service: "fleet/hold" },
@@ -17,28 +17,36 @@ const FOR_DRONES = [
   { label: "Land", service: "fleet/land", question: (who) => `Land ${who} straight down, on whatever is below?` },
 ];
 const CONFIRM_SWAP = { label: "Confirm swap", service: "fleet/confirm_swap" };
+const MAY_SWAP = ["swapping", "checking", "grounded"];
 const FAIL = { label: "Fail", service: "fleet/fail", question: (who) => `Make ${who} fail for the rest of the run?` };
 
-export function showCommands(section, store) {
-  const groups = section.querySelector("#command-groups");
-  section.hidden = store.content.live.is_replay;
-  groups.append(
-    group("Run", FOR_THE_RUN.map((command) => button(store, command, "the run", {}))),
-    group("All drones", FOR_DRONES.map((command) => button(store, command, "all drones", { uavs: [] }))),
+function stopQuestion(_, { content: { live } }) {
+  if (!live.has_autopilots || live.is_replay) return "Stop the run? It cannot go on afterwards.";
+  return (
+    "Stop the run? The drones then hold where they are, and this page can no longer command them. " +
+    "A pilot must take them, or Ctrl-C sends them home. To bring them home from here, cancel and press Return."
   );
 }
 
-/** The buttons for one drone. A swap can be confirmed only while it waits for one. */
+export function showCommands(section, store) {
+  const groups = section.querySelector("#command-groups");
+  groups.append(group("Run", FOR_THE_RUN.map((each) => button(store, each, "the run", {}))));
+  if (store.content.live.is_replay) return;
+  groups.append(group("All drones", FOR_DRONES.map((each) => button(store, each, "all drones", { uavs: [] }))));
+}
+
+/** The buttons for one drone. That for a swap shows only while it is down and may need one. */
 export function droneButtons(store, drone) {
   const make = (command) => button(store, command, `uav_${drone}`, { uavs: [drone] });
   const swap = make(CONFIRM_SWAP);
   swap.classList.add("primary");
   const simulated = store.content.live.has_autopilots ? [] : [FAIL];
-  const buttons = element("div", { class: "buttons" }, swap, ...[...FOR_DRONES, ...simulated].map(make));
+  const buttons = element("div", { class: "buttons" }, ...[...FOR_DRONES, ...simulated].map(make));
   store.watch(["status"], buttons, () => {
-    swap.hidden = store.scene.phases[store.frames.at(-1)?.drone_phase[drone]] !== "swapping";
+    const phase = store.scene.phases[store.frames.at(-1)?.drone_phase[drone]];
+    swap.hidden = !((store.scene.has_batteries || store.scene.base) && MAY_SWAP.includes(phase));
   });
-  return buttons;
+  return [swap, buttons];
 }
 
 export function group(title, buttons) {
@@ -63,7 +71,7 @@ export async function command(what, service, fields) {
 function button(store, { label, service, question, applies = () => true }, who, fields) {
   const what = `${label}, ${who}`;
   const onclick = async () => {
-    if (!question || (await confirmed(question(who)))) command(what, service, fields);
+    if (!question || (await confirmed(question(who, store)))) command(what, service, fields);
   };
   const made = element("button", { class: question ? "danger" : "", "aria-label": what, onclick }, label);
   store.watch(["status"], made, () => {

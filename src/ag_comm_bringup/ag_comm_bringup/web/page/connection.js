@@ -28,15 +28,15 @@ export async function sendCommand(service, fields) {
 }
 
 export async function followRun(store) {
-  let episode = -1;
+  let series = "";
   let accountAt = -Infinity;
   followCoverage(store);
   while (!store.hasEnded) {
     const account = performance.now() - accountAt > ACCOUNT_EVERY_MS;
     const frames = Math.max(store.frames.length - 1, 0); // the last gives way to newer slots
-    const update = await request("update", { episode, frames, account }).catch(() => null);
+    const update = await request("update", { series, frames, account }).catch(() => null);
     if (update) {
-      episode = update.episode ?? episode;
+      series = update.series ?? series;
       if (update.account) accountAt = performance.now();
       apply(store, update);
     }
@@ -45,9 +45,10 @@ export async function followRun(store) {
 }
 
 function apply(store, { status, is_last: isLast, first, frames, account }) {
+  const shownS = store.frame.seconds;
   if (frames) store.frames = [...store.frames.slice(0, first), ...unpackFrames(frames)];
   const newest = store.frames.length - 1;
-  store.index = store.isFollowing ? newest : Math.min(store.index, newest);
+  store.index = store.isFollowing ? newest : Math.min(d3.bisectLeft(store.seconds, shownS), newest);
   store.status = status;
   store.heardAt = performance.now();
   store.hasEnded = isLast;

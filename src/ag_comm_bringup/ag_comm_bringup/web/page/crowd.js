@@ -2,6 +2,7 @@
 
 import { command, group, isOffered } from "page/commands.js";
 import { element, setText } from "page/dom.js";
+import { counted } from "page/format.js";
 import { placeOf, presentUsers } from "page/frames.js";
 
 const RADIUS_SHARE = 0.05; // of the field's width
@@ -10,16 +11,21 @@ const ADD = {
   label: "Add",
   service: "world/add_crowd",
   fields: (store, { count }) => ({ count }),
-  hint: () => "Click the map where the new users should stand, or type the place.",
+  isReady: (store) => standingBy(store) > 0,
+  hint(store) {
+    if (!this.isReady(store)) return "A crowd is made of users on standby, and there are none. Start the run with --standby-users N.";
+    return `Click the map or type where the new users should stand. There are ${standingBy(store)} on standby.`;
+  },
 };
 const MOVE = {
   label: "Move",
   service: "world/move_crowd",
   fields: (store, { radius }) => ({ users: aroundChosen(store, radius) }),
+  isReady: (store) => store.chosen("user") >= 0,
   hint(store, { radius }) {
-    if (store.chosen("user") < 0) return "First choose one user of the crowd.";
-    const others = aroundChosen(store, radius).length - 1;
-    return `Click the map or type where ${store.nameOf(store.selection)} and the ${others} others within the radius should go.`;
+    if (!this.isReady(store)) return "First choose one user of the crowd.";
+    const users = counted(aroundChosen(store, radius).length, "user");
+    return `Click the map or type where the ${users} within the radius of ${store.nameOf(store.selection)} should go.`;
   },
 };
 
@@ -34,12 +40,13 @@ export function showCrowd(form, store) {
 
   function begin(next) {
     task = next;
+    count.value = Math.max(standingBy(store), 1);
     refresh();
     if (task) x.focus();
   }
 
   function refresh() {
-    const isReady = task === ADD || (task === MOVE && store.chosen("user") >= 0);
+    const isReady = task?.isReady(store);
     form.hidden = !task;
     count.parentElement.hidden = task !== ADD;
     submit.disabled = !isReady;
@@ -64,6 +71,10 @@ export function showCrowd(form, store) {
     return button;
   });
   document.getElementById("command-groups").append(group("Crowd", buttons));
+}
+
+function standingBy({ scene, frames }) {
+  return frames.length ? scene.user_names.length - presentUsers(frames.at(-1)).length : 0;
 }
 
 /** The chosen user and those within `radius` of it, as they stand now. */

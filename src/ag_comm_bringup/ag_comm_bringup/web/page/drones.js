@@ -68,7 +68,7 @@ function showTable(section, store) {
     ...(store.content.plan ? ofPlan : ofFlight).filter(Boolean),
   ];
   const table = new Table(section, { label: "Drones", columns, onPick: (index) => store.select({ kind: "drone", index }) });
-  store.watch(["content", "time", "selection"], section, () => table.draw(store.content.drones.length, store.chosen("drone")));
+  store.watch(["content", "time", "selection"], section, () => table.draw(d3.range(store.content.drones.length), store.chosen("drone")));
 }
 
 function pick(store, drone, seconds) {

@@ -17,19 +17,19 @@ function showDrone(section, store, drone, colour) {
   name.prepend(swatch(colour));
   const phase = element("span", { class: "badge" });
   const readings = element("div", { class: "readings" });
-  const line = element("div", { class: "drone" }, name, phase, isReplay ? "" : droneButtons(store, drone), readings);
+  const line = element("div", { class: "drone" }, name, phase, ...(isReplay ? [] : droneButtons(store, drone)), readings);
   section.append(line);
   const autopilot = hasAutopilots && new AutopilotNews(line);
 
   store.watch(["status", "selection"], line, () => {
     const frame = store.frames.at(-1);
     const report = store.status?.drones?.[drone];
-    const isStale = hasAutopilots && (report?.is_stale ?? true);
+    const isStale = hasAutopilots && (store.hasEnded || (report?.is_stale ?? true));
     const duty = frame ? phaseOf(store.scene, frame, drone) : "";
     // Outside the run's slots, only the drone itself knows what it is doing.
     const step = (store.dronesNow || !frame ? report?.step : duty) || duty || "waiting";
-    setText(phase, isStale && report ? `${step}, stale` : step);
-    phase.className = `badge ${isStale || report?.fault || step === "failed" ? "bad" : step === "serving" ? "good" : "warn"}`;
+    setText(phase, isStale && report ? `${step}, ${store.hasEnded ? "when last heard" : "stale"}` : step);
+    phase.className = `badge ${(isStale && !store.hasEnded) || report?.fault || step === "failed" ? "bad" : step.startsWith("serv") ? "good" : "warn"}`;
     line.classList.toggle("stale", isStale);
     line.ariaCurrent = drone === store.chosen("drone") ? "true" : null;
     const texts = [...ofFlight(store, frame, drone), ...(hasAutopilots ? ofAutopilot(report) : [])].filter(Boolean);
@@ -43,7 +43,7 @@ function ofFlight({ scene, content, dronesNow }, frame, drone) {
   const isModelled = scene.has_batteries && !content.live.has_autopilots;
   return [
     Number.isFinite(height) && `${format.whole(height)} m up`,
-    frame && !dronesNow && `${loadsOf(frame)[drone]} users`,
+    frame && !dronesNow && format.counted(loadsOf(frame)[drone], "user"),
     frame && isModelled && `battery ${format.percent(frame.drone_battery[drone])}`,
   ];
 }

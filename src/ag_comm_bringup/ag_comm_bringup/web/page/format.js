@@ -38,6 +38,10 @@ export function exactClock(seconds) {
   return `${clock(seconds)}.${Math.floor(seconds * 10 + 1e-5) % 10}`;
 }
 
+export function counted(count, noun) {
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export function place([x, y]) {
   if (Number.isNaN(x)) return "–";
   return `${whole(Math.abs(x))} m ${x < 0 ? "west" : "east"}, ${whole(Math.abs(y))} m ${y < 0 ? "south" : "north"}`;

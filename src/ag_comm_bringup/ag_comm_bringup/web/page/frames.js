@@ -68,7 +68,7 @@ export function loadsOf(frame) {
 
 export function phaseOf(scene, frame, drone) {
   const phase = scene.phases[frame.drone_phase[drone]] ?? "";
-  return frame.drone_held?.[drone] ? `${phase}, holding` : phase;
+  return frame.drone_held?.[drone] && phase !== "failed" ? `${phase}, holding` : phase;
 }
 
 /** The stretches of time over which `valueOf` a frame stays the same: {start, end, value}. */

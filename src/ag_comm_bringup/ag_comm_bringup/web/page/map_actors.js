@@ -1,7 +1,7 @@
 // What moves on the map: trails, links, users and drones.
 
 import { userColouring } from "page/colouring.js";
-import { placeOf, presentUsers } from "page/frames.js";
+import { isPresent, placeOf, presentUsers } from "page/frames.js";
 import { Labels } from "page/map_labels.js";
 
 const INK = "#1b2330";
@@ -48,11 +48,12 @@ class Painter {
   trails() {
     const { frames, index } = this.store;
     const past = frames.slice(0, index + 1).filter(({ seconds }) => seconds >= this.frame.seconds - TRAIL_S);
-    const trailOf = (kind, who) => past.map((frame) => this.#at(kind, who, frame));
+    const trailOf = (kind, who, when = past) => when.map((frame) => this.#at(kind, who, frame));
     this.scene.drone_colours.forEach((colour, drone) => {
       this.#line(trailOf("drone", drone), `${colour}c0`, drone === this.store.chosen("drone") ? 4 : 2);
     });
-    if (this.store.chosen("user") >= 0) this.#line(trailOf("user", this.store.chosen("user")), INK, 1.5);
+    const user = this.store.chosen("user");
+    if (user >= 0) this.#line(trailOf("user", user, past.filter((frame) => isPresent(frame, user))), INK, 1.5);
   }
 
   backhaul() {

@@ -21,7 +21,7 @@ function showTable(section, { title, columns, rows }) {
   const text = (value) => (typeof value === "number" ? format.number(value) : value);
   const style = (value) => (value.length > 20 ? "words" : "");
   const described = columns.map((name, index) => ({ title: name, value: (row) => rows[row][index], text, style }));
-  new Table(section, { label: title, columns: described }).draw(rows.length);
+  new Table(section, { label: title, columns: described }).draw(d3.range(rows.length));
 }
 
 function showRota(section, rota, store) {
@@ -40,5 +40,5 @@ function showRota(section, rota, store) {
     { title: "From", value: (index) => spans[index].start, text: format.clock },
     { title: "To", value: (index) => spans[index].end, text: format.clock },
   ];
-  new Table(section, { label: "Shifts", columns, sortBy: "From" }).draw(spans.length);
+  new Table(section, { label: "Shifts", columns, sortBy: "From" }).draw(d3.range(spans.length));
 }

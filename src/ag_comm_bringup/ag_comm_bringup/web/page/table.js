@@ -6,11 +6,11 @@ const PAGE = 12; // rows
 const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 /**
- * Rows are numbered from 0. A column is {title, value(row)}, and may have a `text(value)` and a
+ * A row is a number. A column is {title, value(row)}, and may have a `text(value)` and a
  * `style(value)`, which gives a class. The first column names the row.
  */
 export class Table {
-  #count = 0;
+  #rows = [];
   #chosen = -1;
   #page = 0;
   #shown = [];
@@ -28,10 +28,12 @@ export class Table {
   }
 
   /** A row that has just been chosen is brought onto the page. */
-  draw(count = this.#count, chosen = this.#chosen) {
-    const order = this.#order(count);
-    if (chosen >= 0 && chosen !== this.#chosen && count) this.#page = Math.floor(order.indexOf(chosen) / PAGE);
-    this.#count = count;
+  draw(rows = this.#rows, chosen = this.#chosen) {
+    const order = this.#order(rows);
+    const count = rows.length;
+    if (chosen !== this.#chosen && order.includes(chosen)) this.#page = Math.floor(order.indexOf(chosen) / PAGE);
+    this.#rows = rows;
+    if (this.#page * PAGE >= count) this.#page = 0;
     this.#chosen = chosen;
     const first = this.#page * PAGE;
     this.#shown = order.slice(first, first + PAGE);
@@ -47,18 +49,17 @@ export class Table {
     setText(this.position, `${first + 1} to ${first + this.#shown.length} of ${count}`);
   }
 
-  #order(count) {
+  #order(rows) {
     const column = this.columns.find(({ title }) => title === this.sortBy);
     this.headers.forEach((header, index) => {
       const direction = this.isDescending ? "descending" : "ascending";
       header.ariaSort = this.columns[index] === column ? direction : null;
     });
-    const rows = d3.range(count);
     if (!column) return rows;
-    const values = rows.map(column.value);
+    const values = new Map(rows.map((row) => [row, column.value(row)]));
     const sign = this.isDescending ? -1 : 1;
-    return rows.sort((one, other) => {
-      const [a, b] = [values[one], values[other]];
+    return rows.toSorted((one, other) => {
+      const [a, b] = [values.get(one), values.get(other)];
       const unknownLast = Number.isNaN(a) - Number.isNaN(b);
       return unknownLast || sign * (typeof a === "number" ? a - b : BY_NAME.compare(a, b));
     });

@@ -17,7 +17,7 @@ export function showUsers(section, store) {
   const columns = [
     { title: "Name", value: (user) => scene.user_names[user] },
     !plan && scene.required_bps && { title: "Time under rate", value: (user) => row(user).under_s, text: format.duration },
-    !plan && { title: "Mean rate", value: (user) => (row(user).present_s ? row(user).mean_rate_bps : NaN), ...asRate },
+    !plan && { title: "Mean rate", value: (user) => row(user).mean_rate_bps, ...asRate },
     { title: "Rate", value: (user) => store.frame.user_rate[user], ...asRate },
     { title: "Drone", value: (user) => store.frame.user_drone[user], text: droneName },
     { title: "East m", value: (user) => store.frame.user_xy[2 * user], text: format.whole },
@@ -33,5 +33,8 @@ export function showUsers(section, store) {
     isDescending: columns[1].text === format.duration,
     onPick: (index) => store.select({ kind: "user", index }),
   });
-  store.watch(["content", "time", "selection"], section, () => table.draw(store.content.users.length, store.chosen("user")));
+  store.watch(["content", "time", "selection"], section, () => {
+    const everPresent = d3.range(store.content.users.length).filter((user) => row(user).present_s !== 0);
+    table.draw(everPresent, store.chosen("user"));
+  });
 }
