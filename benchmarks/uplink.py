@@ -1,7 +1,7 @@
 """The uplink's policies, as shares of the gap in sum rate from `hover` to `informed`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -24,7 +24,7 @@ SEED = 2027  # nothing was tuned on it
 NOISE = "uplink.measurement_noise_db="
 SHADOWING = "radio.channel.shadowing_db=7"
 TARGETS = {
-    f"{NOISE}0": ("90%", 1000),
+    f"{NOISE}0": ("90%", 300),
     f"{NOISE}1": ("85%", 1000),
     f"{NOISE}4": ("75%", 2000),
     SHADOWING: ("climb's", 1000),
@@ -112,8 +112,8 @@ def targets() -> None:
         compare(change, load_scenario("uplink", [change]), episodes, target)
 
 
-def without_learning() -> None:
-    for change in TARGETS:
+def without_learning(changes: Iterable[str] = TARGETS) -> None:
+    for change in changes:
         scenario = load_scenario("uplink", [change])
         unlearned = share_of_gap(scenario, 300)(partial(Unlearned, weights={}))
         score = share_of_gap(scenario, 30)

@@ -45,7 +45,6 @@ class DpgSettings(Settings):
             ("uplink.measurement_noise_db=4",),
             ("radio.channel.shadowing_db=7",),
             ("uplink.measurement_noise_db=1",),
-            ("uplink.measurement_noise_db=4",),
         ),
         min_length=1,
     )
@@ -59,7 +58,6 @@ class DpgSettings(Settings):
     critic_rate: float = Field(2e-3, gt=0)
     soft_update: float = Field(0.02, gt=0, le=1)
     heading_noise: float = Field(0.4, ge=0, le=10)  # at the start; it fades to half
-    caution: float = Field(0.3, ge=0)  # the cost of turning away from the headings that were tried
     width: int = Field(48, ge=1, le=256)
 
 
@@ -132,11 +130,7 @@ class Dpg(Learner):
         critic.track(settings.soft_update)
         if index % 2 and index >= self.actors_wait:
             pull = searching_pull(actor.weights, batch["features"][:FEATURES], batch["ways"][:WAYS])
-            heading, meant = heading_of(pull), batch["meant"]
-            # Noise only ever turned the UAV a little, so the critic knows nothing of turning back.
-            ahead = (heading * meant).sum(dim=0)
-            advantage = _advantage(critic.target, batch, heading + (1 - ahead) * meant)
-            advantage = advantage - _LEG_WORTH * settings.caution * (1 - ahead)
+            advantage = _advantage(critic.target, batch, heading_of(pull))
             actor.descend(_PULL_PENALTY * squared_norm(pull).mean() - advantage.mean(), rate_factor)
             actor.track(settings.soft_update)
         return figures | {"loss/critic": loss.item()}
