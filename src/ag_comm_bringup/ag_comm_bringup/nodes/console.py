@@ -4,10 +4,12 @@ import math
 import sys
 import time
 
-from ag_comm_msgs.msg import RunStatus
+import numpy as np
+from ag_comm_msgs.msg import Rulings, RunStatus
 from pydantic import Field
 from rclpy.serialization import deserialize_message
 
+from ag_comm_bringup.coverage.rates import links_to
 from ag_comm_bringup.nodes.console_commands import CommandClients
 from ag_comm_bringup.nodes.console_drones import DroneWatch
 from ag_comm_bringup.results.episode_rebuilder import EpisodeRebuilder
@@ -18,6 +20,7 @@ from ag_comm_bringup.web.server import ConsoleServer
 from ag_comm_sim.flight.backends import BACKENDS
 from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.ros.plain import Opening
 
 _READ_EVERY_S = 0.1
 _LONGEST_READ_S = 0.25  # so that pages get news even while it is behind
@@ -48,6 +51,11 @@ class ConsoleNode(GraphNode):
 
     def configure(self) -> None:
         self._server = ConsoleServer(self.parameters.port)
+        # A site's channel takes seconds to prepare, in which a fast run would overflow the queues.
+        above_centre = np.array([[0.0], [0.0], [self.scenario.uavs.altitude_m]])
+        links_to(
+            self.scenario.model_copy(update={"backhaul": None}), above_centre, np.zeros((2, 1))
+        )
         self._commands = CommandClients(self)
         self._drones = DroneWatch(self)
         self._live: LiveRun | None = None
@@ -126,15 +134,14 @@ class ConsoleNode(GraphNode):
         """Whether any was added. The two queues are read by turns."""
         rebuilder, began = self._rebuilder, time.monotonic()
         before = rebuilder.slots
-        queues = ((self._positions, rebuilder.on_positions), (self._rulings, rebuilder.on_rulings))
-        is_busy = True
-        while is_busy and time.monotonic() - began < longest_s:
-            is_busy = False
-            for queue, on_message in queues:
-                if taken := self.take_raw(queue):
-                    on_message(deserialize_message(taken[0], queue.msg_type))
-                    self._connected |= queue is self._positions
-                    is_busy = True
+        while time.monotonic() - began < longest_s:
+            if positions := self.take_raw(self._positions):
+                self._connected = True
+                rebuilder.on_opening(Opening.decode(positions[0], self.scenario))
+            if rulings := self.take_raw(self._rulings):
+                rebuilder.on_rulings(deserialize_message(rulings[0], Rulings))
+            if not (positions or rulings):
+                break
         if rebuilder.slots in (before, 0):
             return False
         self._pace_s = began - self._slot_heard_at

@@ -10,7 +10,8 @@ const TICK_SPACING = 70; // pixels
 export const TIME_AXIS = {
   text: format.clock,
   ticks([, end], count) {
-    const step = CLOCK_STEPS.find((each) => each * count >= end) ?? Math.ceil(end / count / 3600) * 3600;
+    const step =
+      CLOCK_STEPS.find((each) => each * count >= end) ?? Math.ceil(end / count / 3600) * 3600;
     return d3.range(0, end + 1e-6, step);
   },
 };
@@ -61,7 +62,10 @@ export class Chart {
   moveCursor(value) {
     this.#cursorAt = value;
     const x = Math.min(this.x(value), this.x.range()[1]); // a live map runs ahead of its charts
-    this.cursor.attr("x1", x).attr("x2", x).attr("visibility", value === null ? "hidden" : null);
+    this.cursor
+      .attr("x1", x)
+      .attr("x2", x)
+      .attr("visibility", value === null ? "hidden" : null);
   }
 
   /** Size the chart around a plot that ends at `bottom`, and draw the x axis under it. */
@@ -76,7 +80,12 @@ export class Chart {
     this.plot.append("g").attr("transform", `translate(0,${bottom})`).call(axis);
     if (label) {
       const middle = (left + right) / 2;
-      this.plot.append("text").attr("x", middle).attr("y", bottom + 34).attr("text-anchor", "middle").text(label);
+      this.plot
+        .append("text")
+        .attr("x", middle)
+        .attr("y", bottom + 34)
+        .attr("text-anchor", "middle")
+        .text(label);
     }
   }
 

@@ -37,13 +37,16 @@ function byRate({ scene, frame, content }) {
   // Without a requirement, the median user's rate stands in for it.
   const unit = scene.required_bps ?? (d3.median(content.users, (user) => user.mean_rate_bps) || 1);
   const styles = RATE_CLASSES.map((style) => {
-    const from = style.from ? `from ${format.rate(style.from * unit)}` : `under ${format.rate(unit / 2)}`;
+    const from = style.from
+      ? `from ${format.rate(style.from * unit)}`
+      : `under ${format.rate(unit / 2)}`;
     const what = scene.required_bps ? " (required)" : " (median)";
     return { ...style, name: style.from === 1 ? from + what : from };
   });
   return {
     styles: styles.toReversed(), // so that those who lack most are painted on top
-    styleOf: (user) => styles.findLast((style) => frame.user_rate[user] >= Math.fround(style.from * unit)),
+    styleOf: (user) =>
+      styles.findLast((style) => frame.user_rate[user] >= Math.fround(style.from * unit)),
     key: styles,
   };
 }

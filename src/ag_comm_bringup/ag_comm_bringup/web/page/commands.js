@@ -5,8 +5,16 @@ import { element, setText } from "page/dom.js";
 
 // `question` is asked first of a command that cannot be taken back.
 const FOR_THE_RUN = [
-  { label: "Pause", service: "world/pause", applies: (state) => ["starting", "playing"].includes(state) },
-  { label: "Play", service: "world/resume", applies: (state) => ["starting", "paused"].includes(state) },
+  {
+    label: "Pause",
+    service: "world/pause",
+    applies: (state) => ["starting", "playing"].includes(state),
+  },
+  {
+    label: "Play",
+    service: "world/resume",
+    applies: (state) => ["starting", "paused"].includes(state),
+  },
   { label: "Step", service: "world/step", applies: (state) => state === "paused" },
   { label: "Stop", service: "world/stop", question: stopQuestion },
 ];
@@ -14,11 +22,19 @@ const FOR_DRONES = [
   { label: "Hold", service: "fleet/hold" },
   { label: "Resume", service: "fleet/resume" },
   { label: "Return", service: "fleet/return" },
-  { label: "Land", service: "fleet/land", question: (who) => `Land ${who} straight down, on whatever is below?` },
+  {
+    label: "Land",
+    service: "fleet/land",
+    question: (who) => `Land ${who} straight down, on whatever is below?`,
+  },
 ];
 const CONFIRM_SWAP = { label: "Confirm swap", service: "fleet/confirm_swap" };
 const MAY_SWAP = ["swapping", "checking", "grounded"];
-const FAIL = { label: "Fail", service: "fleet/fail", question: (who) => `Make ${who} fail for the rest of the run?` };
+const FAIL = {
+  label: "Fail",
+  service: "fleet/fail",
+  question: (who) => `Make ${who} fail for the rest of the run?`,
+};
 
 function stopQuestion(_, { content: { live } }) {
   if (!live.has_autopilots || live.is_replay) return "Stop the run? It cannot go on afterwards.";
@@ -30,9 +46,19 @@ function stopQuestion(_, { content: { live } }) {
 
 export function showCommands(section, store) {
   const groups = section.querySelector("#command-groups");
-  groups.append(group("Run", FOR_THE_RUN.map((each) => button(store, each, "the run", {}))));
+  groups.append(
+    group(
+      "Run",
+      FOR_THE_RUN.map((each) => button(store, each, "the run", {})),
+    ),
+  );
   if (store.content.live.is_replay) return;
-  groups.append(group("All drones", FOR_DRONES.map((each) => button(store, each, "all drones", { uavs: [] }))));
+  groups.append(
+    group(
+      "All drones",
+      FOR_DRONES.map((each) => button(store, each, "all drones", { uavs: [] })),
+    ),
+  );
 }
 
 /** The buttons for one drone. That for a swap shows only while it is down and may need one. */
@@ -50,7 +76,12 @@ export function droneButtons(store, drone) {
 }
 
 export function group(title, buttons) {
-  return element("div", { class: "buttons", role: "group", "aria-label": title }, element("span", {}, title), ...buttons);
+  return element(
+    "div",
+    { class: "buttons", role: "group", "aria-label": title },
+    element("span", {}, title),
+    ...buttons,
+  );
 }
 
 export function isOffered({ status, hasEnded }, service) {
@@ -73,7 +104,11 @@ function button(store, { label, service, question, applies = () => true }, who, 
   const onclick = async () => {
     if (!question || (await confirmed(question(who, store)))) command(what, service, fields);
   };
-  const made = element("button", { class: question ? "danger" : "", "aria-label": what, onclick }, label);
+  const made = element(
+    "button",
+    { class: question ? "danger" : "", "aria-label": what, onclick },
+    label,
+  );
   store.watch(["status"], made, () => {
     made.disabled = !(isOffered(store, service) && applies(store.status.state));
   });

@@ -21,9 +21,16 @@ async function request(path, query, options = {}) {
 /** Call one of the run's services. The answer is {success, message}. */
 export async function sendCommand(service, fields) {
   try {
-    return await request("command", {}, { method: "POST", body: JSON.stringify({ service, ...fields }) });
+    return await request(
+      "command",
+      {},
+      { method: "POST", body: JSON.stringify({ service, ...fields }) },
+    );
   } catch (error) {
-    return { success: false, message: error.name === "Error" ? error.message : "the run cannot be reached" };
+    return {
+      success: false,
+      message: error.name === "Error" ? error.message : "the run cannot be reached",
+    };
   }
 }
 
@@ -63,13 +70,17 @@ function apply(store, { status, is_last: isLast, first, frames, account }) {
 
 function placesOf(drones) {
   const places = drones.map((drone) => drone?.place ?? [NaN, NaN, NaN]);
-  return { drone_xy: places.flatMap(([x, y]) => [x, y]), drone_height: places.map((place) => place[2]) };
+  return {
+    drone_xy: places.flatMap(([x, y]) => [x, y]),
+    drone_height: places.map((place) => place[2]),
+  };
 }
 
 async function followCoverage(store) {
   while (!store.hasEnded) {
     const { seconds } = store.frame;
-    const isWanted = store.view.coverage && store.frames.length && store.content.coverage[0]?.at_s !== seconds;
+    const isWanted =
+      store.view.coverage && store.frames.length && store.content.coverage[0]?.at_s !== seconds;
     const layer = isWanted && (await request("coverage", { seconds }).catch(() => null));
     if (layer) {
       store.content.coverage = [layer];

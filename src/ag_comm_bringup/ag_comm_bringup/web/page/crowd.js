@@ -13,7 +13,8 @@ const ADD = {
   fields: (store, { count }) => ({ count }),
   isReady: (store) => standingBy(store) > 0,
   hint(store) {
-    if (!this.isReady(store)) return "A crowd is made of users on standby, and there are none. Start the run with --standby-users N.";
+    if (!this.isReady(store))
+      return "A crowd is made of users on standby, and there are none. Start the run with --standby-users N.";
     return `Click the map or type where the new users should stand. There are ${standingBy(store)} on standby.`;
   },
 };
@@ -34,7 +35,8 @@ export function showCrowd(form, store) {
   if (isReplay || hasAutopilots) return;
   const { count, x, y, radius } = form.elements;
   const submit = form.querySelector(".primary");
-  const typed = () => Object.fromEntries([count, x, y, radius].map((input) => [input.name, input.valueAsNumber]));
+  const typed = () =>
+    Object.fromEntries([count, x, y, radius].map((input) => [input.name, input.valueAsNumber]));
   radius.defaultValue = Math.ceil(store.scene.size_m * RADIUS_SHARE);
   let task = null;
 
@@ -61,12 +63,19 @@ export function showCrowd(form, store) {
   form.onsubmit = async (event) => {
     event.preventDefault();
     const { count: _, ...place } = typed();
-    if (await command(submit.textContent, task.service, { ...place, ...task.fields(store, typed()) })) begin(null);
+    if (
+      await command(submit.textContent, task.service, { ...place, ...task.fields(store, typed()) })
+    )
+      begin(null);
   };
   store.watch(["selection"], form, refresh);
 
   const buttons = [ADD, MOVE].map((each) => {
-    const button = element("button", { "aria-label": `${each.label} a crowd`, onclick: () => begin(each) }, each.label);
+    const button = element(
+      "button",
+      { "aria-label": `${each.label} a crowd`, onclick: () => begin(each) },
+      each.label,
+    );
     store.watch(["status"], button, () => (button.disabled = !isOffered(store, each.service)));
     return button;
   });

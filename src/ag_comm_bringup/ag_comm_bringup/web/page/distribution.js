@@ -19,7 +19,8 @@ export function showDistribution(section, store) {
     onPick({ x, y }) {
       const pixels = ({ mbps }, rank) =>
         Math.hypot(chart.x(mbps) - chart.x(x), chart.y((rank + 1) / ranked.length) - chart.y(y));
-      if (ranked.length) store.select({ kind: "user", index: ranked[d3.scan(ranked.map(pixels))].user });
+      if (ranked.length)
+        store.select({ kind: "user", index: ranked[d3.scan(ranked.map(pixels))].user });
     },
   });
   const baselines = store.content.baselines.map(({ name, colour, arrays }) => {
@@ -33,18 +34,28 @@ export function showDistribution(section, store) {
       .map((row, user) => ({ user, mbps: row.mean_rate_bps / 1e6 }))
       .filter(({ user }) => users[user].present_s !== 0)
       .sort((a, b) => a.mbps - b.mbps);
-    const curves = [{ ...policy, ...cumulative(ranked.map(({ mbps }) => mbps)), isBold: true }, ...baselines];
+    const curves = [
+      { ...policy, ...cumulative(ranked.map(({ mbps }) => mbps)), isBold: true },
+      ...baselines,
+    ];
     const rank = ranked.findIndex(({ user }) => user === store.chosen("user"));
     const { required_bps: required } = store.scene;
     chart.draw({
       curves,
       rules: required ? [{ name: "required", x: required / 1e6 }] : [],
-      dot: rank >= 0 && { name: store.nameOf(store.selection), x: ranked[rank].mbps, y: (rank + 1) / ranked.length },
+      dot: rank >= 0 && {
+        name: store.nameOf(store.selection),
+        x: ranked[rank].mbps,
+        y: (rank + 1) / ranked.length,
+      },
       legend: baselines.length ? lineLegend(curves) : [],
     });
   });
 }
 
 function cumulative(sorted) {
-  return { x: [sorted[0], ...sorted], y: d3.range(sorted.length + 1).map((count) => count / sorted.length) };
+  return {
+    x: [sorted[0], ...sorted],
+    y: d3.range(sorted.length + 1).map((count) => count / sorted.length),
+  };
 }

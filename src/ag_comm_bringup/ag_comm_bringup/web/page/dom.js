@@ -34,7 +34,11 @@ export function sentence(parts, store) {
 
 /** A box that scrolls sideways on a narrow screen, by keyboard too. */
 export function scroller(label, content) {
-  return element("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, content);
+  return element(
+    "div",
+    { class: "scroller", tabindex: 0, role: "group", "aria-label": label },
+    content,
+  );
 }
 
 export function setText(place, text) {

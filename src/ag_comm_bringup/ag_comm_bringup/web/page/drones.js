@@ -22,7 +22,11 @@ const PHASE_COLOURS = {
   failed: "#b3201a",
 };
 
-export const LOAD = { title: "Users on each drone", yText: format.whole, valueOf: (frame, drone) => loadsOf(frame)[drone] };
+export const LOAD = {
+  title: "Users on each drone",
+  yText: format.whole,
+  valueOf: (frame, drone) => loadsOf(frame)[drone],
+};
 
 export function showDrones(section, store) {
   const { scene } = store;
@@ -31,7 +35,10 @@ export function showDrones(section, store) {
   showPhases(section, store);
   showQuantity(section, store, LOAD);
   if (scene.heights_change) {
-    const limits = [{ name: "floor", y: scene.floor_m }, { name: "ceiling", y: scene.ceiling_m }];
+    const limits = [
+      { name: "floor", y: scene.floor_m },
+      { name: "ceiling", y: scene.ceiling_m },
+    ];
     showQuantity(section, store, {
       title: "Height above the ground, m",
       valueOf: (frame, drone) => frame.drone_height[drone],
@@ -40,7 +47,12 @@ export function showDrones(section, store) {
   }
   if (scene.has_batteries) {
     const valueOf = (frame, drone) => frame.drone_battery[drone];
-    showQuantity(section, store, { title: "Battery", yText: format.percent, yRange: [0, 1], valueOf });
+    showQuantity(section, store, {
+      title: "Battery",
+      yText: format.percent,
+      yRange: [0, 1],
+      valueOf,
+    });
   }
 }
 
@@ -50,7 +62,11 @@ function showTable(section, store) {
   const degrees = d3.format(".6f");
   const ofFlight = [
     { title: "Phase", value: (drone) => phaseOf(scene, store.frame, drone) },
-    scene.has_batteries && { title: "Battery", value: (drone) => store.frame.drone_battery?.[drone], text: format.percent },
+    scene.has_batteries && {
+      title: "Battery",
+      value: (drone) => store.frame.drone_battery?.[drone],
+      text: format.percent,
+    },
     { title: "Time serving", value: (drone) => row(drone).serving_s, text: format.duration },
     { title: "Delivered Mbit", value: (drone) => row(drone).delivered_mbit, text: format.number },
   ];
@@ -58,8 +74,16 @@ function showTable(section, store) {
     { title: "Role", value: (drone) => row(drone).role },
     { title: "East m", value: (drone) => row(drone).x_m, text: format.whole },
     { title: "North m", value: (drone) => row(drone).y_m, text: format.whole },
-    row(0)?.latitude_deg !== undefined && { title: "Latitude", value: (drone) => row(drone).latitude_deg, text: degrees },
-    row(0)?.latitude_deg !== undefined && { title: "Longitude", value: (drone) => row(drone).longitude_deg, text: degrees },
+    row(0)?.latitude_deg !== undefined && {
+      title: "Latitude",
+      value: (drone) => row(drone).latitude_deg,
+      text: degrees,
+    },
+    row(0)?.latitude_deg !== undefined && {
+      title: "Longitude",
+      value: (drone) => row(drone).longitude_deg,
+      text: degrees,
+    },
   ];
   const columns = [
     { title: "Drone", value: (drone) => `uav_${drone}` },
@@ -67,8 +91,14 @@ function showTable(section, store) {
     { title: "Height m", value: (drone) => store.frame.drone_height[drone], text: format.whole },
     ...(store.content.plan ? ofPlan : ofFlight).filter(Boolean),
   ];
-  const table = new Table(section, { label: "Drones", columns, onPick: (index) => store.select({ kind: "drone", index }) });
-  store.watch(["content", "time", "selection"], section, () => table.draw(d3.range(store.content.drones.length), store.chosen("drone")));
+  const table = new Table(section, {
+    label: "Drones",
+    columns,
+    onPick: (index) => store.select({ kind: "drone", index }),
+  });
+  store.watch(["content", "time", "selection"], section, () =>
+    table.draw(d3.range(store.content.drones.length), store.chosen("drone")),
+  );
 }
 
 function pick(store, drone, seconds) {
@@ -78,14 +108,22 @@ function pick(store, drone, seconds) {
 
 function showPhases(section, store) {
   const { scene } = store;
-  const chart = new SpanChart(section, { title: "What each drone did", onPick: ({ row, x }) => pick(store, row?.drone, x) });
+  const chart = new SpanChart(section, {
+    title: "What each drone did",
+    onPick: ({ row, x }) => pick(store, row?.drone, x),
+  });
   const styleOf = (name) => ({ name, colour: PHASE_COLOURS[name], shape: "square" });
   store.watch(["content", "selection"], section, () => {
     const rows = droneStyles(scene).map(({ name }, drone) => {
       const phaseIn = (frame) => frame.recorded && scene.phases[frame.drone_phase[drone]];
       const spans = stretches(store.frames, scene.slot_s, phaseIn).filter(({ value }) => value);
       const isChosen = drone === store.chosen("drone");
-      return { drone, name, isChosen, spans: spans.map((span) => ({ ...span, ...styleOf(span.value) })) };
+      return {
+        drone,
+        name,
+        isChosen,
+        spans: spans.map((span) => ({ ...span, ...styleOf(span.value) })),
+      };
     });
     const phases = new Set(rows.flatMap(({ spans }) => spans.map((span) => span.name)));
     chart.figure.hidden = phases.size < 2;
@@ -95,7 +133,10 @@ function showPhases(section, store) {
 }
 
 function showQuantity(section, store, { valueOf, rules, ...about }) {
-  const chart = new LineChart(section, { ...about, onPick: ({ curve, x }) => pick(store, curve?.drone, x) });
+  const chart = new LineChart(section, {
+    ...about,
+    onPick: ({ curve, x }) => pick(store, curve?.drone, x),
+  });
   store.watch(["content", "selection"], chart.figure, () => {
     const chosen = store.chosen("drone");
     const x = store.seconds;
@@ -107,7 +148,11 @@ function showQuantity(section, store, { valueOf, rules, ...about }) {
       isBold: drone === chosen,
       isFaint: chosen >= 0 && drone !== chosen,
     }));
-    chart.draw({ curves, rules, legend: curves.length <= MOST_IN_A_LEGEND ? lineLegend(curves) : [] });
+    chart.draw({
+      curves,
+      rules,
+      legend: curves.length <= MOST_IN_A_LEGEND ? lineLegend(curves) : [],
+    });
   });
   store.watch(["time"], chart.figure, () => chart.moveCursor(store.frame.seconds));
 }

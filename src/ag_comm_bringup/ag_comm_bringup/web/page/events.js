@@ -16,7 +16,9 @@ export function showEvents(section, store) {
     const { events, live } = store.content;
     section.hidden = !live && events.length === 0;
     none.hidden = events.length > 0;
-    fill(list, live ? events.toReversed() : events, (ordered) => ordered.map((event) => item(event, store)));
+    fill(list, live ? events.toReversed() : events, (ordered) =>
+      ordered.map((event) => item(event, store)),
+    );
   });
 }
 

@@ -17,7 +17,14 @@ function showDrone(section, store, drone, colour) {
   name.prepend(swatch(colour));
   const phase = element("span", { class: "badge" });
   const readings = element("div", { class: "readings" });
-  const line = element("div", { class: "drone" }, name, phase, ...(isReplay ? [] : droneButtons(store, drone)), readings);
+  const line = element(
+    "div",
+    { class: "drone" },
+    name,
+    phase,
+    ...(isReplay ? [] : droneButtons(store, drone)),
+    readings,
+  );
   section.append(line);
   const autopilot = hasAutopilots && new AutopilotNews(line);
 
@@ -28,11 +35,17 @@ function showDrone(section, store, drone, colour) {
     const duty = frame ? phaseOf(store.scene, frame, drone) : "";
     // Outside the run's slots, only the drone itself knows what it is doing.
     const step = (store.dronesNow || !frame ? report?.step : duty) || duty || "waiting";
-    setText(phase, isStale && report ? `${step}, ${store.hasEnded ? "when last heard" : "stale"}` : step);
+    setText(
+      phase,
+      isStale && report ? `${step}, ${store.hasEnded ? "when last heard" : "stale"}` : step,
+    );
     phase.className = `badge ${(isStale && !store.hasEnded) || report?.fault || step === "failed" ? "bad" : step.startsWith("serv") ? "good" : "warn"}`;
     line.classList.toggle("stale", isStale);
     line.ariaCurrent = drone === store.chosen("drone") ? "true" : null;
-    const texts = [...ofFlight(store, frame, drone), ...(hasAutopilots ? ofAutopilot(report) : [])].filter(Boolean);
+    const texts = [
+      ...ofFlight(store, frame, drone),
+      ...(hasAutopilots ? ofAutopilot(report) : []),
+    ].filter(Boolean);
     fill(readings, texts, () => texts.map((text) => element("span", {}, text)));
     if (report) autopilot.show(report);
   });
@@ -79,12 +92,16 @@ class AutopilotNews {
     const failures = count("failed");
     const tally = `Preflight: ${count("passed")} of ${checks.length} checks passed${failures ? `, ${failures} failed` : ""}`;
     const order = ["failed", "pending", "passed"];
-    const items = checks.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state)).map(checkItem);
+    const items = checks
+      .toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state))
+      .map(checkItem);
     this.#fold(this.checks, [tally, failures ? "fault" : ""], items);
     if (failures && !this.#hasFailures) this.checks.open = true;
     this.#hasFailures = failures > 0;
 
-    const newestFirst = notices.toReversed().map(({ text, is_warning: isWarning }) => [text, isWarning ? "fault" : ""]);
+    const newestFirst = notices
+      .toReversed()
+      .map(({ text, is_warning: isWarning }) => [text, isWarning ? "fault" : ""]);
     const [text, look] = newestFirst[0] ?? [];
     this.#fold(this.notices, [`Autopilot: ${text}`, look], newestFirst);
   }

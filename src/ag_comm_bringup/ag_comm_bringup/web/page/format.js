@@ -5,7 +5,9 @@ const known = (format) => (value) => (Number.isFinite(value) ? format(value) : "
 export const whole = known((value) => d3.format(",")(Math.round(value) || 0));
 export const number = known((value) => d3.format(Math.abs(value) < 1000 ? ".3~r" : ",.0f")(value));
 export const percent = known(d3.format(".0%"));
-export const metres = known((value) => (value < 1000 ? `${whole(value)} m` : `${number(value / 1000)} km`));
+export const metres = known((value) =>
+  value < 1000 ? `${whole(value)} m` : `${number(value / 1000)} km`,
+);
 
 export const rate = known((bps) => {
   const rounded = Number(bps.toPrecision(3));
@@ -21,7 +23,10 @@ export const duration = known((seconds) => {
     [Math.floor(all / 60) % 60, "min"],
     [all < 3600 ? all % 60 : 0, "s"],
   ];
-  return parts.filter(([amount]) => amount).map((part) => part.join(" ")).join(" ");
+  return parts
+    .filter(([amount]) => amount)
+    .map((part) => part.join(" "))
+    .join(" ");
 });
 
 /** A moment of the run, as in 3:20 or 1:03:20. */

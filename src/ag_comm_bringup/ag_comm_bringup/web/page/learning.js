@@ -20,24 +20,41 @@ export function showLearning(section, { content: { learning, policy } }) {
   };
 
   if (unseen) {
-    const levels = baselines.map((method) => ({ ...unseen, ...method, values: unseen.values.map(() => method.value), isDashed: true }));
+    const levels = baselines.map((method) => ({
+      ...unseen,
+      ...method,
+      values: unseen.values.map(() => method.value),
+      isDashed: true,
+    }));
     const curves = [{ ...unseen, ...policy, isBold: true }, ...levels];
     const about = { title: `${title} on unseen episodes`, meaning: `${meaning} ${UNSEEN}` };
     draw({ ...about, height: 200 }, "seconds", curves);
     draw({ title: "The same, by experience", height: 140 }, "steps", curves);
   }
   if (exploring.length) {
-    const about = { title: `${title} while exploring`, meaning: "With noise in the actions, for each size that it trained on. Higher is better." };
+    const about = {
+      title: `${title} while exploring`,
+      meaning: "With noise in the actions, for each size that it trained on. Higher is better.",
+    };
     draw(about, "seconds", coloured(exploring));
   }
   if (losses.length) {
-    const about = { title: "Losses", meaning: "What the networks minimise. A loss need not fall while the policy improves." };
-    const positive = losses.map((curve) => ({ ...curve, values: curve.values.map((value) => (value > 0 ? value : NaN)) }));
+    const about = {
+      title: "Losses",
+      meaning: "What the networks minimise. A loss need not fall while the policy improves.",
+    };
+    const positive = losses.map((curve) => ({
+      ...curve,
+      values: curve.values.map((value) => (value > 0 ? value : NaN)),
+    }));
     draw({ ...about, yRange: "log", yText: d3.format(".2~g") }, "seconds", coloured(positive));
   }
 }
 
 /** These curves are no methods, so they keep clear of the methods' colours. */
 function coloured(curves) {
-  return curves.map((curve, index) => ({ ...curve, colour: d3.interpolateOranges(1 - (0.65 * index) / curves.length) }));
+  return curves.map((curve, index) => ({
+    ...curve,
+    colour: d3.interpolateOranges(1 - (0.65 * index) / curves.length),
+  }));
 }

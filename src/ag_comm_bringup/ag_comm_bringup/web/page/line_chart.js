@@ -14,7 +14,10 @@ const MOST_IN_A_TIP = 8;
  */
 export class LineChart extends Chart {
   /** `yRange` is "from zero", "fitted", "log", or the two ends. */
-  constructor(parent, { height = 130, yText = format.number, yRange = "from zero", isStepped, ...shared }) {
+  constructor(
+    parent,
+    { height = 130, yText = format.number, yRange = "from zero", isStepped, ...shared },
+  ) {
     super(parent, shared);
     Object.assign(this, { height, yText, yRange, isStepped });
     this.y = yRange === "log" ? d3.scaleLog() : d3.scaleLinear();
@@ -29,11 +32,16 @@ export class LineChart extends Chart {
     const axis = d3.axisLeft(this.y).tickValues(this.yTicks).tickFormat(this.yText);
     axis.tickSize(left - this.x.range()[1]);
     this.plot.append("g").attr("transform", `translate(${left},0)`).call(axis);
-    for (const curve of this.curves.toSorted((a, b) => !!a.isBold - !!b.isBold)) this.#paintCurve(curve);
+    for (const curve of this.curves.toSorted((a, b) => !!a.isBold - !!b.isBold))
+      this.#paintCurve(curve);
     for (const rule of rules) this.#paintRule(rule);
     if (dot) {
       const circle = this.plot.append("circle").attr("cx", this.x(dot.x)).attr("cy", this.y(dot.y));
-      circle.attr("r", 6).attr("fill", "white").attr("stroke", "var(--accent)").attr("stroke-width", 3);
+      circle
+        .attr("r", 6)
+        .attr("fill", "white")
+        .attr("stroke", "var(--accent)")
+        .attr("stroke-width", 3);
       circle.append("title").text(dot.name);
     }
   }
@@ -51,8 +59,12 @@ export class LineChart extends Chart {
   }
 
   tipAt(x, y) {
-    const points = this.#pointsAt(x, y).slice(0, MOST_IN_A_TIP).sort((a, b) => b.y - a.y);
-    const lines = points.map(({ curve, index }) => curve.tipOf?.(index) ?? `${curve.name}: ${this.yText(curve.y[index])}`);
+    const points = this.#pointsAt(x, y)
+      .slice(0, MOST_IN_A_TIP)
+      .sort((a, b) => b.y - a.y);
+    const lines = points.map(
+      ({ curve, index }) => curve.tipOf?.(index) ?? `${curve.name}: ${this.yText(curve.y[index])}`,
+    );
     return lines.length ? [this.xAxis.text(this.x.invert(x)), ...lines].join("\n") : "";
   }
 
@@ -75,13 +87,21 @@ export class LineChart extends Chart {
 
   /** Returns the room that the ticks' labels need. */
   #scaleY(rules) {
-    const ends = [...this.curves.flatMap((curve) => d3.extent(curve.y)), ...rules.map((rule) => rule.y)];
+    const ends = [
+      ...this.curves.flatMap((curve) => d3.extent(curve.y)),
+      ...rules.map((rule) => rule.y),
+    ];
     const [least = 1, most = 1] = d3.extent(ends);
-    const domains = { "from zero": [Math.min(least, 0), most || 1], fitted: [least, most], log: [least, most] };
+    const domains = {
+      "from zero": [Math.min(least, 0), most || 1],
+      fitted: [least, most],
+      log: [least, most],
+    };
     this.y.domain(domains[this.yRange] ?? this.yRange).range([this.height, TOP]);
     const count = Math.round(this.height / 40);
     this.yTicks = this.y.nice(count).ticks(count);
-    if (this.yRange === "log") this.yTicks = this.yTicks.filter((tick) => Number.isInteger(Math.log10(tick)));
+    if (this.yRange === "log")
+      this.yTicks = this.yTicks.filter((tick) => Number.isInteger(Math.log10(tick)));
     if (this.yText === format.whole) this.yTicks = this.yTicks.filter(Number.isInteger);
     return 8 + LETTER_WIDTH * (d3.max(this.yTicks, (tick) => this.yText(tick).length) ?? 1);
   }
@@ -112,7 +132,10 @@ export class LineChart extends Chart {
     const isAtRight = x2 > right - 70;
     const rule = this.plot.append("g").attr("class", "rule");
     rule.append("line").attr("x1", x1).attr("x2", x2).attr("y1", y1).attr("y2", y2);
-    const label = rule.append("text").text(name).attr("text-anchor", isAtRight ? "end" : "start");
+    const label = rule
+      .append("text")
+      .text(name)
+      .attr("text-anchor", isAtRight ? "end" : "start");
     label.attr("x", isAtRight ? x2 - 4 : x2 + 4).attr("y", y2 < 20 ? y2 + 13 : y2 - 4);
   }
 }

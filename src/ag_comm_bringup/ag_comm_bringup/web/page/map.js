@@ -69,7 +69,8 @@ function offerFinder(stage, store) {
   finder.onchange = () => {
     const typed = finder.value.trim().toLowerCase();
     const exact = names.findIndex((name) => name.toLowerCase() === typed);
-    const found = everyone[exact >= 0 ? exact : names.findIndex((name) => name.toLowerCase().includes(typed))];
+    const found =
+      everyone[exact >= 0 ? exact : names.findIndex((name) => name.toLowerCase().includes(typed))];
     finder.setCustomValidity(found ? "" : "Nobody has that name.");
     finder.reportValidity();
     if (found && typed) store.select(found);
@@ -95,8 +96,10 @@ function nearest(store, viewport, [left, top]) {
 function keyOf(store) {
   const { scene, view } = store;
   const key = [...userColouring(store).key];
-  if (scene.terrain) key.push({ name: "buildings, darker if taller", colour: "#7b808c", shape: "square" });
-  if (scene.zones.length) key.push({ name: "no-fly zone", colour: `${scene.zone_colour}55`, shape: "square" });
+  if (scene.terrain)
+    key.push({ name: "buildings, darker if taller", colour: "#7b808c", shape: "square" });
+  if (scene.zones.length)
+    key.push({ name: "no-fly zone", colour: `${scene.zone_colour}55`, shape: "square" });
   const coverage = view.coverage && coverageNow(store);
   if (coverage?.image) {
     const when = store.content.plan ? "" : ` at ${format.clock(coverage.at_s)}`;
@@ -108,7 +111,8 @@ function keyOf(store) {
 }
 
 function describe({ frame, scene }) {
-  const under = scene.required_bps && frame.under >= 0 ? `, ${frame.under} of them under their rate` : "";
+  const under =
+    scene.required_bps && frame.under >= 0 ? `, ${frame.under} of them under their rate` : "";
   return (
     `Map at ${format.clock(frame.seconds)}, with ${presentUsers(frame).length} users${under}. ` +
     "The tables of users and drones have its values. Arrow keys pan it, and plus and minus zoom."

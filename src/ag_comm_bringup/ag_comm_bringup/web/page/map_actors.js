@@ -47,13 +47,28 @@ class Painter {
 
   trails() {
     const { frames, index } = this.store;
-    const past = frames.slice(0, index + 1).filter(({ seconds }) => seconds >= this.frame.seconds - TRAIL_S);
+    const past = frames
+      .slice(0, index + 1)
+      .filter(({ seconds }) => seconds >= this.frame.seconds - TRAIL_S);
     const trailOf = (kind, who, when = past) => when.map((frame) => this.#at(kind, who, frame));
     this.scene.drone_colours.forEach((colour, drone) => {
-      this.#line(trailOf("drone", drone), `${colour}c0`, drone === this.store.chosen("drone") ? 4 : 2);
+      this.#line(
+        trailOf("drone", drone),
+        `${colour}c0`,
+        drone === this.store.chosen("drone") ? 4 : 2,
+      );
     });
     const user = this.store.chosen("user");
-    if (user >= 0) this.#line(trailOf("user", user, past.filter((frame) => isPresent(frame, user))), INK, 1.5);
+    if (user >= 0)
+      this.#line(
+        trailOf(
+          "user",
+          user,
+          past.filter((frame) => isPresent(frame, user)),
+        ),
+        INK,
+        1.5,
+      );
   }
 
   backhaul() {
@@ -61,7 +76,10 @@ class Painter {
     const drones = this.scene.drone_colours.map((_, drone) => this.#at("drone", drone));
     const nodes = [...drones, ...this.scene.gateways.map(project)];
     const planned = this.store.content.plan?.links.map((ends) => ends.map(project));
-    const flown = Array.from(this.frame.drone_next_hop ?? [], (hop, drone) => [nodes[hop], drones[drone]]);
+    const flown = Array.from(this.frame.drone_next_hop ?? [], (hop, drone) => [
+      nodes[hop],
+      drones[drone],
+    ]);
     for (const ends of (planned ?? flown).filter(([from]) => from)) {
       this.#line(ends, "#ffffffb0", 4);
       this.context.setLineDash([7, 4]);
@@ -98,7 +116,13 @@ class Painter {
         context.beginPath();
         if (shape === "diamond") {
           const reach = 1.4 * radius;
-          for (const corner of [[x - reach, y], [x, y - reach], [x + reach, y], [x, y + reach]]) context.lineTo(...corner);
+          for (const corner of [
+            [x - reach, y],
+            [x, y - reach],
+            [x + reach, y],
+            [x, y + reach],
+          ])
+            context.lineTo(...corner);
           context.closePath();
         } else {
           context.arc(x, y, radius, 0, 2 * Math.PI);
@@ -123,7 +147,15 @@ class Painter {
       context.textBaseline = "middle";
       context.fillStyle = isServing && d3.lab(colour).l < 60 ? "white" : INK;
       context.fillText(drone, x, y + 1);
-      if (phase === "failed") this.#line([[x - 11, y + 11], [x + 11, y - 11]], this.scene.zone_colour, 2);
+      if (phase === "failed")
+        this.#line(
+          [
+            [x - 11, y + 11],
+            [x + 11, y - 11],
+          ],
+          this.scene.zone_colour,
+          2,
+        );
       this.labels.keepClear([x, y], DRONE_RADIUS);
       if (phase && !isServing) this.labels.add(phase, [x, y], DRONE_RADIUS + 4);
     });
@@ -146,7 +178,8 @@ class Painter {
     const inView = this.present.filter((user) => this.viewport.contains(this.#at("user", user)));
     for (const user of inView.length <= MOST_NAMED ? inView : []) {
       this.labels.keepClear(this.#at("user", user), 4);
-      if (user !== this.store.chosen("user")) this.labels.add(this.scene.user_names[user], this.#at("user", user), 8);
+      if (user !== this.store.chosen("user"))
+        this.labels.add(this.scene.user_names[user], this.#at("user", user), 8);
     }
     if (!this.frame.recorded) this.labels.addChosen("Not recorded", [0, 20], 12);
     this.labels.paint();

@@ -2,7 +2,9 @@
 
 /** The coverage layer that was worked out nearest to the moment on show. */
 export function coverageNow({ content, frame }) {
-  return content.coverage[d3.scan(content.coverage.map(({ at_s }) => Math.abs(at_s - frame.seconds)))];
+  return content.coverage[
+    d3.scan(content.coverage.map(({ at_s }) => Math.abs(at_s - frame.seconds)))
+  ];
 }
 
 export class Ground {
@@ -29,7 +31,13 @@ export class Ground {
       this.#coverage.src = coverage;
       return;
     }
-    const wanted = [...viewport.origin, viewport.pixelsPerM, viewport.width, viewport.height, coverage];
+    const wanted = [
+      ...viewport.origin,
+      viewport.pixelsPerM,
+      viewport.width,
+      viewport.height,
+      coverage,
+    ];
     if (wanted.every((value, index) => value === this.#painted[index])) return;
     this.#painted = wanted;
 
@@ -60,7 +68,16 @@ export class Ground {
     const edge = this.store.scene.size_m / 2;
     context.beginPath();
     for (const at of d3.ticks(-edge, edge, 8)) {
-      for (const [from, to] of [[[at, -edge], [at, edge]], [[-edge, at], [edge, at]]]) {
+      for (const [from, to] of [
+        [
+          [at, -edge],
+          [at, edge],
+        ],
+        [
+          [-edge, at],
+          [edge, at],
+        ],
+      ]) {
         context.moveTo(...this.viewport.project(from));
         context.lineTo(...this.viewport.project(to));
       }

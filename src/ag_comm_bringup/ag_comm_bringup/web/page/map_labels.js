@@ -29,7 +29,12 @@ export class Labels {
 
   paint() {
     const { context } = this;
-    Object.assign(context, { textAlign: "left", textBaseline: "middle", strokeStyle: "#ffffffd8", lineWidth: 3 });
+    Object.assign(context, {
+      textAlign: "left",
+      textBaseline: "middle",
+      strokeStyle: "#ffffffd8",
+      lineWidth: 3,
+    });
     for (const { text, pixel, gap, isChosen } of this.#wanted) {
       context.font = `${isChosen ? "bold 13px" : "12px"} system-ui, sans-serif`;
       const shown = shortened(text, LONGEST);
@@ -49,7 +54,9 @@ export class Labels {
 
   #isFree(box) {
     const overlaps = (other) =>
-      box.left < other.right && other.left < box.right && Math.abs(box.y - other.y) < box.halfHeight + other.halfHeight;
+      box.left < other.right &&
+      other.left < box.right &&
+      Math.abs(box.y - other.y) < box.halfHeight + other.halfHeight;
     return !this.#taken.some(overlaps);
   }
 }

@@ -14,13 +14,20 @@ export function showPlan(place, store) {
 }
 
 function addSection(place, title, text) {
-  return place.appendChild(element("section", { "aria-label": title }, element("h2", {}, title), note(text)));
+  return place.appendChild(
+    element("section", { "aria-label": title }, element("h2", {}, title), note(text)),
+  );
 }
 
 function showTable(section, { title, columns, rows }) {
   const text = (value) => (typeof value === "number" ? format.number(value) : value);
   const style = (value) => (value.length > 20 ? "words" : "");
-  const described = columns.map((name, index) => ({ title: name, value: (row) => rows[row][index], text, style }));
+  const described = columns.map((name, index) => ({
+    title: name,
+    value: (row) => rows[row][index],
+    text,
+    style,
+  }));
   new Table(section, { label: title, columns: described }).draw(d3.range(rows.length));
 }
 
@@ -30,9 +37,17 @@ function showRota(section, rota, store) {
     const colour = store.scene.drone_colours[station] ?? AWAY_FROM_STATION(activity);
     return { row, name, colour, start, end, shape: "square" };
   });
-  const rows = d3.nest().key((span) => span.row).entries(spans).map(({ key, values }) => ({ name: key, spans: values }));
+  const rows = d3
+    .nest()
+    .key((span) => span.row)
+    .entries(spans)
+    .map(({ key, values }) => ({ name: key, spans: values }));
   const legend = [...new Map(spans.map((span) => [span.name, span])).values()];
-  new SpanChart(section, { title: "Who flies when" }).draw({ rows, legend, end: d3.max(spans, (span) => span.end) });
+  new SpanChart(section, { title: "Who flies when" }).draw({
+    rows,
+    legend,
+    end: d3.max(spans, (span) => span.end),
+  });
 
   const columns = [
     { title: "Who", value: (index) => spans[index].row },

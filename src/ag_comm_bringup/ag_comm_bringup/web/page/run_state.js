@@ -24,9 +24,14 @@ function stateOf({ status, heardAt, hasEnded }) {
   const { state, reason, silent_s: silentS } = status;
   const isOver = ["finished", "failed", "stopped"].includes(state);
   const stands = { text: reason ? `${state}: ${reason}` : state, look: LOOKS[state] ?? "" };
-  if (hasEnded) return isOver ? stands : { text: "the console has closed", look: "bad", isStale: true };
+  if (hasEnded)
+    return isOver ? stands : { text: "the console has closed", look: "bad", isStale: true };
   const unheardS = (performance.now() - heardAt) / 1000;
-  const stale = (what, seconds) => ({ text: `${what} for ${format.duration(Math.floor(seconds))}`, look: "bad", isStale: true });
+  const stale = (what, seconds) => ({
+    text: `${what} for ${format.duration(Math.floor(seconds))}`,
+    look: "bad",
+    isStale: true,
+  });
   if (unheardS > STALE_AFTER_S) return stale("no connection", unheardS);
   return silentS ? stale("no new slot", silentS) : stands;
 }

@@ -21,12 +21,27 @@ export function showSelection(card, store) {
     card.hidden = !selection;
     if (!selection) return;
     setText(card.querySelector("h2"), store.nameOf(selection));
-    const facts = (selection.kind === "user" ? userFacts : droneFacts)(store, selection.index).filter(Boolean);
+    const facts = (selection.kind === "user" ? userFacts : droneFacts)(
+      store,
+      selection.index,
+    ).filter(Boolean);
     fill(card.querySelector("dl"), facts, () => facts.map((each) => fact(each, store)));
   });
   if (store.content.plan) return;
-  showChart(card, store, "user", { title: "Rate in Mbit/s, in the colour of the serving drone" }, rateOverTime);
-  showChart(card, store, "drone", { title: "Users on this drone", yText: format.whole }, loadOverTime);
+  showChart(
+    card,
+    store,
+    "user",
+    { title: "Rate in Mbit/s, in the colour of the serving drone" },
+    rateOverTime,
+  );
+  showChart(
+    card,
+    store,
+    "drone",
+    { title: "Users on this drone", yText: format.whole },
+    loadOverTime,
+  );
 }
 
 /** A fact is a title, a text and perhaps the drone that the text names. */
@@ -49,7 +64,11 @@ function userFacts({ scene, frame, content }, user) {
     !content.plan && ["Mean rate", format.rate(row.mean_rate_bps)],
     !content.plan && scene.required_bps && ["Time under rate", format.duration(row.under_s)],
     ["Place", format.place(place) + (isAtLastPlace && row.indoors ? ", indoors" : "")],
-    isAtLastPlace && "latitude_deg" in row && ["Degrees", `${row.latitude_deg.toFixed(5)}, ${row.longitude_deg.toFixed(5)}`],
+    isAtLastPlace &&
+      "latitude_deg" in row && [
+        "Degrees",
+        `${row.latitude_deg.toFixed(5)}, ${row.longitude_deg.toFixed(5)}`,
+      ],
     row.note && ["Note", row.note],
   ];
 }
@@ -64,13 +83,18 @@ function droneFacts({ scene, frame, content, status, isFollowing }, drone) {
     ["Height", `${format.whole(frame.drone_height[drone])} m`],
     ["Users", String(loadsOf(frame)[drone])],
     !content.plan && ["Battery", battery === null ? "not known" : format.percent(battery)],
-    hop !== undefined && (isDrone ? ["Backhaul from", droneName(hop), hop] : ["Backhaul from", "a gateway"]),
+    hop !== undefined &&
+      (isDrone ? ["Backhaul from", droneName(hop), hop] : ["Backhaul from", "a gateway"]),
     ["Place", format.place(placeOf(frame, { kind: "drone", index: drone }))],
   ];
 }
 
 function showChart(card, store, kind, about, dataOf) {
-  const chart = new LineChart(card, { ...about, height: 84, onPick: ({ x }) => store.showMoment(x) });
+  const chart = new LineChart(card, {
+    ...about,
+    height: 84,
+    onPick: ({ x }) => store.showMoment(x),
+  });
   store.watch(["selection", "content"], card, () => {
     chart.figure.hidden = store.chosen(kind) < 0;
     if (!chart.figure.hidden) chart.draw(dataOf(store, store.chosen(kind)));
@@ -80,9 +104,15 @@ function showChart(card, store, kind, about, dataOf) {
 
 function rateOverTime({ scene, frames, seconds }, user) {
   const styles = [...droneStyles(scene), { name: "unserved", colour: scene.unserved_colour }];
-  const used = [...new Set(frames.filter((frame) => isPresent(frame, user)).map((frame) => frame.user_drone[user]))];
+  const used = [
+    ...new Set(
+      frames.filter((frame) => isPresent(frame, user)).map((frame) => frame.user_drone[user]),
+    ),
+  ];
   const curves = used.map((drone) => {
-    const y = frames.map((frame) => (frame.user_drone[user] === drone ? frame.user_rate[user] / 1e6 : NaN));
+    const y = frames.map((frame) =>
+      frame.user_drone[user] === drone ? frame.user_rate[user] / 1e6 : NaN,
+    );
     return { ...styles.at(drone), x: seconds, y, isBold: true };
   });
   const rules = scene.required_bps ? [{ name: "required", y: scene.required_bps / 1e6 }] : [];

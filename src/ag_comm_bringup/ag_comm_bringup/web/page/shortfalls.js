@@ -23,7 +23,8 @@ export function showShortfalls(section, store) {
   });
 
   function rowOf(user) {
-    const stateOf = (frame) => (isPresent(frame, user) ? isUnder(scene, frame.user_rate[user]) && UNDER : ABSENT);
+    const stateOf = (frame) =>
+      isPresent(frame, user) ? isUnder(scene, frame.user_rate[user]) && UNDER : ABSENT;
     const spans = stretches(store.frames, scene.slot_s, stateOf).filter(({ value }) => value);
     return {
       user,
@@ -36,7 +37,10 @@ export function showShortfalls(section, store) {
   store.watch(["content", "selection"], section, () => {
     const seconds = store.content.users.map((user) => user.under_s);
     const under = d3.range(seconds.length).filter((user) => seconds[user] > 0);
-    const rows = under.sort((a, b) => seconds[b] - seconds[a]).slice(0, MOST_ROWS).map(rowOf);
+    const rows = under
+      .sort((a, b) => seconds[b] - seconds[a])
+      .slice(0, MOST_ROWS)
+      .map(rowOf);
     nobody.hidden = rows.length > 0;
     chart.figure.hidden = rows.length === 0;
     chart.draw({ rows, end: store.lastSecond + scene.slot_s, legend: [UNDER, ABSENT] });

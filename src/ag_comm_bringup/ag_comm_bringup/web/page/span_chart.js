@@ -22,9 +22,18 @@ export class SpanChart extends Chart {
       for (const span of [{ start: 0, end }, ...row.spans]) {
         const width = Math.max(this.x(span.end) - this.x(span.start), 1);
         const bar = group.append("rect").attr("fill", span.colour);
-        bar.attr("x", this.x(span.start)).attr("width", width).attr("y", 3).attr("height", ROW_HEIGHT - 6);
+        bar
+          .attr("x", this.x(span.start))
+          .attr("width", width)
+          .attr("y", 3)
+          .attr("height", ROW_HEIGHT - 6);
       }
-      group.append("text").attr("x", left - 6).attr("y", 15).attr("text-anchor", "end").text(names[index]);
+      group
+        .append("text")
+        .attr("x", left - 6)
+        .attr("y", 15)
+        .attr("text-anchor", "end")
+        .text(names[index]);
     });
   }
 

@@ -3,8 +3,15 @@
 import { emptyFrame, unpackFrames } from "page/frames.js";
 
 const NOTHING_YET = {
-  story: [], remarks: [], figures: [], events: [], scorecard: [],
-  users: [], drones: [], baselines: [], coverage: [],
+  story: [],
+  remarks: [],
+  figures: [],
+  events: [],
+  scorecard: [],
+  users: [],
+  drones: [],
+  baselines: [],
+  coverage: [],
 };
 // These come many times a second, so a part that is scrolled out of sight waits with them.
 const FREQUENT = ["time", "content"];

@@ -17,7 +17,13 @@ export class Table {
 
   constructor(parent, { label, columns, onPick, sortBy = null, isDescending = false }) {
     Object.assign(this, { columns, onPick, sortBy, isDescending });
-    this.headers = columns.map(({ title }) => element("th", { scope: "col" }, link(title, () => this.#sort(title))));
+    this.headers = columns.map(({ title }) =>
+      element(
+        "th",
+        { scope: "col" },
+        link(title, () => this.#sort(title)),
+      ),
+    );
     this.body = element("tbody");
     const head = element("thead", {}, element("tr", {}, ...this.headers));
     this.position = element("span", { class: "quiet" });
@@ -31,7 +37,8 @@ export class Table {
   draw(rows = this.#rows, chosen = this.#chosen) {
     const order = this.#order(rows);
     const count = rows.length;
-    if (chosen !== this.#chosen && order.includes(chosen)) this.#page = Math.floor(order.indexOf(chosen) / PAGE);
+    if (chosen !== this.#chosen && order.includes(chosen))
+      this.#page = Math.floor(order.indexOf(chosen) / PAGE);
     this.#rows = rows;
     if (this.#page * PAGE >= count) this.#page = 0;
     this.#chosen = chosen;

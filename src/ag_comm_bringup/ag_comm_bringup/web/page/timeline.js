@@ -42,13 +42,21 @@ function showMarks(marks, store) {
   store.watch(["content"], marks, () => {
     const along = (seconds) => Math.min(seconds / (store.lastSecond || 1), 1);
     const most = d3.max(store.frames, (frame) => frame.under) || 1;
-    const shape = d3.area().x((frame) => along(frame.seconds)).y0(1).y1((frame) => 1 - (frame.under || 0) / most);
+    const shape = d3
+      .area()
+      .x((frame) => along(frame.seconds))
+      .y0(1)
+      .y1((frame) => 1 - (frame.under || 0) / most);
     area.attr("d", shape(store.frames));
 
     const all = store.content.events;
-    const events = (all.length > MOST_MARKS ? all.filter(({ kind }) => kind !== "duty") : all).slice(-MOST_MARKS);
+    const events = (
+      all.length > MOST_MARKS ? all.filter(({ kind }) => kind !== "duty") : all
+    ).slice(-MOST_MARKS);
     fill(signs, events, () => events.map((event) => signOf(event, store)));
-    events.forEach((event, index) => (signs.children[index].style.left = `${100 * along(event.at_s)}%`));
+    events.forEach(
+      (event, index) => (signs.children[index].style.left = `${100 * along(event.at_s)}%`),
+    );
   });
 }
 
@@ -56,7 +64,11 @@ function showMarks(marks, store) {
 function signOf(event, store) {
   const title = `${format.clock(event.at_s)} ${eventText(event)}`;
   const onclick = () => store.showMoment(event.at_s);
-  return element("button", { class: event.kind, title, "aria-label": title, tabindex: -1, onclick }, SIGNS[event.kind]);
+  return element(
+    "button",
+    { class: event.kind, title, "aria-label": title, tabindex: -1, onclick },
+    SIGNS[event.kind],
+  );
 }
 
 class Player {

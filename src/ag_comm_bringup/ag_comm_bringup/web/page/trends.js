@@ -19,17 +19,37 @@ const TRENDS = [
     meaning: "The total times Jain's index. Higher is better.",
     applies: (scene) => scene.shows_fair_rate,
   },
-  { key: "total", title: "Total throughput, Mbit/s", meaning: "All users' rates together. Higher is better." },
-  { key: "least", title: "Least rate, Mbit/s", meaning: "That of the worst-served user. Higher is better." },
-  { key: "jain", title: "Jain's index", meaning: "It is 1 if all have the same rate. Higher is better.", yRange: "fitted" },
+  {
+    key: "total",
+    title: "Total throughput, Mbit/s",
+    meaning: "All users' rates together. Higher is better.",
+  },
+  {
+    key: "least",
+    title: "Least rate, Mbit/s",
+    meaning: "That of the worst-served user. Higher is better.",
+  },
+  {
+    key: "jain",
+    title: "Jain's index",
+    meaning: "It is 1 if all have the same rate. Higher is better.",
+    yRange: "fitted",
+  },
 ];
 
 export function showTrends(section, store) {
   const every = store.frames[1]?.seconds;
   if (every > 1.5 * store.scene.slot_s) {
-    section.append(note(`The map and the charts show one slot every ${format.duration(every)}. Sentences and totals count all slots.`));
+    section.append(
+      note(
+        `The map and the charts show one slot every ${format.duration(every)}. Sentences and totals count all slots.`,
+      ),
+    );
   }
-  const baselines = store.content.baselines.map((method) => ({ ...method, arrays: unpackArrays(method.arrays) }));
+  const baselines = store.content.baselines.map((method) => ({
+    ...method,
+    arrays: unpackArrays(method.arrays),
+  }));
   for (const { key, applies = () => true, ...about } of TRENDS) {
     if (!applies(store.scene)) continue;
     const chart = new LineChart(section, { ...about, onPick: ({ x }) => store.showMoment(x) });

@@ -16,16 +16,27 @@ export function showUsers(section, store) {
   const asRate = { text: format.rate, style: (rate) => (isUnder(scene, rate) ? "bad" : "") };
   const columns = [
     { title: "Name", value: (user) => scene.user_names[user] },
-    !plan && scene.required_bps && { title: "Time under rate", value: (user) => row(user).under_s, text: format.duration },
+    !plan &&
+      scene.required_bps && {
+        title: "Time under rate",
+        value: (user) => row(user).under_s,
+        text: format.duration,
+      },
     !plan && { title: "Mean rate", value: (user) => row(user).mean_rate_bps, ...asRate },
     { title: "Rate", value: (user) => store.frame.user_rate[user], ...asRate },
     { title: "Drone", value: (user) => store.frame.user_drone[user], text: droneName },
     { title: "East m", value: (user) => store.frame.user_xy[2 * user], text: format.whole },
     { title: "North m", value: (user) => store.frame.user_xy[2 * user + 1], text: format.whole },
-    plan && store.content.users.some((user) => user.note) && { title: "Note", value: (user) => row(user).note, style: () => "words" },
+    plan &&
+      store.content.users.some((user) => user.note) && {
+        title: "Note",
+        value: (user) => row(user).note,
+        style: () => "words",
+      },
   ].filter(Boolean);
 
-  if (!plan) section.append(note("The rate, the drone and the place are those of the moment on the map."));
+  if (!plan)
+    section.append(note("The rate, the drone and the place are those of the moment on the map."));
   const table = new Table(section, {
     label: "Users",
     columns,
@@ -34,7 +45,9 @@ export function showUsers(section, store) {
     onPick: (index) => store.select({ kind: "user", index }),
   });
   store.watch(["content", "time", "selection"], section, () => {
-    const everPresent = d3.range(store.content.users.length).filter((user) => row(user).present_s !== 0);
+    const everPresent = d3
+      .range(store.content.users.length)
+      .filter((user) => row(user).present_s !== 0);
     table.draw(everPresent, store.chosen("user"));
   });
 }

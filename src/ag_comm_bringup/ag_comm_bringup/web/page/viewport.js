@@ -12,9 +12,14 @@ export class Viewport {
   constructor(map, sizeM, onChange) {
     this.map = d3.select(map);
     this.sizeM = sizeM;
-    this.zoom = d3.zoom().scaleExtent([0.25, Math.max(sizeM / CLOSEST_M, 4)]).clickDistance(4);
+    this.zoom = d3
+      .zoom()
+      .scaleExtent([0.25, Math.max(sizeM / CLOSEST_M, 4)])
+      .clickDistance(4);
     // One finger scrolls the page, until the map has been zoomed.
-    this.zoom.filter(() => !d3.event.button && (d3.event.touches?.length !== 1 || this.#transform.k > 1));
+    this.zoom.filter(
+      () => !d3.event.button && (d3.event.touches?.length !== 1 || this.#transform.k > 1),
+    );
     this.zoom.on("zoom", () => {
       this.#transform = d3.event.transform;
       this.#measure();
@@ -54,14 +59,16 @@ export class Viewport {
 
   bringIntoView(place) {
     const [left, top] = this.project(place);
-    if (Number.isFinite(left) && !this.contains([left, top])) this.#pan(this.width / 2 - left, this.height / 2 - top);
+    if (Number.isFinite(left) && !this.contains([left, top]))
+      this.#pan(this.width / 2 - left, this.height / 2 - top);
   }
 
   /** A canvas's context, cleared and sized for the screen's own pixels. */
   contextOf(canvas) {
     const ratio = devicePixelRatio;
     const [width, height] = [Math.round(this.width * ratio), Math.round(this.height * ratio)];
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     const context = canvas.getContext("2d");
     context.reset();
     context.scale(ratio, ratio);
@@ -94,6 +101,8 @@ export class Viewport {
     this.pixelsPerM = (this.#transform.k * MARGIN * Math.min(this.width, this.height)) / this.sizeM;
     this.map.style("touch-action", this.#transform.k > 1 ? "none" : "pan-y");
     const barM = d3.tickStep(0, 90 / this.pixelsPerM, 1);
-    d3.select("#scale").style("width", `${barM * this.pixelsPerM}px`).text(format.metres(barM));
+    d3.select("#scale")
+      .style("width", `${barM * this.pixelsPerM}px`)
+      .text(format.metres(barM));
   }
 }
