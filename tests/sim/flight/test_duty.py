@@ -122,6 +122,28 @@ def test_recalled_drones_stay_down_until_they_resume():
     assert trace["uav_present"][-1].all()
 
 
+def test_a_drone_that_was_landed_in_the_field_comes_home_for_a_pack():
+    scenario = with_base("base.spare_uavs=0", "uavs.start=[[250, 0]]", "time.duration_s=700")
+    commands = [FlightEvent(380, "land", 0), FlightEvent(450, "resume", 0)]
+    trace, _, figures = flown(scenario, commands=commands)
+    assert trace["airframe_xyz"][85, 0] == pytest.approx([250, 0, 0])
+    assert trace["airframe_battery"][-1, 0] > 0.7
+    assert figures["airspace_breaches"] == 0
+
+
+def test_a_leg_through_a_zone_is_counted():
+    """The same flight, judged by an airspace that it knew nothing of."""
+    scenario = with_base("time.duration_s=100", "uavs.start=[[250, 0]]")
+    batch, tally = (
+        Episodes(scenario, NamedNoise(0, [0], [0])),
+        DutyTally(with_base(ZONE, "uavs.start=[[250, 0]]"), 1),
+    )
+    for _ in range(20):
+        tally.add(batch.step(np.zeros((2, 1, 1)), np.zeros((1, 1), dtype=int)))
+        breaches = tally.figures()["airspace_breaches"].item()
+    assert 4 <= breaches <= 6  # 200 m, at 50 m a slot
+
+
 def test_an_episode_does_not_depend_on_its_batch():
     scenario = with_base("time.duration_s=500")
     alone, batched = (flown(scenario, episodes=each)[0] for each in ([0], [0, 1]))
@@ -147,7 +169,7 @@ def test_any_stations_and_any_policy_keep_the_reserve_and_the_distance(seed, spr
     assert wanders or figures["longest_gap_s"] == 0
 
 
-def test_the_rota_needs_as_many_spares_as_a_queue_does():
+def test_the_rota_is_within_one_spare_of_what_a_queue_needs():
     scenario = with_base("uavs={count: 6, start_radius_m: 300, endurance_min: 25}")
     stations = start_points(scenario)
     rota = make_rota(scenario, stations, 4 * 3600)
@@ -155,7 +177,7 @@ def test_the_rota_needs_as_many_spares_as_a_queue_does():
     round_trips_s = [2 * first.on_station_s for first in rota.sorties[:6]]
     stays_s = [reach(scenario, station) for station in stations.T]
     busy_spares = np.sum((np.array(round_trips_s) + 60) / stays_s)
-    assert np.ceil(busy_spares) <= rota.spare_uavs <= np.ceil(1.15 * busy_spares)
+    assert np.ceil(busy_spares) <= rota.spare_uavs <= np.ceil(busy_spares) + 1
     for post in range(6):
         own = [each for each in rota.sorties if each.post == post]
         assert [each.off_station_s for each in own[:-1]] == [each.on_station_s for each in own[1:]]

@@ -60,7 +60,8 @@ class DutyTally:
 
         # Only take-offs and landings may be outside.
         bound = (phase[:-1] >= Phase.OUTBOUND) & (phase[:-1] <= Phase.RETURNING)
-        bound &= phase[1:] != Phase.LANDING  # a command may have turned that move into one
+        straight_down = (xyz[:2, 1:] == xyz[:2, :-1]).all(axis=0) & (phase[1:] == Phase.LANDING)
+        bound &= ~straight_down  # a command came as that slot began
         airspace, start, end = self._scenario.allowed_airspace, xyz[:, :-1], xyz[:, 1:]
         start, end = start[:, bound], end[:, bound]
         breached = ~(np.asarray(airspace.contains(end)) & airspace.allows(start, end))

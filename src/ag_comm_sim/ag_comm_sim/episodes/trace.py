@@ -92,7 +92,8 @@ def restored(
     if "bits" in arrays and not scenario.site:
         arrays.setdefault("user_z", np.zeros(arrays["bits"].shape))
     try:
-        events_of(events)
+        if not all(event.fits(scenario) for event in events_of(events)):
+            return None
         if "airframe_xyz" not in arrays:
             xyz = np.concatenate([arrays["uav_xy"][0].T, arrays["uav_z"].transpose(0, 2, 1)])
             serving = _airframe_values(Airframes.at_own_posts(xyz, arrays["uav_present"][0].T))

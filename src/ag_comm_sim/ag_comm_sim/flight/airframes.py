@@ -1,10 +1,13 @@
 """The drones themselves, as opposed to the posts that they hold: their state, and what befalls them."""
 
+import math
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 
 import numpy as np
 from pydantic import TypeAdapter
+
+from ag_comm_sim.scenario import Scenario
 
 
 class Phase(IntEnum):
@@ -99,13 +102,21 @@ class FlightEvent:
             xy="[{:z.0f}, {:z.0f}]".format(*self.xy),
         )
 
+    def fits(self, scenario: Scenario) -> bool:
+        """Whether one that was stored or received can have happened in `scenario`."""
+        return (
+            self.kind in _WORDS
+            and 0 <= self.at_s <= scenario.time.duration_s
+            and -1 <= self.uav < scenario.airframes
+            and -1 <= self.post < scenario.uavs.count
+            and all(0 <= user < scenario.users.count for user in self.users)
+            and math.isfinite(sum(self.xy))
+        )
+
     @classmethod
     def from_json(cls, stored: object) -> "FlightEvent":
         """Raises a ValueError if it is not one."""
-        event = _STORED.validate_python(stored)
-        if event.kind not in EVENT_KINDS:
-            raise ValueError(f"'{event.kind}' is no kind of event")
-        return event
+        return _STORED.validate_python(stored)
 
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"users": list(self.users), "xy": list(self.xy), "text": self.text}

@@ -49,7 +49,7 @@ def _hold(duty: Duty, drone: Drone) -> None:
 def _may_resume(duty: Duty, drone: Drone) -> str | None:
     if not (drone.held or drone.recalled):
         return "is neither held nor recalled"
-    if duty.backend.has_autopilots and drone.phase is Phase.LANDING and not drone.held:
+    if drone.phase is Phase.LANDING and not drone.held:
         return "is landing"
     if duty.backend.has_autopilots and drone.phase is Phase.GROUNDED and not drone.has_fresh_pack:
         return "has landed; confirm a pack swap first"
@@ -60,7 +60,7 @@ def _resume(duty: Duty, drone: Drone) -> None:
     duty.note("resume", drone)
     was_recalled = drone.recalled
     drone.held = False
-    if drone.phase is Phase.LANDING and duty.backend.has_autopilots:
+    if drone.phase is Phase.LANDING:
         return  # it goes on down, and must not take off again beside whoever comes for it
     drone.recalled = False
     if drone.phase is Phase.GROUNDED:

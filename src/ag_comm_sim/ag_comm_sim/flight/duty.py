@@ -11,16 +11,16 @@ import numpy as np
 
 from ag_comm_sim.flight.airframes import FlightEvent, Phase
 from ag_comm_sim.flight.backends import Backend
+from ag_comm_sim.flight.batteries import Batteries
 from ag_comm_sim.flight.dispatch import Packs, Watch, launch_times
 from ag_comm_sim.flight.drone import Drone, Report
-from ag_comm_sim.flight.energy import Consumption, battery_j
+from ag_comm_sim.flight.energy import Consumption
 from ag_comm_sim.flight.legs import Legs
 from ag_comm_sim.flight.posts import Post
 from ag_comm_sim.flight.traffic import Traffic
 from ag_comm_sim.flight.transit import Transit
 from ag_comm_sim.scenario import Scenario
 
-_STEADY_AFTER_S = 60.0  # until then, a drone's drain is taken to be mostly that of a hover
 _WAIT_WITHIN_S = 10.0  # a drone hovers once its relief is this near
 
 
@@ -42,11 +42,12 @@ class Duty:
         self._traffic = Traffic(scenario, self.transit, backend.has_inertia)
         self._packs = scenario.base and Packs(scenario.base)
         self._reserve = scenario.base.reserve if scenario.base else 0.0
-        self._consumption = Consumption.at_rest(pads[..., None])
+        self._batteries = Batteries(scenario, self.transit, Consumption.at_rest(pads[..., None]))
 
     def take_over(self, xyz: np.ndarray, present: np.ndarray, used: Consumption | None) -> None:
         """Without a base the stage joins a flight at `xyz` [3, M], in which each holds its own post."""
-        self._consumption = used or Consumption.at_rest(xyz[..., None])
+        used = used or Consumption.at_rest(xyz[..., None])
+        self._batteries = Batteries(self.scenario, self.transit, used)
         for drone, post, place in zip(self.drones, self.posts, xyz.T, strict=True):
             drone.xyz = drone.goal = post.place = place
             drone.phase = Phase.FAILED
@@ -62,7 +63,7 @@ class Duty:
             drone.xyz = place
             report = reports.get(drone.uav, drone.report)
             drone.report = report if report.swaps == drone.swaps else Report(swaps=drone.swaps)
-        self._drain(xyz)
+        self._batteries.drain(self.drones, xyz)
         for post in self.posts:
             if post.holder:
                 post.move_to(post.holder.xyz)
@@ -143,32 +144,19 @@ class Duty:
         drone.swaps += 1
         drone.report = Report(swaps=drone.swaps)
         drone.has_fresh_pack = True
-        drone.battery = 1.0
-        self._consumption.joules[drone.uav] = 0.0
+        self._batteries.refill(drone)
         drone.phase = Phase.CHECKING
         if not self.backend.has_autopilots:
             self._park(drone)
 
     # The stage's own decisions
 
-    def _drain(self, xyz: np.ndarray) -> None:
-        if not self.scenario.uavs.has_battery:
-            return
-        flown = np.array([[drone.phase.is_airborne] for drone in self.drones], dtype=float)
-        self._consumption = self._consumption.after_slot(
-            xyz[..., None], flown, self.scenario.time.slot_s
-        )
-        left = 1 - self._consumption.joules[:, 0] / battery_j(self.scenario.uavs)
-        for drone, modelled in zip(self.drones, left.tolist(), strict=True):
-            measured = drone.report.battery
-            drone.battery = max(modelled, 0.0) if math.isnan(measured) else measured
-            if drone.battery <= 0 and drone.phase.is_airborne and not self.backend.has_autopilots:
-                self.fail(drone, "ran_flat")
-
     def _advance(self, drone: Drone) -> None:
         """Move it on to its next phase, if it has finished this one."""
         if drone.withdrawn:
             return
+        if drone.battery <= 0 and drone.phase.is_airborne and not self.backend.has_autopilots:
+            self.fail(drone, "ran_flat")
         post = self.posts[drone.post]
         if drone.phase.is_airborne and drone.report.low_battery and not drone.is_homebound:
             drone.held = False
@@ -220,6 +208,7 @@ class Duty:
             drone.pack_at_s = self._packs.swap(self.now_s)
             self.legs.stop(drone, Phase.SWAPPING)
         else:
+            drone.recalled = True
             self.legs.stop(drone, Phase.GROUNDED)
 
     def _park(self, drone: Drone) -> None:
@@ -229,29 +218,17 @@ class Duty:
         for drone in self.drones:
             if drone.phase is Phase.SERVING:
                 drone.back_hover_s = self.posts[drone.post].trip().back_hover_s
-            if not drone.phase.is_airborne or (drone.is_homebound and not drone.held):
+            is_out = drone.phase in (Phase.OUTBOUND, Phase.SERVING)
+            if not (is_out or (drone.held and drone.phase.is_airborne)):
                 continue
-            spare_s = self._spare_s(drone, drone.held_down_to if drone.held else self._reserve)
+            reserve = drone.held_down_to if drone.held else self._reserve
+            spare_s = self._batteries.spare_s(drone, reserve, self.now_s)
             if spare_s <= 0:
                 drone.held = False
                 if not drone.is_homebound:
                     self.send_home(drone)
             elif drone.phase is Phase.SERVING:
                 drone.waits = self._must_wait(self.posts[drone.post], spare_s)
-
-    def _spare_s(self, drone: Drone, reserve: float) -> float:
-        """How long it can stay where it is, and still land with `reserve`."""
-        endurance_s = self.transit.endurance_s
-        if math.isinf(endurance_s):
-            return math.inf
-        hovers = [1.0, drone.report.drain * endurance_s]  # its power, as a multiple of a hover's
-        if drone.phase is Phase.SERVING:
-            since_s, battery_then = drone.on_post_since
-            used_s = (battery_then - drone.battery) * endurance_s
-            hovers.append((used_s + _STEADY_AFTER_S) / (self.now_s - since_s + _STEADY_AFTER_S))
-        # `max` passes over a NaN that does not come first.
-        back_s = max(drone.back_hover_s, drone.report.way_home_s + self.transit.margin_s)
-        return (drone.battery - reserve) * endurance_s / max(hovers) - back_s
 
     def _must_wait(self, post: Post, spare_s: float) -> bool:
         """A policy that flew on could keep ahead of the relief, or draw it too far."""
@@ -304,4 +281,5 @@ class Duty:
             on_its_way_s = self.transit.seconds_between(post.relief.xyz, post.place)
             return Watch(post.index, self.now_s + on_its_way_s + trip.stay_s, trip)
         assert post.holder
-        return Watch(post.index, self.now_s + self._spare_s(post.holder, self._reserve), trip)
+        spare_s = self._batteries.spare_s(post.holder, self._reserve, self.now_s)
+        return Watch(post.index, self.now_s + spare_s, trip)
