@@ -3,8 +3,16 @@
 from benchmarks.graph import run
 from benchmarks.measure import show, size
 
+_SITE = ("--set=site={style: old_town}", "--set=area.size_m=1000", "--set=uavs.start_radius_m=300")
+
 
 def main() -> None:
-    for uavs, seconds, target in ((2, 200, "8"), (8, 60, "3")):
-        _, factor = run("--backend=gazebo", *size(uavs, 10), f"--set=time.duration_s={seconds}")
-        show(f"{uavs}×10, {seconds} s", f"{factor:.1f} × real time", target)
+    cases = (
+        ("2×10, 200 s", 2, 200, (), "8"),
+        ("8×10, 60 s", 8, 60, (), "3"),
+        ("8×10 over a town, 60 s", 8, 60, _SITE, "10"),
+    )
+    for label, uavs, seconds, place, target in cases:
+        duration = f"--set=time.duration_s={seconds}"
+        _, factor = run("--backend=gazebo", *size(uavs, 10), *place, duration)
+        show(label, f"{factor:.1f} × real time", target)

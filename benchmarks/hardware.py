@@ -1,5 +1,6 @@
-"""Rehearsals against the stand-ins, and the delay from a pose to its setpoint."""
+"""Rehearsals against the stand-ins, and the delays from a pose or a command to its setpoint."""
 
+import itertools
 import subprocess
 import time
 import timeit
@@ -8,12 +9,16 @@ from typing import Any
 
 import numpy as np
 import rclpy
+from ag_comm_msgs.msg import VehicleState
+from ag_comm_msgs.srv import Command
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from pymavlink import mavutil
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.nodes.network import confine_discovery
 from ag_comm_sim.noise import NamedNoise
+from ag_comm_sim.ros import topics
 from ag_comm_sim.ros.messages import stamp_of
 from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import COMMAND, measure, show
@@ -60,6 +65,48 @@ def latencies_ms() -> list[float]:
     ]
 
 
+def command_delays_ms() -> dict[str, list[float]]:
+    """From calling a service to the first setpoint on the link that obeys it, by the drone's tlog."""
+    confine_discovery()
+    rclpy.init()
+    node, states = rclpy.create_node("stopwatch"), list[VehicleState]()
+    node.create_subscription(VehicleState, "uav_0/state", states.append, topics.NEWEST)
+    options = (
+        "--stand-in=px4",
+        "--arm",
+        "--policy=circle",
+        "--set=uavs.altitude_m=12",
+        "--out=told",
+    )
+    flight = subprocess.Popen(
+        [*COMMAND, "run", "test-field", *options, "--set=uavs.count=1", "--no-report"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    while flight.poll() is None and not (states and states[-1].phase == "serve"):
+        rclpy.spin_once(node, timeout_sec=0.1)
+    calls = []
+    clients = {name: node.create_client(Command, f"fleet/{name}") for name in topics.COMMANDS}
+    for name in (*["hold", "resume"] * 6, "return", "resume", "land"):
+        until = time.monotonic() + (0.6 if name == "resume" else 3)
+        while time.monotonic() < until:
+            rclpy.spin_once(node, timeout_sec=0.01)
+        calls.append((name, time.time()))
+        rclpy.spin_until_future_complete(node, clients[name].call_async(Command.Request()))
+    flight.wait()
+    rclpy.shutdown()
+
+    log, setpoints = mavutil.mavlink_connection("told/uav_0.tlog"), []
+    while sent := log.recv_match(type="SET_POSITION_TARGET_LOCAL_NED"):
+        setpoints.append((sent._timestamp, bool(sent.vx or sent.vy)))
+    delays: dict[str, list[float]] = {}
+    for (before, _), (name, called_at) in itertools.pairwise([("", 0.0), *calls]):
+        moves = name == "resume" and before == "hold"  # any other order makes it brake first
+        obeyed_at = next(at for at, moving in setpoints if at > called_at and moving == moves)
+        delays.setdefault(name, []).append(1e3 * (obeyed_at - called_at))
+    return delays
+
+
 def main() -> None:
     ideal = measure("eval", "test-field", "--episodes=1", "--json").json["fair_mbit"]
     for autopilot in ("px4", "ardupilot"):
@@ -83,6 +130,10 @@ def main() -> None:
         f"median {np.median(delays):.1f} ms, p99 {np.percentile(delays, 99):.1f} ms",
         "20 ms",
     )
+    for name, each in command_delays_ms().items():
+        show(
+            f"fleet/{name} to the link, {len(each)} calls", f"{max(each):.0f} ms at most", "200 ms"
+        )
     episodes, policy = (
         Episodes(Scenario(), NamedNoise(0, [0], range(10))),
         find_policy("pmaddpg").make(Scenario()),

@@ -26,6 +26,14 @@ class AtTheFence(Policy):
         return np.full_like(positions.uav_xyz[:2], 1e3), reception.power.argmax(axis=1)
 
 
+class Orbit(Policy):
+    """Round the field's centre, never slowing."""
+
+    def act(self, positions, reception, noise):
+        x, y = positions.uav_xyz[:2]
+        return np.stack([-y, x]), reception.power.argmax(axis=1)
+
+
 class NanAtSpeed(ToOnePoint):
     slot = 0
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from ag_comm_msgs import srv
 
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_sim.episodes.presence import Presence
@@ -23,6 +24,7 @@ from ag_comm_sim.vehicles.mavlink.readings import readings
 from ag_comm_sim.vehicles.mavlink.sorties import Sorties
 from ag_comm_sim.vehicles.mavlink.traffic import Duty, Peer
 from hostile import Rampage, with_hostile_policies
+from probe import Probe
 from support import COMMAND, Background, sets
 
 
@@ -40,7 +42,9 @@ class Command:
     """`ag-comm run`. AG_COMM_UNDER_TEST names another build's command to make the armed flights."""
 
     def __init__(self, field, out, arm, options=()):
-        self._out, self._field = out, field
+        self._out, self._field, self._exit = out, field, ExitStack()
+        # Made in flight, it would hold up the links for seconds on a busy machine.
+        self._probe = arm and field.while_calling(lambda: self._exit.enter_context(Probe()))
         other = shlex.split(os.environ.get("AG_COMM_UNDER_TEST", "")) if arm else ()
         self.run = Background(
             *("run", field.name, *sets(*field.overrides), "--backend=mavlink", "--no-report"),
@@ -50,7 +54,6 @@ class Command:
             env=with_hostile_policies(),
         )
         self.interrupt = self.run.interrupt
-        self._probe, self._exit = None, ExitStack()
         self._exit.callback(self.run.kill_all)
         self.close = self._exit.close
 
@@ -62,23 +65,11 @@ class Command:
         pass
 
     def stop(self):
-        from probe import Probe
-
-        def call():
-            with Probe() as probe:
-                assert probe.call("/world/stop").success
-
-        self._field.while_calling(call)
+        assert self._field.while_calling(lambda: self._probe.call("/world/stop")).success
 
     def command(self, name, *uavs):
         """Returns why it is refused, if it is."""
-        from probe import Probe
-
-        def call():
-            self._probe = self._probe or self._exit.enter_context(Probe())
-            return call_fleet(self._probe, name, *uavs)
-
-        return self._field.while_calling(call)
+        return self._field.while_calling(lambda: call_fleet(self._probe, name, *uavs))
 
     def outcome(self):
         if (code := self.run.process.poll()) is None:
@@ -94,11 +85,9 @@ class Command:
 
 
 def call_fleet(probe, name, *uavs):
-    from ag_comm_msgs.srv import Command
-
-    client = probe.node.create_client(Command, f"/fleet/{name}")
+    client = probe.node.create_client(srv.Command, f"/fleet/{name}")
     probe.until(client.service_is_ready)
-    answer = client.call_async(Command.Request(uavs=uavs))
+    answer = client.call_async(srv.Command.Request(uavs=uavs))
     probe.until(answer.done, timeout=10)
     probe.node.destroy_client(client)
     return answer.result().message or None

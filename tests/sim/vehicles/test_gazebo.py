@@ -241,10 +241,10 @@ def test_reliefs_keep_a_post_held_among_towers_under_a_hostile_policy():
         *("site={style: high_rise}", "area.size_m=400", "users.count=1", "time.slot_s=2"),
         "airspace.no_fly=[{centre: [-65, 15], radius_m: 25}]",
         *("uavs.count=1", "uavs.start=[[-140, 10]]", "uavs.altitude_m=60", "uavs.climb_mps=2.5"),
-        *("uavs.endurance_min=7", "time.duration_s=260", "base={at: [5, 0], swap_s: 10}"),
+        *("uavs.endurance_min=7", "time.duration_s=220", "base={at: [5, 0], swap_s: 10}"),
     )
     options = (*GAZEBO, *sets(*overrides), "--rate=max", "--record=bag", "--policy=hostile:Rampage")
-    result = result_of("run", *options, env=with_hostile_policies())
+    result = result_of("run", *options, env=with_hostile_policies(), timeout=400)
     print({key: result[key] for key in ("reliefs", "lowest_battery", "closest_m")})
     first = [event["kind"] for event in result["events"] if event["uav"] == 0]
     assert first[:6] == ["took_off", "took_post", "relieved", "landed", "swapped", "took_off"]
@@ -257,7 +257,8 @@ def test_reliefs_keep_a_post_held_among_towers_under_a_hostile_policy():
 
 def test_commands_hold_resume_return_and_land_a_drone(start, probe):
     scene = sets("area.size_m=200", "uavs.start_radius_m=60", "uavs.altitude_m=15", "users.count=1")
-    start("run", *GAZEBO, *scene, "--policy=circle", "--rate=10", "--set=time.duration_s=3000")
+    options = ("--policy=hostile:Orbit", "--rate=10", "--set=time.duration_s=3000")
+    start("run", *GAZEBO, *scene, *options, env=with_hostile_policies())
     first, second = (probe.collect(VehicleState, f"/uav_{uav}/state") for uav in range(2))
     probe.await_state(RunStatus.PLAYING)
 

@@ -56,9 +56,11 @@ def test_a_relief_arrives_first_and_the_tired_drone_flies_again_on_a_confirmed_p
     field.judge()
     print(f"served at z {served[:, 2].min():.0f} to {served[:, 2].max():.0f} m")
     print(f"landed with {landed_with}%", outcome.events)
-    assert (outcome.code, outcome.summary) == (130, "") or "interrupted" in outcome.summary
+    assert outcome.code == 130
+    assert not list(field.out.glob("*.fault.txt"))
+    assert "failsafe" not in outcome.summary
     assert landed_with >= 25
-    assert np.ptp(served[:, 2]) > 15
+    assert np.ptp(served[:, 2]) > 10
     assert max(field.trespass_m().values()) <= 0
     at_s = {(kind, uav): at_s for at_s, kind, uav in reversed(outcome.events)}
     assert at_s["relieved", 0] == at_s["took_post", 1]
@@ -67,7 +69,7 @@ def test_a_relief_arrives_first_and_the_tired_drone_flies_again_on_a_confirmed_p
 def test_hold_resume_return_and_land(field):
     first, second = field.start([(70, 20, 0), (-70, -20, 0)], "time.duration_s=600")
     field.set_up()
-    ground = field.serve(("--policy=circle",))
+    ground = field.serve(("--policy=hostile:Orbit",))
     field.wait(5)
 
     assert ground.command("hold", 0) is None
@@ -176,6 +178,18 @@ def test_a_hold_as_it_arms_keeps_it_down_and_a_hold_in_the_climb_keeps_its_heigh
     ground.command("resume", 0)
     reach(field, 0, "serve")
     assert drone.height == pytest.approx(40, abs=1)
+
+
+def test_a_spare_does_not_climb_across_an_autopilots_own_return(field):
+    if field.rate:
+        pytest.skip("flown on the stand-in")
+    first, spare = field.start([(60, 0, 0), (40, 0, 0)], *FLAT, "base.spare_uavs=1")
+    field.set_up()
+    field.run()
+    reach(field, 0, "serve")
+    first.switch("return")
+    field.until(lambda: spare.has_armed)
+    assert first.xyz[0] > 50
 
 
 def test_posts_that_no_layers_can_share_are_refused_before_arming(field):

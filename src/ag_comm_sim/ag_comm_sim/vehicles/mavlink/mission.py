@@ -261,7 +261,7 @@ class Mission:
         drone = self._drone = Manoeuvres(link, self._scenario, self.stage, clearance, self.orders)
         self._say(self._intention(clearance, drone.home))
         self.duty = Duty.READY
-        while not self._may_take_off:
+        while not (self._is_asked_to_fly and drone.traffic.climb_is_clear()):
             if self._scenario.base:
                 self.preflight.recheck(clearance)
             yield
@@ -274,7 +274,7 @@ class Mission:
         yield from self.sortie.fly()
 
     @property
-    def _may_take_off(self) -> bool:
+    def _is_asked_to_fly(self) -> bool:
         order = self.orders.order
         asked = Phase.TAKING_OFF if self._scenario.base else Phase.SERVING
         return self.orders.cleared and order.phase == asked and not order.hold

@@ -15,6 +15,7 @@ from ag_comm_sim.vehicles.mavlink.formation import LEAST_GAP_M, Formation
 LOST_AFTER_S = 3.0
 _BLIND_DRIFT_M = 15.0  # the room that a drone without a position is given as it comes down
 _AT_LAYER_M = 2.0
+_AT_HOME_M, _AT_REST_MPS = 3.0, 0.5
 
 
 class Duty(IntEnum):
@@ -78,16 +79,29 @@ class Traffic:
 
     def descent_is_clear(self) -> bool:
         """Whether no lower drone that is leaving could cross our descent if its link failed now."""
+        return not any(
+            self._may_cross_column(uav, peer)
+            for uav, peer in self._flying()
+            if peer.lost or peer.duty >= Duty.WITHDRAWN or peer.phase == "return"
+        )
+
+    def climb_is_clear(self) -> bool:
+        """Whether no lower drone that is out of our hands may be returning across our climb."""
+        return not any(
+            self._may_cross_column(uav, peer)
+            for uav, peer in self._flying()
+            if peer.phase in ("failsafe", "released")
+        )
+
+    def _may_cross_column(self, uav: int, peer: Peer) -> bool:
         formation = self._formation
-        for uav, peer in self._flying():
+        whereabouts: shapely.Geometry = shapely.Point(peer.body.xyz[:2])
+        is_home = math.dist(peer.body.xyz[:2], formation.homes[uav].xyz[:2]) < _AT_HOME_M
+        is_at_rest = math.hypot(*peer.body.velocity[:2]) < _AT_REST_MPS
+        if not (peer.phase == "land" or (is_home and is_at_rest and not peer.lost)):
             doubt_m = formation.run_on_m + min(peer.body.error_m, _BLIND_DRIFT_M)
-            whereabouts = shapely.Point(peer.body.xyz[:2]).buffer(doubt_m)
-            if peer.phase == "land":
-                whereabouts = shapely.Point(peer.body.xyz[:2])
-            leaving = peer.lost or peer.duty >= Duty.WITHDRAWN or peer.phase == "return"
-            if leaving and formation.passes_beneath(self._uav, uav, whereabouts):
-                return False
-        return True
+            whereabouts = whereabouts.buffer(doubt_m)
+        return formation.passes_beneath(self._uav, uav, whereabouts)
 
     def _flying(self) -> Iterator[tuple[int, Peer]]:
         return ((uav, peer) for uav, peer in self._peers.items() if peer.flying)
