@@ -15,13 +15,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ag_comm_agents.baselines.simple import CircleStrongest
 from ag_comm_agents.evaluation import evaluate
+from ag_comm_agents.policy import Policy
 from ag_comm_sim.allocator import keep_freed_memory
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.site import SiteChannel
 from ag_comm_sim.channels.site.diffraction import worst_edge
 from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.episodes.state import Positions, Reception
+from ag_comm_sim.noise import Noise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.site.site_file import load_site, save_site
 from ag_comm_sim.site.surface import HANDSET_M, Site
@@ -105,19 +108,24 @@ def simulation(style: str, uavs: int, users: int) -> None:
     show(f"batched slots, {uavs}×{users}, {style}", speeds, "0.5")
 
 
+class Hovering(Policy):
+    """It costs next to nothing, so that the simulation alone is timed."""
+
+    def act(self, positions: Positions, reception: Reception, noise: Noise) -> tuple[Array, Array]:
+        return 0 * positions.uav_xyz, reception.power.argmax(axis=1)
+
+
 def evaluation(style: str, uavs: int, users: int) -> None:
-    """As `eval` plays a batch: in NumPy, with named noise, a policy and figures."""
-    fleet = {"uavs": {"count": uavs}, "users": {"count": users}, "time": {"duration_s": 10}}
+    """As `eval` plays a batch: in NumPy, with named noise and figures."""
+    fleet = {"uavs": {"count": uavs}, "users": {"count": users}, "time": {"duration_s": 20}}
     urban = {"radio": {"channel": {"model": "urban"}}}
     site = on_site({"style": style}, **fleet)
     scenarios = (site, on_site({"style": style}, **fleet, **urban), on_site(None, **fleet, **urban))
 
     def episodes(scenario: Scenario) -> float:
-        return seconds(
-            lambda: evaluate(scenario, CircleStrongest, max(32, 5_000 // (uavs * users)))
-        )
+        return seconds(lambda: evaluate(scenario, Hovering, max(8, 5_000 // (uavs * users))))
 
-    ours, on_same_site, bare = np.min([list(map(episodes, scenarios)) for _ in range(3)], axis=0)
+    ours, on_same_site, bare = np.min([list(map(episodes, scenarios)) for _ in range(2)], axis=0)
     speeds = f"{on_same_site / ours:.2f} of urban there, {bare / ours:.2f} with no site"
     show(f"evaluation, {uavs}×{users}, {style}", speeds, "0.5")
 

@@ -134,15 +134,21 @@ class Navigator:
         starts, ends = xyz[:, stale], goals[:, stale]
         has_room = np.asarray(self.roomy.contains(starts))
         direct = has_room & self.roomy.allows(starts, ends)
+        found: dict[bytes, np.ndarray] = {}  # the episodes of a batch often fly the same way
         for index, (uav, episode) in enumerate(np.argwhere(stale).tolist()):
             if not direct[index]:
-                airspace = self.roomy if has_room[index] else self._airspace
-                route = find_route(airspace, starts[:, index], ends[:, index], self._climbs)
-                if has_room[index] and not np.array_equal(route[:, -1], ends[:, index]):
-                    route = find_route(
-                        self._airspace, starts[:, index], ends[:, index], self._climbs
-                    )
-                self._follow(uav, episode, list(route.T))
+                start, end = starts[:, index], ends[:, index]
+                if (key := start.tobytes() + end.tobytes()) not in found:
+                    found[key] = self._route(start, end, has_room[index])
+                self._follow(uav, episode, list(found[key].T))
+
+    def _route(self, start: np.ndarray, end: np.ndarray, has_room: bool) -> np.ndarray:
+        """One that keeps the margins, if there is such a route."""
+        if has_room:
+            route = find_route(self.roomy, start, end, self._climbs)
+            if np.array_equal(route[:, -1], end):
+                return route
+        return find_route(self._airspace, start, end, self._climbs)
 
     def _follow(self, uav: int, episode: int, corners: list[np.ndarray]) -> None:
         """A route that reaches its goal ends in a direct leg. One that does not ends in a hover."""
