@@ -42,7 +42,7 @@ def draw_scenario(
     """`towns` and `sensing` are the chances of having those. `place` lends its site in place of a town."""
     draws = _Draws(seed)
     uavs = draws.one_of(1, 2, 2, 3, 3, 4, 4, 5, 6, 8)
-    users = int(np.clip(round(uavs * draws.scale(1.5, 25)), 2, _MOST_USERS))
+    users = int(np.clip(round(uavs * draws.scale(0.7, 25)), 2, _MOST_USERS))
     town = {"style": draws.one_of(*STYLES)} if draws.chance(towns) else None
     site = place.site if place else town
     size_m = place.area.size_m if place else _TOWN_M if town else round(draws.scale(300, 8000))
@@ -54,6 +54,9 @@ def draw_scenario(
         "users": {"count": users, "mobility": _crowd(draws, size_m)},
         "radio": _radio(draws, on_site=bool(site)),
     }
+    if town and draws.chance(0.4):  # as in a list of real people, some are indoors and out of reach
+        places = [[draws.between(-0.45, 0.45) * size_m for _ in "xy"] for _ in range(users)]
+        tree["users"] = {"positions": places}
     if not site and draws.chance(0.4):
         tree = replaced(tree, "uavs.climb_mps", draws.between(1, 4))
         tree["airspace"] = {"floor_m": 30, "ceiling_m": 300}

@@ -13,14 +13,15 @@ from ag_comm_sim.episodes.state import Reception
 from ag_comm_sim.radio import RadioModel
 from ag_comm_sim.scenario import Scenario
 
-HANDSET_FEATURES = 23
+HANDSET_FEATURES = 26
 JOINED, HEARD, WEARINESS = 0, 1, 2  # the first of the features
-_OVERCROWDING = -1  # the last, which the network is not given
+_RESTRAINT = -1  # the last, which is not learned: it lowers every handover's logit
 
 _JUST_MOVED_SLOTS = 4.0
 _WEARINESS_S = 60.0
 _AVERAGING_S = 4.0
 _USUAL_CROWD = 40.0  # on one UAV; in a larger one, each user moves that much more seldom
+_USUAL_WEARINESS = 1.5  # recent handovers; each further one makes the next far less likely
 _RELUCTANCE = 3.0  # an untrained user seldom moves
 
 
@@ -30,8 +31,8 @@ def handset_shapes(width: int) -> Shapes:
 
 def handover_scores(weights: Weights, features: A) -> A:
     """Logits [K, M, E]. Staying scores zero, and a UAV that is not heard is never chosen."""
-    scores = 4 * layers.perceptron(weights, "handover", features[:_OVERCROWDING])
-    scores = scores - (_RELUCTANCE + features[_OVERCROWDING])
+    scores = 4 * layers.perceptron(weights, "handover", features[:_RESTRAINT])
+    scores = scores - (_RELUCTANCE + features[_RESTRAINT])
     return scores * (1 - features[JOINED]) + 1e4 * (features[HEARD] - 1)
 
 
@@ -42,7 +43,8 @@ class Handsets:
         self._radio = RadioModel(scenario, prefers_margin=True)
         self._objective = make_objective(scenario)
         self._part_seconds = scenario.time.slot_s
-        self._users = scenario.users.count
+        self._users = scenario.users.from_the_start
+        self._bandwidth_hz = scenario.radio.bandwidth_hz
         self._fading = math.exp(-slot_s / _WEARINESS_S)
         self._averaging = min(slot_s / _AVERAGING_S, 1.0)
         band = self._radio.band
@@ -81,10 +83,15 @@ class Handsets:
         company = load - joined + 1
         own_company = (company * held).sum(axis=1, keepdims=True)
         link_gain = over_held(log_link)
-        gain = over_held(np.log(band.share(link, company) + np.float32(1e-12)))
+        offers = band.share(link, company)
+        gain = over_held(np.log(offers + np.float32(1e-12)))
         best_other = (gain - 1e3 * joined).max(axis=1, keepdims=True)
         crowd = own_company + is_new * users / uavs
-        for_all = self._gain_for_all(link, held, company, load, uavs, users) * users
+        part_bps = np.asarray(self._radio.part_bits(uavs, users), np.float32) / self._part_seconds
+        for_all = self._gain_for_all(link, held, company, load, part_bps) * users
+        own_bps = (offers * held).sum(axis=1, keepdims=True) * part_bps
+        restraint = np.log((crowd / _USUAL_CROWD).clip(min=1))
+        restraint += 2 * (self._weariness - _USUAL_WEARINESS).clip(min=0)
         return np.asarray(
             layers.stack_features(
                 joined,
@@ -106,8 +113,11 @@ class Handsets:
                 self._left,
                 self._unrest,
                 1 / uavs,
+                np.log(own_bps * users / self._bandwidth_hz + 0.05) / 2,
+                np.tanh(own_company * uavs / users - 1),
+                company == 1,
                 *(np.full_like(is_new, each) for each in self._setting),
-                np.log((crowd / _USUAL_CROWD).clip(min=1)),
+                restraint,
             )
         )
 
@@ -136,12 +146,10 @@ class Handsets:
         held: np.ndarray,
         company: np.ndarray,
         load: np.ndarray,
-        uavs: np.ndarray,
-        users: np.ndarray,
+        part_bps: np.ndarray,
     ) -> np.ndarray:
         """The objective's gain from each move, as a share, if all others have links like this user's best."""
         share, objective = self._radio.band.share, self._objective
-        part_bps = np.asarray(self._radio.part_bits(uavs, users), np.float32) / self._part_seconds
         typical, others = link.max(axis=1, keepdims=True), company - 1
         rates = (share(typical, others.clip(min=1)), share(typical, company), share(link, company))
         sums = []

@@ -52,7 +52,8 @@ def learned_pace(weights: Weights, context: A, seconds_to_goal: A) -> A:
 def inequality_aversion(scenario: Scenario) -> float:
     """The share of the objective that is lost if one user in two gets a third of the other's rate."""
     typical_bps = (
-        scenario.users.required_rate_bps or scenario.radio.bandwidth_hz / scenario.users.count
+        scenario.users.required_rate_bps
+        or scenario.radio.bandwidth_hz / scenario.users.from_the_start
     )
     even, uneven = make_objective(scenario).smooth(
         typical_bps * np.array([[1.5, 0.75], [1.5, 2.25]])

@@ -51,7 +51,7 @@ from ag_comm_sim.settings import Settings
 _FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
 _SCENARIOS_PER_UPDATE = 3
 _UAV_TURN = 3  # the UAVs' small networks need only one update in this many
-_SHARE_OF_TOWNS, _SHARE_WITH_SENSING = 0.2, 0.12
+_SHARE_OF_TOWNS, _SHARE_WITH_SENSING = 0.25, 0.1
 _SMALL_STAKES, _USUAL_STAKES = 0.01, 0.05  # of a user's part of the objective
 _FIRST_TRAINING_SEED = 2**32  # of the family's scenarios; those below it stay unseen
 
