@@ -71,5 +71,6 @@ def plan(
         coverage = CoverageMap(flown, xyz, *rate_map(flown, xyz, cells, show), points=None)
     is_named = isinstance(scenario, str | Path) and not str(scenario).startswith("{")
     result = write_folder(folder, deployment, coverage, Path(str(scenario)).stem * is_named)
-    progress.say(f"The plan is in {folder}. Check it with: ag-comm eval {shlex.quote(str(folder))}")
+    check = f"ag-comm eval {shlex.quote(str(folder))} --episodes 1"
+    progress.say(f"The plan is in {folder}. Check it with: {check}")
     return Plan(folder, deployment, result)

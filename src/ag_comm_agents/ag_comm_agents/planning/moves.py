@@ -16,8 +16,9 @@ _MOST_PASSES = 4
 _WORTH_A_PASS = 1e-3  # of the value
 _UNRELATED = 1.5  # shadowing distances; nearer UAVs fade together, which the estimate leaves out
 _REFINEMENTS = (1 / 2, 1 / 4, 1 / 8)  # of the grid's step
-_COMPASS = np.exp(2j * np.pi * np.arange(8) / 8)
-_STEPS = np.hstack([[_COMPASS.real, _COMPASS.imag, np.zeros(8)], [[0, 0], [0, 0], [0.5, -0.5]]])
+_BEARINGS = np.arange(8) * (np.pi / 4)
+_AROUND = np.stack([np.cos(_BEARINGS), np.sin(_BEARINGS), np.zeros(8)])
+_STEPS = np.column_stack([_AROUND, np.array([0, 0, 0.5]), np.array([0, 0, -0.5])])
 
 
 def best_of(trials: Iterable[Trial | None]) -> Trial | None:

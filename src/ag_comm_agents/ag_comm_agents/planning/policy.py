@@ -70,4 +70,4 @@ def plan_caveats(plan: StoredPlan, scenario: Scenario) -> list[str]:
 
 
 def _site_of(scenario: Scenario) -> str | None:
-    return scenario.site and scenario.site.identity
+    return scenario.site.identity if scenario.site else None

@@ -14,6 +14,8 @@ from ag_comm_sim.support.errors import InputError
 
 _WITHIN_REACH = 0.1  # of the goal; a size whose quick search comes this near gets a thorough one
 _RESTARTS = 6
+_RESTART_WORK = 1_000_000  # restarts × stations² × samples, at the most
+_SMALL_FLEET = 8
 _FINALISTS = 3
 _PATIENCE = 3  # sizes in a row that gain nothing, before the goal is given up
 _WORTHWHILE = 0.15  # of what is lacking, as a gain over those sizes
@@ -55,7 +57,7 @@ class Search:
                     return self._pruned(verdict)
                 # The verdict moves in whole people, and the estimate knows nothing of fading.
                 values[-1] = (trial.value + min(verdict.served_share, verdict.assured_share)) / 2
-        size = next(i for i, value in enumerate(values, 1) if value >= max(values) - self._a_gain)
+        size = 1 + int(np.argmax(np.array(values) >= max(values) - self._a_gain))
         return self._pruned(self._thorough(size))
 
     def best(self, size: int) -> Verdict:
@@ -109,14 +111,22 @@ class Search:
             larger = self._largest + 1
             starts = [self._moves.grown(smaller), best_of(self._starts[larger])]
             starts.append(self._on_clusters(larger) if larger > 1 else None)
-            if not (descended := [self._descend(start) for start in starts if start]):
+            if (best := best_of(starts)) is None:
                 return None
+            self._found[larger].append(best)
+            # A descent costs the square of the size, so a large fleet gets one only now and then.
+            if larger <= _SMALL_FLEET or larger % (larger // 4) == 0:
+                for start in filter(None, starts):
+                    best = best_of([best, self._descend(start)]) or best
             self._largest = larger
-            self._show(larger, max(trial.value for trial in descended))
+            self._show(larger, best.value)
         return self._best_found(size)
 
     def _thorough(self, size: int, restarts: int = _RESTARTS) -> Verdict:
-        restarts = min(restarts, self._restarts)
+        affordable = _RESTART_WORK // (size * size * self.candidates.sample_xy.shape[1])
+        restarts = min(restarts, self._restarts, affordable)
+        if size > _SMALL_FLEET and (best := self._best_found(size)):
+            self._descend(best)
         for restart in range(restarts):
             if start := self._shaken(size) if restart % 3 else self._on_clusters(size):
                 self._descend(start)
@@ -144,7 +154,8 @@ class Search:
         """The best so far, with two of its stations taken away and placed afresh."""
         trial = self._best_found(size)
         for _ in range(min(2, size)):
-            trial = trial and self._moves.shrunk(trial, self._moves.generator.integers(len(trial)))
+            if trial:
+                trial = self._moves.shrunk(trial, int(self._moves.generator.integers(len(trial))))
         while trial is None or len(trial) < size:
             if (trial := self._moves.grown(trial)) is None:
                 break

@@ -90,6 +90,8 @@ def make_task(
         raise InputError(f"share is {share:g}, but should be above 0 and at most 1{meant}")
     if not 0 <= margin_db <= MAX_MARGIN_DB:
         raise InputError(f"the margin is {margin_db:g} dB, but should be from 0 to {MAX_MARGIN_DB}")
+    if seed < 0:
+        raise InputError(f"seed is {seed}, but should be 0 or more")
     changes: dict[str, object] = {
         "uavs.count": 1,
         "uavs.start": None,
