@@ -131,9 +131,8 @@ def main() -> None:
         "20 ms",
     )
     for name, each in command_delays_ms().items():
-        show(
-            f"fleet/{name} to the link, {len(each)} calls", f"{max(each):.0f} ms at most", "200 ms"
-        )
+        target = "a slot and 100 ms" if name == "resume" else "200 ms"
+        show(f"fleet/{name} to the link, {len(each)} calls", f"{max(each):.0f} ms at most", target)
     episodes, policy = (
         Episodes(Scenario(), NamedNoise(0, [0], range(10))),
         find_policy("pmaddpg").make(Scenario()),

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from ag_comm_msgs.msg import Tick
-from geometry_msgs.msg import TwistStamped
 
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.engine import rules_of
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
+from ag_comm_sim.ros.plain import Velocity, if_sane
 
 
 class VehicleNode(GraphNode, ABC):
@@ -20,7 +20,7 @@ class VehicleNode(GraphNode, ABC):
     def configure(self) -> None:
         self._pose = self.advertise(topics.UAV_POSE)
         self.listen(topics.TICK, self._on_tick)
-        self.listen(topics.SETPOINT, self._on_setpoint)
+        self.follow(topics.SETPOINT, self._on_setpoint)
 
     @abstractmethod
     def on_tick(self, tick: Tick) -> None:
@@ -45,10 +45,10 @@ class VehicleNode(GraphNode, ABC):
         if self.accepts(tick):
             self.on_tick(tick)
 
-    def _on_setpoint(self, setpoint: TwistStamped) -> None:
-        velocity = messages.read_xyz(setpoint.twist.linear)
+    def _on_setpoint(self, setpoint: Velocity) -> None:
+        velocity = if_sane(*setpoint.xyz)
         self.rejected += velocity is None
-        self.on_setpoint(messages.stamp_of(setpoint), np.array(velocity or (0.0, 0.0, 0.0)))
+        self.on_setpoint(setpoint.stamp, np.array(velocity or (0.0, 0.0, 0.0)))
 
 
 class LockstepVehicle(VehicleNode):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,8 @@ class Guard:
         self.stage = stage
         self.others = [uav for uav in range(node.scenario.airframes) if uav != node.index]
         self.states: dict[int, VehicleState] = {}
+        self.stamps: dict[int, int] = {}
+        self._bodies: dict[int, Body] = {}
         self.heard_at: dict[int, float] = {}
         self._node, self._heard = node, heard
         self._state = node.advertise(topics.UAV_STATE, qos=qos)
@@ -35,13 +38,8 @@ class Guard:
         self.stage.stopped = True
 
     def body(self, uav: int, heard_ago_s: float = 0.0) -> Body:
-        state = self.states[uav]
-        return Body(
-            np.array(messages.read_xyz(state.position)),
-            np.array(messages.read_xyz(state.velocity)),
-            state.position_error,
-            state.age + heard_ago_s,
-        )
+        body = self._bodies[uav]
+        return replace(body, age_s=body.age_s + heard_ago_s) if heard_ago_s else body
 
     def peers(self) -> list[Body]:
         """The others in the air, in lockstep, where a state does not age."""
@@ -69,12 +67,12 @@ class Guard:
         self._state.publish(state)
 
     def _on_state(self, uav: int, state: VehicleState) -> None:
-        if (
-            messages.read_xyz(state.position)
-            and messages.read_xyz(state.velocity)
-            and state.position_error >= 0 <= state.age
-        ):
+        xyz, velocity = messages.read_xyz(state.position), messages.read_xyz(state.velocity)
+        error_m, age_s = state.position_error, state.age
+        if xyz and velocity and error_m >= 0 <= age_s:
+            self._bodies[uav] = Body(np.array(xyz), np.array(velocity), error_m, age_s)
             self.states[uav], self.heard_at[uav] = state, time.monotonic()
+            self.stamps[uav] = messages.stamp_of(state)
             self._heard()
         else:
             self._node.rejected += 1

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from ag_comm_msgs.msg import Links, Positions, RunStatus, Tick
-from geometry_msgs.msg import TwistStamped
 from pydantic import Field
 from transforms3d.euler import euler2quat
 from transforms3d.quaternions import quat2mat
@@ -19,6 +18,7 @@ from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
+from ag_comm_sim.ros.plain import Place, Velocity, if_sane
 from ag_comm_sim.run_options import shared
 from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.gazebo.server import Server
@@ -59,7 +59,7 @@ class SimulatorNode(GraphNode):
         self._repaint_at = 0.0
         self._stamp = 0  # counts control periods in nanoseconds; zero until Gazebo is up
         for uav in range(self._uavs):
-            self.listen(topics.SIMULATED_VELOCITY, partial(self._on_velocity, uav), uav)
+            self.follow(topics.SIMULATED_VELOCITY, partial(self._on_velocity, uav), uav)
         self.listen(topics.TICK, self._on_tick)
         self.listen(topics.STATUS, self._on_status)
         if gui or film:
@@ -123,15 +123,11 @@ class SimulatorNode(GraphNode):
             self._publish_poses()
 
     def _publish_poses(self) -> None:
-        head = messages.header(self._stamp)
         for uav, publisher in enumerate(self._poses):
-            messages.publish_pose(publisher, head, self._server.poses[uav][1:4])
+            publisher.publish(Place(self._stamp, messages.as_xyz(self._server.poses[uav][1:4])))
 
-    def _on_velocity(self, uav: int, command: TwistStamped) -> None:
-        self._commands[uav] = (
-            messages.stamp_of(command),
-            messages.read_xyz(command.twist.linear) or (0, 0, 0),
-        )
+    def _on_velocity(self, uav: int, command: Velocity) -> None:
+        self._commands[uav] = (command.stamp, if_sane(*command.xyz) or (0, 0, 0))
         stamps = [stamp for stamp, _ in self._commands.values()]
         if not self._server.stepping and stamps == [self._stamp] * self._uavs:
             poses = self._server.poses

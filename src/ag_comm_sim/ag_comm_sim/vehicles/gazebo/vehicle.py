@@ -2,7 +2,6 @@
 
 import numpy as np
 from ag_comm_msgs.msg import Tick, VehicleState
-from geometry_msgs.msg import PoseStamped
 from pydantic import Field
 
 from ag_comm_sim.flight.airframes import Phase
@@ -10,6 +9,7 @@ from ag_comm_sim.flight.pads import pad_points, top_z
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
+from ag_comm_sim.ros.plain import Place, Velocity
 from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.settings import parse_yaml, validate
 from ag_comm_sim.support.errors import RunError
@@ -45,7 +45,7 @@ class GazeboVehicle(LockstepVehicle):
         )
         self._begin_sortie()
         self._velocity = self.advertise(topics.SIMULATED_VELOCITY)
-        self.listen(topics.SIMULATED_POSE, self._on_pose)
+        self.follow(topics.SIMULATED_POSE, self._on_pose)
         self._body: Body | None = None
         self._stamp = self._commanded = self._periods_left = 0
 
@@ -61,7 +61,7 @@ class GazeboVehicle(LockstepVehicle):
 
     def start(self, tick: Tick) -> None:
         # The simulator waits for one command from each drone, to know that its topic is connected.
-        messages.publish_twist(self._velocity, messages.header(0), (0, 0))
+        self._velocity.publish(Velocity(0, (0.0, 0.0, 0.0)))
         if self._body is not None and self._peers_are_current():
             self.report(tick, self._body.xyz)
 
@@ -72,8 +72,7 @@ class GazeboVehicle(LockstepVehicle):
         self._command_when_ready()
 
     def _peers_are_current(self) -> bool:
-        stamps = [messages.stamp_of(state) for state in self._guard.states.values()]
-        return stamps == [self._stamp] * len(self._guard.others)
+        return list(self._guard.stamps.values()) == [self._stamp] * len(self._guard.others)
 
     def _command_when_ready(self) -> None:
         if (
@@ -86,7 +85,7 @@ class GazeboVehicle(LockstepVehicle):
             self._legs.see(self._body, self._wanted, self._timing.period_s)
             self._follow_order()
             velocity = self._legs.steer(self._body)
-            messages.publish_twist(self._velocity, messages.header(self._stamp), velocity)
+            self._velocity.publish(Velocity(self._stamp, messages.as_xyz(velocity)))
             self._desk.report(
                 self._stamp,
                 self._sortie.finished,
@@ -111,8 +110,8 @@ class GazeboVehicle(LockstepVehicle):
             return {"armed": True, "way_home": _CAUTION * self._legs.way_home_s + _SETTLING_S}
         return {"armed": flying}
 
-    def _on_pose(self, pose: PoseStamped) -> None:
-        xyz, stamp = np.array(messages.read_xyz(pose.pose.position)), messages.stamp_of(pose)
+    def _on_pose(self, pose: Place) -> None:
+        xyz, stamp = np.array(pose.xyz), pose.stamp
         moved = self._body is not None and stamp > self._stamp
         velocity = (
             (xyz - self._body.xyz) / self._timing.period_s if moved and self._body else np.zeros(3)
