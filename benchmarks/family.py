@@ -13,6 +13,7 @@ from benchmarks.measure import show
 
 UNSEEN_SEEDS = range(7_000_000, 7_000_040)  # never used in training or tuning
 EPISODES = 4
+_TRACE = 1e-12  # two policies that both score nothing are level
 
 _CORNER = [[800 + 20 * (index % 4), 800 + 25 * (index // 4)] for index in range(10)]
 HARD_CASES = {
@@ -70,7 +71,8 @@ def main() -> None:
 
     for policy in policies[1:]:
         show(policy, spread(column(policy) / column("planner"), 0.98))
-    show("pmaddpg against centroid", spread(column("pmaddpg") / column("centroid"), 0.99))
+    lead = (column("pmaddpg") + _TRACE) / (column("centroid") + _TRACE)
+    show("pmaddpg against centroid", f"least {lead.min():.1%}; {(lead < 0.99).sum()} under 99%")
     handovers = column("pmaddpg", "handovers_per_user")
     over = f"median {np.median(handovers):.1f}, most {handovers.max():.1f}"
     show("handovers for each user", f"{over}; {(handovers > 5).sum()} over 5", "5")

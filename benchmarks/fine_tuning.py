@@ -7,9 +7,9 @@ from ag_comm_sim.scenario_files import load_scenario
 from benchmarks.measure import measure, show
 from benchmarks.policies import figures
 
+TOWN = ("site={style: old_town, seed: 77}", "time.slot_s=1", "uavs.climb_mps=3")
 CASES = (
-    ("stadium", (), ("--from=pmaddpg", "--budget=120"), "centroid", 20),
-    ("city", (), ("--from=pmaddpg", "--budget=120"), "centroid", 40),
+    ("city", TOWN, ("--from=pmaddpg", "--budget=60"), "probe", 10),
     ("uplink", (), ("--algo=dpg-paper", "--budget=30"), "hover", 500),
 )
 

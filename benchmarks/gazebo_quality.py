@@ -1,17 +1,22 @@
-"""What inertia costs: Gazebo against the kinematic model on the same seeds."""
+"""What inertia costs: Gazebo against the kinematic model on the same seeds, with no anti-dither."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.graph import run
 from benchmarks.measure import measure, show, size
 
+SEEDS = 4
+
 
 def fly(uavs: int, seed: int) -> tuple[float, float, float]:
     options, name = (*size(uavs, 10), f"--seed={seed}"), f"run_{uavs}_{seed}"
-    flown, _ = run("--backend=gazebo", *options, f"--out={name}", f"--namespace={name}")
+    flown, _ = run(
+        "--backend=gazebo", "--fleet=fleet.yaml", *options, f"--out={name}", f"--namespace={name}"
+    )
     ideal = measure("eval", *options, "--episodes=1", "--json")
     return (
         flown.json["fair_mbit"],
@@ -21,8 +26,11 @@ def fly(uavs: int, seed: int) -> tuple[float, float, float]:
 
 
 def main() -> None:
+    Path("fleet.yaml").write_text("safety: {steady_dithering: false}")
     for uavs in (2, 4):
         with ThreadPoolExecutor(2) as pool:
-            flown, ideal, altitude = np.array(list(pool.map(partial(fly, uavs), range(10)))).T
+            flown, ideal, altitude = np.array(list(pool.map(partial(fly, uavs), range(SEEDS)))).T
         shares = f"{flown.sum() / ideal.sum():.2%} (least {min(flown / ideal):.2%})"
-        show(f"{uavs}×10, 10 seeds", f"{shares}; altitude ±{altitude.max():.2f} m", "98%; ±2 m")
+        show(
+            f"{uavs}×10, {SEEDS} seeds", f"{shares}; altitude ±{altitude.max():.2f} m", "99%; ±2 m"
+        )

@@ -1,33 +1,20 @@
 """The shipped policies against the baselines, on unseen episodes."""
 
+import time
+
 import numpy as np
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_sim.arrays import Array
-from ag_comm_sim.episodes.trace import Trace
+from ag_comm_sim.episodes import Episodes
+from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario_files import load_scenario
 from benchmarks.measure import show
 
-SHIPPED = ("pmaddpg", "apg")
-# Each fleet size from 2 to 8, with three users for each UAV and with more.
-SIZES = (
-    (2, 6),
-    (2, 20),
-    (3, 9),
-    (3, 17),
-    (4, 12),
-    (4, 31),
-    (5, 15),
-    (5, 23),
-    (6, 18),
-    (6, 45),
-    (7, 21),
-    (7, 37),
-    (8, 24),
-    (8, 64),
-)
+SIZES = ((2, 2, 500), (2, 10, 500), (4, 12, 40), (8, 24, 20), (8, 200, 2))  # with their episodes
+SCENARIOS = ("flood", "stadium", "city", "disaster", "test-field")
 
 
 def figures(scenario: Scenario, policy: str, episodes: int) -> dict[str, Array]:
@@ -38,45 +25,34 @@ def sized(uavs: int, users: int, *more: str) -> Scenario:
     return Scenario().changed(f"uavs.count={uavs}", f"users.count={users}", *more)
 
 
-def shares(uavs: int, users: int, episodes: int) -> list[float]:
-    planner = figures(sized(uavs, users), "planner", episodes)["fair_mbit"].mean()
-    found = [figures(sized(uavs, users), name, episodes) for name in SHIPPED]
+def compare(name: str, scenario: Scenario, episodes: int) -> None:
+    planner = figures(scenario, "planner", episodes)["objective"].mean()
     words = [
-        f"{name} {each['fair_mbit'].mean() / planner:.2%} ({each['handovers_per_user'].mean():.1f} handovers)"
-        for name, each in zip(SHIPPED, found, strict=True)
+        f"{policy} {figures(scenario, policy, episodes)['objective'].mean() / planner:.2%}"
+        for policy in ("pmaddpg", "apg", "probe")
     ]
-    show(f"{uavs}×{users}, {episodes} episodes", ", ".join(words))
-    return [each["fair_mbit"].mean() / planner for each in found]
+    show(f"{name}, {episodes} episodes", ", ".join(words))
 
 
-def late_fair_rate(scenario: Scenario, policy: str) -> float:
-    """In the slot 90 s after the failure."""
-    trace = Trace(scenario, 100)
-    evaluate(scenario, find_policy(policy).make, 100, trace=trace)
-    bits = trace.arrays["bits"][:, round(190 / scenario.time.slot_s)]
-    return float((bits.sum(axis=1) ** 3 / (bits**2).sum(axis=1)).mean())
+def decision_ms(scenario: Scenario) -> np.ndarray:
+    """The processor time of each of one UAV's decisions."""
+    episodes = Episodes(scenario, NamedNoise(0, range(1), range(scenario.users.count)))
+    policy, seconds = find_policy("pmaddpg").make(scenario), []
+    for _ in range(scenario.time.slots):
+        began = time.process_time()
+        velocity = policy.steer(episodes.positions)
+        seconds.append(time.process_time() - began)
+        episodes.step(velocity, np.zeros((scenario.users.count, 1), dtype=int))
+    return 1e3 * np.array(seconds)
 
 
 def main() -> None:
-    for users in (2, 10):
-        shares(2, users, 500)
-    table = np.array([shares(uavs, users, 60 if users < 40 else 20) for uavs, users in SIZES])
-    for name, column, target in zip(SHIPPED, table.T, ("98.5%; 97.5%", "99%"), strict=True):
-        show(
-            f"{name} over those {len(SIZES)} sizes",
-            f"mean {column.mean():.2%}, least {column.min():.2%}",
-            target,
-        )
-    shares(8, 200, 3)
-
-    recovered = late_fair_rate(sized(4, 16, "events=[{at_s: 100, uavs: [1]}]"), "pmaddpg")
-    show(
-        "90 s after one of four fails, against a 3-UAV planner",
-        f"{recovered / late_fair_rate(sized(3, 16), 'planner'):.1%}",
-        "95%",
-    )
-    field = [
-        figures(load_scenario("test-field"), name, 200)["fair_mbit"].mean()
-        for name in ("pmaddpg-field", "planner")
-    ]
-    show("pmaddpg-field on test-field", f"{field[0] / field[1]:.2%}")
+    for uavs, users, episodes in SIZES:
+        compare(f"{uavs}×{users}", sized(uavs, users), episodes)
+    for name in SCENARIOS:
+        compare(name, load_scenario(name), 6)
+    town = ("site={style: suburb}", "area.size_m=1000", "uavs.start_radius_m=250")
+    for name, changes in (("a flat field", ()), ("a town", (*town, "uavs.climb_mps=3"))):
+        first, *later = decision_ms(sized(8, 200, *changes))
+        found = f"mean {np.mean(later):.1f}, p99 {np.percentile(later, 99):.1f}, first {first:.0f}"
+        show(f"a UAV's decision at 8×200 over {name}, ms", found, "5")

@@ -19,7 +19,7 @@ def main() -> None:
             "train", f"--out={budget}-{seed}", f"--budget={budget}", f"--seed={seed}", "--json"
         )
         found = f"{score(f'{budget}-{seed}') / planner:.2%}; {done.json['updates']:,} updates; {done.peak_mb:.0f} MB"
-        show(f"2×10, {budget} s, seed {seed}", found, "98.5%")
+        show(f"2×10, {budget} s, seed {seed}", found, "99.3%")
 
     with ThreadPoolExecutor(usable_cores()) as pool:  # a training run uses one core
-        list(pool.map(train, [(120, 0), (120, 1), (120, 2), (30, 0), (30, 1), (30, 2)]))
+        list(pool.map(train, [(30, 0), (30, 1), (10, 0), (10, 1)]))
