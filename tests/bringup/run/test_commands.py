@@ -119,3 +119,17 @@ def test_a_console_whose_port_is_taken_fails_the_run():
         port = taken.getsockname()[1]
         done = ag_comm("run", "--set=users.count=1", "--console", f"--console-port={port}", code=1)
     assert str(port) in done.stderr
+
+
+def test_a_replay_can_be_paused_and_stepped(start, probe, recorded):
+    positions = probe.collect(topics.POSITIONS.message, "/world/positions")
+    replay = start("replay", recorded[0] / "bag", "--rate=0.2", "--console")
+    probe.until(lambda: positions and "Console: http://127.0.0.1:" in replay.stderr)
+    assert not probe.call("/world/step").success
+    probe.call("/world/pause")
+    probe.await_state(RunStatus.PAUSED)
+    slot = positions[-1].slot
+    probe.call("/world/step")
+    probe.until(lambda: positions[-1].slot > slot)
+    probe.call("/world/stop")
+    replay.finish()

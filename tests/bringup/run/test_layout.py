@@ -1,8 +1,11 @@
 """How a graph is spread over processes, before any starts."""
 
+from pathlib import Path
+
 import pytest
 
 from ag_comm_bringup.run.graph import by_process, describe
+from ag_comm_bringup.run.handover import handed_over, processes_in
 from ag_comm_bringup.run.plan import make_plan
 from ag_comm_sim.nodes.network import OPEN_VARIABLE, confine_discovery
 from ag_comm_sim.scenario_files import load_scenario, shipped_scenarios
@@ -36,3 +39,18 @@ def test_zenoh_is_refused_unless_the_network_is_opened(monkeypatch):
     monkeypatch.delenv(OPEN_VARIABLE, raising=False)
     with pytest.raises(InputError, match="listens on every interface"):
         confine_discovery()
+
+
+def test_two_thousand_named_people_reach_their_processes_in_a_file():
+    """The kernel allows an argument 128 KB."""
+    rows = (
+        f"A person with a rather long name {n},{n % 50 * 9}.5,{n // 50 * 9}.5" for n in range(2_000)
+    )
+    Path("people.csv").write_text("\n".join(["name,x,y", *rows]))
+    scenario = load_scenario(overrides=["users.file=people.csv"])
+    with handed_over(make_plan(scenario=scenario, processes=True, out="out")) as folder:
+        groups = processes_in(folder)
+    text = groups["users_19"][-1].parameters["scenario"]
+    assert len(groups) <= 30
+    assert len(text) > 100_000
+    assert load_scenario(text) == scenario

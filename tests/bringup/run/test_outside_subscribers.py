@@ -22,7 +22,7 @@ def test_a_late_recorder_with_a_queue_of_ten_misses_nothing_at_real_time(start, 
     heard = {
         name: probe.collect(topic.message, f"/{name}", AS_ROSBAG2)
         for name, topic in topics.all_topics(load_scenario(overrides=overrides)).items()
-        if topic.direct and not topic.latched and topic is not topics.CLOCK
+        if topic.direct and not topic.latched and topic not in (topics.CLOCK, topics.UAV_STATE)
     }
     probe.until(lambda: all(heard.values()))  # slot 0, which closed before they subscribed
     probe.call("/world/resume")

@@ -22,7 +22,7 @@ class UavPolicyNode(PolicyNode):
         self.follow(topics.POSITIONS, self._on_positions)
 
     @classmethod
-    def share_work(cls, nodes: Sequence["UavPolicyNode"]) -> None:  # type: ignore[override]
+    def share_work(cls, nodes: Sequence["UavPolicyNode"]) -> None:
         """UAVs that know the same work out the same, so one calculation does for all, as in `eval`."""
         for node in () if nodes[0].scenario.sensing else nodes:
             node._thinker = nodes[0]

@@ -71,7 +71,7 @@ class UserPolicyNode(PolicyNode):
         self.share_work([self])
 
     @classmethod
-    def share_work(cls, nodes: Sequence["UserPolicyNode"]) -> None:  # type: ignore[override]
+    def share_work(cls, nodes: Sequence["UserPolicyNode"]) -> None:
         choosers = Choosers(nodes)
         for node in nodes:
             node._choosers = choosers

@@ -34,7 +34,7 @@ def replay(
         trace=trace,
         force=force,
         progress=console.TERMINAL,
-        **options.given(playback),
+        **options.given(playback),  # type: ignore[arg-type]  # Playback reads typed text
     )
     console.print_flights(flights, as_json)
     if policy and not as_json:

@@ -25,6 +25,8 @@ _TURN_HEIGHT_M = 30.0  # a take-off goes straight up to here, or to the floor if
 _HEIGHT_MARGIN_M = 3.0
 _CLIMB_MPS = 2.5  # in transit, of a fleet that serves in level flight
 _MARGIN_S = 15.0  # for traffic, in each leg's time and in the energy to get home
+# On a slope or between tall buildings, the only way to or from a place may be from above it.
+_LIFTS_M = (0.0, 10.0, math.inf)
 _SIDES = 12  # places around a post that a relief may stop at
 
 # Legs are priced for a real drone on every back end, so that one rota suits them all.
@@ -81,9 +83,9 @@ class Transit:
     def route(self, start: np.ndarray, goal: np.ndarray) -> Route:
         """The corners after `start`. They end short of `goal` if no way is found."""
         best: Route = [start]
-        # Between tall buildings, the only way in or out may be from straight above.
-        for ends in (lambda place: place, self._over_everything):
-            corners = [ends(start), *find_route(self.airspace, ends(start), ends(goal), True).T]
+        for lift_m in _LIFTS_M:
+            first, last = self._lifted(start, lift_m), self._lifted(goal, lift_m)
+            corners = [first, *find_route(self.airspace, first, last, climbs=True).T]
             if self.is_clear(corners[-1], goal):
                 return _without_repeats([start, *corners, goal])[1:] or [goal]
             if math.dist(corners[-1][:2], goal[:2]) < math.dist(best[-1][:2], goal[:2]):
@@ -108,10 +110,14 @@ class Transit:
         distance_m = np.linalg.norm(points - coming_from[:, None], axis=0)
         return points[:, np.lexsort((distance_m, hidden))[0]]
 
-    def _over_everything(self, place: np.ndarray) -> np.ndarray:
+    def _lifted(self, place: np.ndarray, lift_m: float) -> np.ndarray:
+        if not lift_m:
+            return place
         _, highest = self.airspace.band(place[:2, None])
         over_all = self._tallest_z + self.airspace.limits.floor_m + _HEIGHT_MARGIN_M
-        return np.array([*place[:2], max(place[2], min(highest.item(), over_all))])
+        return np.array(
+            [*place[:2], max(place[2], min(place[2] + lift_m, highest.item(), over_all))]
+        )
 
     @cached_property
     def _tallest_z(self) -> float:

@@ -55,7 +55,7 @@ class TerminalNode(GraphNode):
         self.share_work([self])
 
     @classmethod
-    def share_work(cls, nodes: Sequence["TerminalNode"]) -> None:  # type: ignore[override]
+    def share_work(cls, nodes: Sequence["TerminalNode"]) -> None:
         first = nodes[0]
         users = range(first.index, first.index + len(nodes))
         walkers = Walkers(first.scenario, first.parameters.seed, users)

@@ -84,7 +84,7 @@ class Executor:
         while deliveries:
             inlets, content = deliveries.popleft()
             for inlet in inlets:
-                self.running = inlet.node  # type: ignore[assignment]
+                self.running = inlet.node
                 inlet.deliver(content)
 
     def _note_change(self) -> None:

@@ -10,8 +10,10 @@ from ag_comm_sim.vehicles.base import LockstepVehicle
 
 class KinematicVehicle(LockstepVehicle):
     def start(self, tick: Tick) -> None:
-        at_base = self.scenario.base and pad_points(self.scenario)[:, self.index]
-        self._xyz = self.start_xyz(tick.episode) if at_base is None else at_base
+        if self.scenario.base:
+            self._xyz = pad_points(self.scenario)[:, self.index]
+        else:
+            self._xyz = self.start_xyz(tick.episode)
         self.report(tick, self._xyz)
 
     def fly(self, tick: Tick, velocity: np.ndarray) -> None:
