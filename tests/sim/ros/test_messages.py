@@ -60,5 +60,10 @@ def test_what_a_user_hears_passes_through_its_plain_form_and_nonsense_does_not()
     message.last_bits = 40.0
     heard = Heard.decode(serialize_message(message), SCENARIO)
     assert deserialize_message(heard.encode(), msg.ReceivedPower) == message
+    message.backhaul_rate = [5e6, 0.0]
+    fed = SCENARIO.changed("backhaul.gateways=[{at: [0, 0]}]")
+    heard = Heard.decode(serialize_message(message), fed)
+    assert deserialize_message(heard.encode(), msg.ReceivedPower) == message
     message.power = [float("nan"), 0.0]
-    assert Heard.decode(serialize_message(message), SCENARIO).reception is None
+    invalid = Heard.decode(serialize_message(message), SCENARIO)
+    assert invalid.reception is Heard.decode(invalid.encode(), SCENARIO).reception is None

@@ -13,9 +13,10 @@ import numpy as np
 from ag_comm_msgs import msg
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import Header
 
+from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.scenario import Scenario
 
@@ -44,6 +45,13 @@ def if_sane(x: float, y: float, z: float) -> Xyz | None:
 def _start(stamp: int) -> bytes:
     """A serialised message up to the end of its header, after which any field is aligned."""
     return b"\0\1\0\0" + struct.pack("<iII4s", *divmod(stamp, 1_000_000_000), 4, FRAME.encode())
+
+
+def _with_doubles(data: bytes, values: Array, per_item: int = 1) -> bytes:
+    """`data`, and then a list that is not empty: its length, padding to 8 bytes, and its numbers."""
+    numbers = np.asarray(values, dtype="<f8")
+    data += struct.pack("<I", numbers.size // per_item)
+    return data + bytes((_CDR_HEADER - len(data)) % 8) + numbers.tobytes()
 
 
 def _first_vector(data: bytes) -> tuple[int, Xyz]:
@@ -130,8 +138,8 @@ class Opening:
         assert positions
         data = _start(self.stamp) + struct.pack("<II", self.episode, self.slot)
         users = np.vstack([positions.user_xy[..., 0], self.ground_z])
-        for points in (np.asarray(positions.uav_xyz[..., 0]), users):
-            data += struct.pack("<I4x", points.shape[1]) + points.T.astype("<f8").tobytes()
+        data = _with_doubles(data, positions.uav_xyz[..., 0].T, per_item=3)
+        data = _with_doubles(data, users.T, per_item=3)
         for mask in (positions.uav_active, positions.user_active):
             absent = np.flatnonzero([] if mask is None else mask < 1)
             data += struct.pack("<I", len(absent)) + absent.astype("<u4").tobytes()
@@ -178,17 +186,18 @@ class Heard:
     row: int = 0
 
     def encode(self) -> bytes:
-        message = msg.ReceivedPower(header=header(self.stamp), episode=self.episode, slot=self.slot)
-        if reception := self.reception:
-            choice = reception.last_choice[self.row, :, 0].tolist()
-            message.power = reception.power[self.row, :, 0].tolist()
-            message.last_power = reception.last_power[self.row, :, 0].tolist()
-            message.last_uav = choice.index(1) if 1 in choice else -1
-            message.last_load = reception.last_load[:, 0].tolist()
-            message.last_bits = float(reception.last_bits[self.row, 0].item())
-            if reception.backhaul_bps is not None:
-                message.backhaul_rate = reception.backhaul_bps[:, 0].tolist()
-        return bytes(serialize_message(message))
+        data = _start(self.stamp) + struct.pack("<II", self.episode, self.slot)
+        if (heard := self.reception) is None:
+            return data + bytes(28)  # with empty lists, so that it stays invalid
+        choice = heard.last_choice[self.row, :, 0].tolist()
+        data = _with_doubles(data, heard.power[self.row, :, 0])
+        data = _with_doubles(data, heard.last_power[self.row, :, 0])
+        data += struct.pack("<i", choice.index(1) if 1 in choice else -1)
+        data = _with_doubles(data, heard.last_load[:, 0])
+        data += struct.pack("<d", heard.last_bits[self.row, 0].item())
+        if heard.backhaul_bps is None:
+            return data + bytes(4)
+        return _with_doubles(data, heard.backhaul_bps[:, 0])
 
     @classmethod
     def decode(cls, data: bytes, scenario: Scenario) -> "Heard":
