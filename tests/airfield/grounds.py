@@ -144,6 +144,9 @@ class Missions:
         places = [each.link.body.xyz if each.link.body else np.zeros(3) for each in self.missions]
         if seconds >= self._slots * self._scenario.time.slot_s:
             self._slots += 1
+            for uav, each in enumerate(self.missions):
+                if each.duty >= Duty.WITHDRAWN and self._presence.duties:
+                    self._presence.withdraw(uav, each.flying)
             reports = dict(enumerate(map(_report, self.missions)))
             users = np.zeros((2, self._scenario.users.count, 1))
             self._presence.next_slot(np.array(places).T[..., None], users, reports)
