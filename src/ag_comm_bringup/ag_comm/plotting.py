@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ag_comm_bringup.sweep.panels import Result
     from ag_comm_bringup.sweep.tables import Cell
 
-Scored: TypeAlias = Sweep | Sequence[Evaluation]
+Scored: TypeAlias = Sweep | Evaluation | Sequence[Evaluation]
 T = TypeVar("T")
 
 _FORMATS = (".pdf", ".svg", ".png")
@@ -145,6 +145,8 @@ def _results(results: Scored, names: Sequence[str]) -> Sequence["Result"]:
         if names:
             raise InputError("a study names its methods itself, with the key `name`")
         return results.cells
+    if isinstance(results, Evaluation):
+        results = [results]
     if len(names) not in (0, len(results)):
         raise InputError(
             f"expected {len(results)} names, one for each policy, but got {len(names)}"

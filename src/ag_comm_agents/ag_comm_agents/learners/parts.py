@@ -182,6 +182,24 @@ class ReplayBuffer:
         self._rows[: len(self)] = state["rows"]
 
 
+class RewardMoments:
+    """Standardises rewards by all that it has seen, so that any objective's are of one size."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._sums = torch.zeros(3, dtype=torch.float64, device=device)  # batches, means, squares
+
+    def standardised(self, rewards: Tensor) -> Tensor:
+        self._sums += torch.stack([(rewards.double() ** power).mean() for power in range(3)])
+        _, mean, square = self._sums / self._sums[0]
+        return ((rewards - mean) / (square - mean**2).clip(min=1e-24).sqrt()).float()
+
+    def state(self) -> dict[str, Tensor]:
+        return {"sums": self._sums}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._sums.copy_(state["sums"].view(3))
+
+
 def fading(ends: Schedule, progress: float) -> float:
     """From the first value to the second by a constant factor."""
     return ends[0] ** (1 - progress) * ends[1] ** progress

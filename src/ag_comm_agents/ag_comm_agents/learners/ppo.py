@@ -5,7 +5,7 @@ read the agent's own table. One update is a batch of episodes, and several passe
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import ClassVar
 
 import torch
@@ -35,12 +35,14 @@ from ag_comm_agents.learners.own_networks import (
     drawn_seed,
     own_function,
 )
-from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading
+from ag_comm_agents.learners.parts import Network, RewardMoments, Schedule, Stateful, fading
 from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.views import STATE_COLUMNS, USER_COLUMNS, top_speeds
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.errors import InputError
 
 _HEARD = USER_COLUMNS.index("heard")
+_MOST_ROWS = 20_000_000  # of agents' tables in one update, which bounds its memory
 _LOG_SPREAD = "log_spread"  # of the UAVs' exploration, which a policy file does not need
 
 TableFunction = PooledNetwork | ModuleFunction
@@ -48,7 +50,7 @@ TableFunction = PooledNetwork | ModuleFunction
 
 class PpoSettings(OwnNetworkSettings):
     steps: int = Field(40, ge=2, le=10_000)  # long steps in an episode
-    episodes: int = Field(64, ge=1, le=16_384)  # in each update
+    episodes: int = Field(64, ge=2, le=16_384)  # in each update
     epochs: int = Field(3, ge=1, le=100)
     minibatches: int = Field(4, ge=1, le=1_000)
     rate: float = Field(5e-3, gt=0)  # Adam's, which falls to 5%
@@ -59,24 +61,6 @@ class PpoSettings(OwnNetworkSettings):
     entropy_bonus: Schedule = (5e-3, 2e-4)
     team_share: float = Field(0.5, ge=0, le=1)  # of a user's reward that is the UAVs'
     width: int = Field(32, ge=1, le=1024)
-
-
-class _Moments:
-    """Standardises rewards by all that it has seen, so that any objective's are of one size."""
-
-    def __init__(self, device: torch.device) -> None:
-        self._sums = torch.zeros(3, dtype=torch.float64, device=device)  # batches, means, squares
-
-    def standardised(self, rewards: Tensor) -> Tensor:
-        self._sums += torch.stack([(rewards.double() ** power).mean() for power in range(3)])
-        _, mean, square = self._sums / self._sums[0]
-        return ((rewards - mean) / (square - mean**2).clip(min=1e-24).sqrt()).float()
-
-    def state(self) -> dict[str, Tensor]:
-        return {"sums": self._sums}
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._sums.copy_(state["sums"].view(3))
 
 
 def _network(function: TableFunction, learner: Learner, more: Shapes | None = None) -> Network:
@@ -109,7 +93,7 @@ class _Group:
         self.actor = actor
         self.policy = policy
         self.gamma = gamma
-        self.rewards = _Moments(learner.generator.device)
+        self.rewards = RewardMoments(learner.generator.device)
         function, reads = learner.critic_of(name)
         settings = learner.settings
         self.critic = _network(function, learner)
@@ -142,7 +126,14 @@ class Mappo(Learner):
         self, scenario: Scenario, settings: PpoSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        slot_s = scenario.time.duration_s / min(settings.steps, scenario.time.slots)
+        steps, uavs = min(settings.steps, scenario.time.slots), scenario.uavs.count
+        most = _MOST_ROWS // (uavs * (uavs + 2 * scenario.users.count))
+        if settings.episodes * steps > most:
+            raise InputError(
+                f"at {scenario.size}, algo.episodes times algo.steps can be {most:,} at most, but is "
+                f"{settings.episodes * steps:,}"
+            )
+        slot_s = scenario.time.duration_s / steps
         self.env = BatchedEnv(
             scenario.changed(f"time.slot_s={slot_s}"),
             episodes=settings.episodes,

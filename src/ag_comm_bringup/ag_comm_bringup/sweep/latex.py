@@ -72,6 +72,8 @@ def _entries(group: Sequence[Result], column: Column) -> list[str]:
     found = [overall(result.samples(column.key)) for result in group]
     needed = [-math.floor(math.log10(each.ci95)) for each in found if each.ci95]
     decimals = max(column.decimals, min(max(needed, default=0), _MOST_DECIMALS))
+    if group[0].samples(column.key).size == 1:  # one episode has no interval
+        return [f"${each.mean:.{decimals}f}$" for each in found]
     return [_entry(each, decimals) for each in found]
 
 
