@@ -35,6 +35,10 @@ def scores(cases: list[Scenario], policy: str) -> np.ndarray:
 def main() -> None:
     cases = [each.changed(SLOTS) for each in flat_cases().values()]
     full = scores(cases, "pmaddpg")
+    cases = [
+        each for each, score in zip(cases, full, strict=True) if score
+    ]  # none has a share of 0
+    full = full[full > 0]
     for actor, shapes in ACTORS.items():
         found = [
             mean_figures(each, partial(randomised, list(shapes), seed))
