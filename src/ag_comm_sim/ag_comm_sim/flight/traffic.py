@@ -189,7 +189,7 @@ class Traffic:
                 return np.ones(options.shape[1], dtype=bool)
             gap = np.stack([drone.xyz[:2] - other.xyz[:2] for other in near], axis=1)[:, :, None]
             change = options[:2, None] - decided[:2, [other.uav for other in near], None]
-            return np.asarray(~conflicts(gap, change * seconds, distance_m).any(axis=0))
+            return ~np.asarray(conflicts(gap, change * seconds, distance_m).any(axis=0))
 
         if apart(straight[:, None], self._passing_m, ahead_s).item() and self._transit.is_clear(
             drone.xyz, drone.xyz + straight * self._slot_s
