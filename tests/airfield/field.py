@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 import shapely
 from pymap3d import enu2geodetic
 
@@ -36,6 +37,11 @@ class Airfield:
 
     def pick(self, px4, ardupilot):
         return px4 if self.autopilot == "px4" else ardupilot
+
+    def only_on(self, autopilot):
+        """For a long case in which the stand-ins do not differ."""
+        if self.autopilot != autopilot and not self.rate:
+            pytest.skip("flown on the other stand-in")
 
     def start(self, homes, *overrides, name="test-field", at_boot=None):
         """Homes are east, north and up from the origin. `at_boot` has parameters for some drones."""

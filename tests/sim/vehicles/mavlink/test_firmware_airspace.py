@@ -25,12 +25,6 @@ def serve_hostile(field):
     field.serve(HOSTILE)
 
 
-def only_on(autopilot, field):
-    """For a long case in which the stand-ins do not differ."""
-    if field.autopilot != autopilot and not field.rate:
-        pytest.skip("flown on the other stand-in")
-
-
 def fly_whole(field):
     serve_hostile(field)
     began = field.now
@@ -54,7 +48,7 @@ def test_among_towers_a_hostile_policy_climbs_and_dives_inside_the_airspace(fiel
 
 
 def test_level_drones_are_led_over_a_hillside_to_starts_at_their_own_heights(field):
-    only_on("px4", field)
+    field.only_on("px4")
     homes = [(-130, -225, 0), (-210, -175, 0)]
     starts = [[-330, -330], [-100, -80]]  # the first drone's is the higher
     overrides = (*HILLS, zone(-200, -290, 30), f"uavs.start={starts}", "uavs.altitude_m=50")
@@ -71,7 +65,7 @@ def test_a_failsafe_return_from_behind_a_tower_clears_it_unless_that_is_turned_o
     field, kept_clear
 ):
     """The zone only draws the drone to the far side of the 92 m tower."""
-    only_on("ardupilot", field)
+    field.only_on("ardupilot")
     field.start(
         ON_THE_SQUARE[:1],
         *(*TOWERS, zone(130, -175, 5), "uavs.start=[[170, -90]]"),

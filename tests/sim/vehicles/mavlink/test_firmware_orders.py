@@ -28,6 +28,7 @@ def reach(field, uav, step, count=1):
 
 
 def test_a_relief_arrives_first_and_the_tired_drone_flies_again_on_a_confirmed_pack(field):
+    field.only_on("ardupilot")
     first, second = field.start([(5, 20, 0), (5, -15, 0)], *RELIEF)
     for drone in field.drones:  # eight minutes of hover
         drone.set(**field.pick({"SIM_BAT_DRAIN": 480}, {"BATT_CAPACITY": 3_600}))
@@ -109,6 +110,7 @@ def stand_in_at_a_base(field):
 
 
 def test_a_refusal_after_a_swap_lasts_until_it_is_mended_and_confirmed(field):
+    field.only_on("px4")
     drone, ground, airframe = stand_in_at_a_base(field)
     drone.swap_pack()
     airframe.battery_percent, airframe.position[1] = 45, 9.0
@@ -144,6 +146,7 @@ def test_a_restart_that_shifts_its_height_does_not_shift_its_layer(field):
 
 
 def test_a_spare_that_is_switched_off_and_on_waits_for_a_confirmation(field):
+    field.only_on("px4")
     if field.rate:
         pytest.skip("flown on the stand-in")
     _, spare = field.start([(60, 0, 0), (60, 20, 0)], *FLAT, "base.spare_uavs=1")
@@ -181,6 +184,7 @@ def test_a_hold_as_it_arms_keeps_it_down_and_a_hold_in_the_climb_keeps_its_heigh
 
 
 def test_a_spare_does_not_climb_across_an_autopilots_own_return(field):
+    field.only_on("ardupilot")
     if field.rate:
         pytest.skip("flown on the stand-in")
     first, spare = field.start([(60, 0, 0), (40, 0, 0)], *FLAT, "base.spare_uavs=1")
