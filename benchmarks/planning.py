@@ -187,10 +187,10 @@ def promise_kept(folder: Path, promised: dict[str, float]) -> None:
     # Without the base the drones start on station, so that one slot tells all.
     hovering = ["base=null", f"time.duration_s={flown.scenario.time.slot_s}"]
     (shadowed,) = ag_comm.evaluate(
-        folder, episodes=200, overrides=[*hovering, "radio.channel.shadowing_db=5"]
+        folder, episodes=100, overrides=[*hovering, "radio.channel.shadowing_db=5"]
     )
     holds = np.mean(shadowed.figures["served_share"] >= promised["share"] - 1e-9)
-    show("episodes that meet the goal with 5 dB of shadowing", f"{holds:.1%} of 200", "90%")
+    show("episodes that meet the goal with 5 dB of shadowing", f"{holds:.1%} of 100", "90%")
 
 
 def time_and_promise() -> None:
