@@ -82,7 +82,8 @@ def smoothness(page: Page) -> str:
 
 def long_report(driver: Chrome) -> None:
     changes = ("uavs.count=8", "users.count=200", "time.duration_s=14400", _REQUIRED)
-    flight = simulate(Scenario().changed(*changes), "circle-strongest")
+    # Slots of 2 s already give more frames than the page keeps.
+    flight = simulate(Scenario().changed(*changes, "time.slot_s=2"), "circle-strongest")
     path = Path("long.html")
     write_report(path, flight, baselines=[])  # each would add 50 kB
     show("a report of 4 hours at 8×200", f"{path.stat().st_size / 1e6:.1f} MB", "15")

@@ -293,7 +293,7 @@ def test_a_plan_shows_its_stations_links_people_and_rota(driver):
     page = Page(driver, Path("plan.html"))
     assert page.errors == []
     assert page.text("#story") == plan.sentences[0]
-    assert page.rows("#drones")[1] == ["uav_1", "0", "100", "relay", "500", "0"]
+    assert page.rows("#drones")[1] == ["station 1", "0", "100", "relay", "500", "0"]
     assert page.rows("#plan") == [
         ["range", "1"],
         ["airframe 0", "on station 0", "1:00", "15:00"],

@@ -75,6 +75,7 @@ def write_plan_report(path: Path, plan: PlanSheet) -> None:
     )
     for row, note in zip(users, plan.user_notes, strict=False):
         row["note"] = note
+    names = [f"station {station}" for station in range(stations)]  # drones take turns at them
     links = np.array([(one[:2], other[:2]) for one, other in plan.links], dtype=float)
     write_page(
         path,
@@ -84,7 +85,7 @@ def write_plan_report(path: Path, plan: PlanSheet) -> None:
                 f"{counted(stations, 'station')} for {counted(len(users), 'user')} "
                 f"on a field of {scenario.area.size_m:,g} m."
             ),
-            "scene": scene_of(scenario, stations),
+            "scene": scene_of(scenario, stations) | {"drone_names": names},
             "frames": packed_frames(np.zeros(1), arrays),
             "coverage": [coverage_layer(scenario, plan.coverage)],
             "story": [[sentence] for sentence in plan.sentences],

@@ -30,6 +30,7 @@ def scene_of(scenario: Scenario, drones: int | None = None) -> Content:
         "gateways": backhaul.gateway_xy(scenario.field_origin) if backhaul else [],
         "base": scenario.base_xy if scenario.base else None,
         "user_names": scenario.users.all_names,
+        "drone_names": [f"uav_{drone}" for drone in range(drones or scenario.airframes)],
         "drone_colours": [uav_colour(drone) for drone in range(drones or scenario.airframes)],
         "unserved_colour": UNSERVED,
         "zone_colour": NO_FLY,

@@ -19,7 +19,7 @@ export function userColouring(store) {
 }
 
 export function droneStyles(scene) {
-  return scene.drone_colours.map((colour, drone) => ({ name: `uav_${drone}`, colour }));
+  return scene.drone_colours.map((colour, drone) => ({ name: scene.drone_names[drone], colour }));
 }
 
 function byDrone({ scene, frame }) {

@@ -86,7 +86,7 @@ function showTable(section, store) {
     },
   ];
   const columns = [
-    { title: "Drone", value: (drone) => `uav_${drone}` },
+    { title: "Drone", value: (drone) => scene.drone_names[drone] },
     { title: "Users", value: (drone) => loadsOf(store.frame)[drone] },
     { title: "Height m", value: (drone) => store.frame.drone_height[drone], text: format.whole },
     ...(store.content.plan ? ofPlan : ofFlight).filter(Boolean),

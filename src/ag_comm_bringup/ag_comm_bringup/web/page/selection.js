@@ -60,7 +60,7 @@ function userFacts({ scene, frame, content }, user) {
   const rateText = format.rate(rate) + (isUnder(scene, rate) ? ", too low" : "");
   return [
     ["Rate", isPresent(frame, user) ? rateText : "absent"],
-    ["Drone", droneName(drone), drone],
+    ["Drone", droneName(scene, drone), drone],
     !content.plan && ["Mean rate", format.rate(row.mean_rate_bps)],
     !content.plan && scene.required_bps && ["Time under rate", format.duration(row.under_s)],
     ["Place", format.place(place) + (isAtLastPlace && row.indoors ? ", indoors" : "")],
@@ -84,7 +84,7 @@ function droneFacts({ scene, frame, content, status, isFollowing }, drone) {
     ["Users", String(loadsOf(frame)[drone])],
     !content.plan && ["Battery", battery === null ? "not known" : format.percent(battery)],
     hop !== undefined &&
-      (isDrone ? ["Backhaul from", droneName(hop), hop] : ["Backhaul from", "a gateway"]),
+      (isDrone ? ["Backhaul from", droneName(scene, hop), hop] : ["Backhaul from", "a gateway"]),
     ["Place", format.place(placeOf(frame, { kind: "drone", index: drone }))],
   ];
 }

@@ -53,7 +53,7 @@ export class Store {
   }
 
   nameOf({ kind, index }) {
-    return kind === "user" ? this.scene.user_names[index] : `uav_${index}`;
+    return this.scene[`${kind}_names`][index];
   }
 
   /** The index of the chosen user or drone, or -1 if the other kind or nobody is chosen. */

@@ -5,8 +5,8 @@ import { note } from "page/dom.js";
 import * as format from "page/format.js";
 import { Table } from "page/table.js";
 
-export function droneName(drone) {
-  return drone >= 0 ? `uav_${drone}` : "none";
+export function droneName(scene, drone) {
+  return scene.drone_names[drone] ?? "none";
 }
 
 export function showUsers(section, store) {
@@ -24,7 +24,11 @@ export function showUsers(section, store) {
       },
     !plan && { title: "Mean rate", value: (user) => row(user).mean_rate_bps, ...asRate },
     { title: "Rate", value: (user) => store.frame.user_rate[user], ...asRate },
-    { title: "Drone", value: (user) => store.frame.user_drone[user], text: droneName },
+    {
+      title: "Drone",
+      value: (user) => store.frame.user_drone[user],
+      text: (drone) => droneName(scene, drone),
+    },
     { title: "East m", value: (user) => store.frame.user_xy[2 * user], text: format.whole },
     { title: "North m", value: (user) => store.frame.user_xy[2 * user + 1], text: format.whole },
     plan &&
