@@ -141,6 +141,7 @@ def test_each_drone_has_a_mission_from_its_own_pad_to_its_station(planned):
     assert len(pads) == planned.result["airframes"]
 
 
+@pytest.mark.system
 def test_eval_flies_the_rota_without_a_gap(planned):
     (flown,) = api.evaluate(planned.folder, episodes=1)
     figures = {name: values.item() for name, values in flown.figures.items()}
