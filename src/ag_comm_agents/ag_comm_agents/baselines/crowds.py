@@ -38,8 +38,7 @@ def improve_each_pair(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> n
             each[acting] += change[is_swap, source, target, acting]
         is_free[source, acting] = False
         is_free[target, acting] = False
-    improved: np.ndarray = ~is_free.all(axis=0)
-    return improved
+    return np.asarray(~is_free.all(axis=0))
 
 
 class PairChanges:

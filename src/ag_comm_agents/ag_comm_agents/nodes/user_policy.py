@@ -49,8 +49,9 @@ class Choosers:
         heard = [self._heard[user] for user in self._users]
         whole = heard[0].reception
         assert whole
-        if all(each.reception is whole for each in heard):
-            own = slice(heard[0].row, heard[-1].row + 1)
+        own = slice(heard[0].row, heard[0].row + len(heard))
+        # Equal messages from another process share one reception too, but all at its first row.
+        if all(each.reception is whole for each in heard) and heard[-1].row == own.stop - 1:
             rows = {name: getattr(whole, name)[own] for name in _OWN_ROWS}
         else:
             rows = {

@@ -6,6 +6,7 @@ has the larger number, and zero is no obstacle at all.
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def passing(
     strides = obstacles & (STEPS - 1)
     strides += _FIRST_STEP
     above = like(code, elevation)
-    above *= abs(above)
+    above *= cast(A, abs(above))
     above -= elevation * (1 / _UNIT_RAD)
     strides_sq = like(strides * strides, elevation)  # the obstacle's distance
     beyond = strides_sq * (-stride * stride / distance_m)  # the path's share behind it, less one
