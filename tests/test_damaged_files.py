@@ -26,6 +26,7 @@ from ag_comm_bringup.sweep.grid import load_study
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import load_fleet
 from ag_comm_sim.scenario_files import load_scenario
+from ag_comm_sim.settings import validate
 from ag_comm_sim.support.errors import InputError, RunError
 from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
 from support import DATA, FIGURES, ROOT
@@ -227,5 +228,6 @@ def test_a_learners_settings(case):
     job, settings = case
     shutil.rmtree("training", ignore_errors=True)
     with suppress(InputError, RunError):
-        Training(job.model_copy(update={"settings": settings}), Path("training")).run()
+        job = validate(TrainingSpec, dict(job) | {"settings": settings}, "the job")
+        Training(job, Path("training")).run()
         assert read_record(Path("training")).updates == 2

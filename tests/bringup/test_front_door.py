@@ -69,6 +69,7 @@ def test_a_mistyped_run_option_is_refused_before_anything_is_made():
         ("uplink", "users.count=10", "my run", "informed"),
     ],
 )
+@pytest.mark.system
 def test_the_eval_that_train_suggests_can_be_pasted(scenario, change, folder, baseline):
     def suggested(*arguments):
         line = command("train", *arguments, f"--out={folder}").stderr.partition("Next: ag-comm ")[2]

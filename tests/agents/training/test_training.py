@@ -61,10 +61,10 @@ def test_another_seed_gives_other_weights():
     ("algo", "updates", "baseline", "share"),
     [
         ("pmaddpg", 500, "centroid", 1.0),
-        ("pmaddpg-structured", 900, "centroid", 1.0),
-        ("ac-pmaddpg", 500, "circle", 0.97),
-        ("dqn-common", 500, "circle", 0.97),
-        ("dqn-distributed", 500, "circle", 0.97),
+        pytest.param("pmaddpg-structured", 900, "centroid", 1.0, marks=pytest.mark.system),
+        pytest.param("ac-pmaddpg", 500, "circle", 0.97, marks=pytest.mark.system),
+        pytest.param("dqn-common", 500, "circle", 0.97, marks=pytest.mark.system),
+        pytest.param("dqn-distributed", 500, "circle", 0.97, marks=pytest.mark.system),
     ],
 )
 def test_it_learns(algo, updates, baseline, share):
@@ -76,6 +76,7 @@ def test_it_learns(algo, updates, baseline, share):
     assert ours > share * theirs
 
 
+@pytest.mark.system
 def test_the_command_survives_ctrl_c_and_a_kill(start):
     options = (*SMALL, *sets("algo.episodes=8"), "--updates", 900)
     whole = start("train", *options, "--out", "whole")

@@ -124,6 +124,7 @@ def test_a_bags_type_hashes_are_those_that_ros_generated(recorded):
     assert ours.items() <= generated.items()
 
 
+@pytest.mark.system
 def test_a_bag_of_recorded_tracks_plays_without_their_file():
     shutil.copy(ROOT / "examples/walkers.csv", ".")
     changes = sets("users.mobility.file=walkers.csv", "time.duration_s=2")
@@ -171,6 +172,7 @@ def test_another_policy_flies_against_the_recorded_users(recorded):
     assert figures(other) == pytest.approx(figures(expected))
 
 
+@pytest.mark.system
 def test_a_killed_recorder_leaves_all_but_its_last_second(start, probe):
     rulings = probe.collect(Rulings, "/world/rulings")
     run = start("run", "--set=users.count=2", "--record=bag", "--rate=4")
@@ -183,6 +185,7 @@ def test_a_killed_recorder_leaves_all_but_its_last_second(start, probe):
     assert replayed["slots"] >= stamp_of(rulings[-1]) // 200_000_000 - 20
 
 
+@pytest.mark.system
 def test_a_disk_that_fills_ends_the_run_clearly():
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

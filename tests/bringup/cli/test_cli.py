@@ -113,6 +113,7 @@ def _busy_workers(command):
     return [each for each in command.children() if each.cpu_times().user > 0.2]
 
 
+@pytest.mark.system
 def test_workers_change_no_figure_even_if_one_dies(start):
     options = ("eval", "--policy=circle-strongest", "--episodes=600", "--set=time.duration_s=100")
     spread = start(*options, "--workers=2", "--json")

@@ -123,6 +123,7 @@ def test_pause_step_reset_and_stop(start, probe):
     assert np.load("out/trace.npz")["bits"][0] == pytest.approx(np.load("eval.npz")["bits"][1, :2])
 
 
+@pytest.mark.system
 def test_two_runs_in_different_namespaces_do_not_disturb_each_other(start, probe, recorded):
     runs = [
         start("run", *QUICK, f"--namespace=run{n}", f"--seed={n}", f"--trace={n}.npz", "--paused")
@@ -136,6 +137,7 @@ def test_two_runs_in_different_namespaces_do_not_disturb_each_other(start, probe
     assert_same_trace("3.npz", recorded[0] / "run/trace.npz")
 
 
+@pytest.mark.system
 def test_nodes_start_alone_and_in_any_order(start, probe):
     scenario = "{uavs: {count: 1}, users: {count: 1}, time: {duration_s: 4}}"
     Path("one.yaml").write_text(scenario)
@@ -245,6 +247,7 @@ def test_a_node_that_never_starts_is_named():
     [(signal.SIGKILL, "killed by SIGKILL"), (signal.SIGSTOP, "no heartbeat")],
     ids=["killed", "frozen"],
 )
+@pytest.mark.system
 def test_a_dead_node_ends_the_run_with_the_bag_closed(start, probe, number, words):
     run = start("run", *ENDLESS, "--processes", "--record=bag")
     probe.await_state(RunStatus.PLAYING)
@@ -256,6 +259,7 @@ def test_a_dead_node_ends_the_run_with_the_bag_closed(start, probe, number, word
     assert Recording("bag").flight().result["slots"] >= 1
 
 
+@pytest.mark.system
 def test_a_users_own_node_that_leaves_ends_the_run(start, probe):
     own = start(ROOT / "examples/chase_nearest.py", command=[sys.executable])
     run = start("run", *ENDLESS, "--without=uav_1")

@@ -61,6 +61,7 @@ def finished(folder):
     return {path: path.stat().st_mtime_ns for path in Path(folder).glob("finished/*.json")}
 
 
+@pytest.mark.system
 def test_a_study_survives_a_killed_worker_and_ctrl_c_and_redoes_nothing(study, start):
     first = start("sweep", study, "--out=out", "--workers=1")
     wait_until(lambda: finished("out"))

@@ -75,6 +75,7 @@ def test_without_arm_it_only_checks(airfield):
     assert drone.stdout.splitlines()[1:] == []
 
 
+@pytest.mark.system
 def test_one_drone_far_from_the_origin_keeps_all_on_the_ground(airfield):
     drone, command = airfield("px4", latitude=48)
     failure = ag_comm(*command, "--arm", code=1).stderr
@@ -84,6 +85,7 @@ def test_one_drone_far_from_the_origin_keeps_all_on_the_ground(airfield):
 
 
 @both
+@pytest.mark.system
 def test_a_dead_policy_brings_the_drones_home(airfield, start, probe, autopilot):
     drone, command = airfield(autopilot)
     run = start(*command, "--arm")
@@ -94,6 +96,7 @@ def test_a_dead_policy_brings_the_drones_home(airfield, start, probe, autopilot)
 
 
 @both
+@pytest.mark.system
 def test_the_stop_service_holds_and_ctrl_c_comes_home(airfield, start, probe, autopilot):
     drone, command = airfield(autopilot)
     run = start(*command, "--arm")
@@ -105,6 +108,7 @@ def test_the_stop_service_holds_and_ctrl_c_comes_home(airfield, start, probe, au
     assert drone.stdout.splitlines()[1:5] == ["mode external", "armed", "mode land", "disarmed"]
 
 
+@pytest.mark.system
 def test_a_second_ctrl_c_leaves_them_to_their_autopilots(airfield, start, probe):
     drone, command = airfield("px4")
     run = start(*command, "--arm", *sets("uavs.speed_mps=2", "uavs.start_radius_m=15"))
@@ -118,6 +122,7 @@ def test_a_second_ctrl_c_leaves_them_to_their_autopilots(airfield, start, probe)
     assert "failsafe: we left it to its autopilot" in Path("out/uav_0.fault.txt").read_text()
 
 
+@pytest.mark.system
 def test_a_failsafe_on_the_way_home_fails_the_run_and_is_in_its_summary(airfield, start):
     drone, command = airfield("px4")
     run = start(*command, "--arm", "--json", *sets("time.duration_s=1", "uavs.start_radius_m=15"))
@@ -131,6 +136,7 @@ def test_a_failsafe_on_the_way_home_fails_the_run_and_is_in_its_summary(airfield
     assert {each.get_srcSystem() for each in iter(log.recv_msg, None)} == {1, 255}
 
 
+@pytest.mark.system
 def test_a_stock_drone_is_refused_once_and_passes_with_its_file(airfield):
     _, command = airfield("px4", "--stock")
     assert ag_comm(*command, code=1).stderr.count("set RTL_CONE_ANG to 0") == 1
