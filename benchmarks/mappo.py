@@ -1,6 +1,6 @@
 """`pmaddpg` beside MAPPO on one core: scores on unseen episodes against processor time.
 
-It takes half an hour. It prints each point, and writes them to the file named by AG_COMM_CURVES.
+It takes half an hour. If AG_COMM_CURVES is an absolute path, the curves are saved in that folder.
 """
 
 import os
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import estimate, evaluate
@@ -17,6 +18,7 @@ from ag_comm_agents.policy import Policy
 from ag_comm_agents.training.trainer import Training
 from ag_comm_agents.training.training_spec import Limit, TrainingSpec
 from ag_comm_bringup.exports.tables import Row, write_csv
+from ag_comm_bringup.results.charts import save_png
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.scenario import Scenario
 from benchmarks.measure import show
@@ -78,6 +80,30 @@ def pmaddpg_rows(scenario: Scenario, planner: np.ndarray) -> list[Row]:
     ]
 
 
+def save(folder: Path, rows: list[Row]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_csv(folder / "curves.csv", rows, digits=5)
+    figure = Figure((8, 3.2), layout="constrained")
+    panels = figure.subplots(1, len(SIZES), sharey=True)
+    for axes, size in zip(panels, dict.fromkeys(row["size"] for row in rows), strict=True):
+        for algo, colour, seeds in (("pmaddpg", "C0", PMADDPG_SEEDS), ("mappo", "C1", [0])):
+            for seed in seeds:
+                run = [
+                    row
+                    for row in rows
+                    if (row["size"], row["algo"], row["seed"]) == (size, algo, seed)
+                ]
+                points = [(row["seconds"], 100 * row["share_of_planner"]) for row in run]
+                label = None if seed else algo
+                axes.semilogx(*zip(*points, strict=True), ".-", color=colour, label=label)
+        axes.set(title=size, xlabel="Training time (processor seconds)")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.grid(alpha=0.3)
+    panels[0].set_ylabel("Share of the planner (%)")
+    panels[0].legend(loc="lower right")
+    save_png(figure, folder / "curves.png")
+
+
 def main() -> None:
     keep_freed_memory()
     rows: list[Row] = []
@@ -94,5 +120,5 @@ def main() -> None:
             found = f"{MAPPO_MARKS_S[-1] / min(times):.0f} times sooner" if times else "not reached"
             show(f"{scenario.size}, MAPPO's best by pmaddpg, seed {seed}", found, "50")
         rows += theirs + ours
-    if file := os.environ.get("AG_COMM_CURVES"):
-        write_csv(Path(file), rows, digits=5)
+    if folder := os.environ.get("AG_COMM_CURVES"):
+        save(Path(folder), rows)

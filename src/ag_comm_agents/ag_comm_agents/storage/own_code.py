@@ -19,7 +19,7 @@ def modules_of_scenario(scenario: Scenario) -> list[str]:
         OBJECTIVES.find(scenario.objective),
         *map(FIGURES.find, scenario.figures),
     )
-    modules = {model.__module__ for model in models}
+    modules = {model.__module__ or UNIMPORTABLE for model in models}
     return sorted(name for name in modules if not name.startswith("ag_comm_sim."))
 
 
