@@ -17,6 +17,7 @@ from ag_comm_bringup.sweep.grid import load_study
 from ag_comm_bringup.sweep.work import execute
 from ag_comm_sim.scenario.stored_site import SITE_NAME, site_of
 from ag_comm_sim.site import library
+from browser import content_of
 from hillside import GROUND_Z, NAMES, ORIGIN, PLACES, save_hillside, save_scenario
 from support import ag_comm, assert_same_trace, figures, result_of
 
@@ -200,4 +201,5 @@ def test_a_node_on_another_site_or_without_one_stops_the_run(start):
 @pytest.mark.system
 def test_a_replay_publishes_and_reports_without_the_sites_file(flown):
     assert figures(result_of("replay", flown[0] / "bag", "--rate=max")) == figures(flown[1])
-    assert "data:image/jpeg" in api.report(flown[0] / "bag", "bag.html").read_text()
+    page = content_of(api.report(flown[0] / "bag", "bag.html"))
+    assert page["scene"]["terrain"]["image"].startswith("data:image/webp")
