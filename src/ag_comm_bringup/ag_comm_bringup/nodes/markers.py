@@ -23,6 +23,8 @@ _KEEP_ALL = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _MOST_NAMED = 30
 _FRAME_S = 0.1
 _TRAIL_POINTS = 500
+# The slot that was published before anyone watched, which is all that a paused run has.
+_LAST_SLOT = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def _colour(uav: int, alpha: float = 1.0) -> ColorRGBA:
@@ -53,7 +55,7 @@ class MarkersNode(GraphNode):
             self._site_publisher.publish(MarkerArray(markers=[piece]))
         if not self._sources and self._publisher.get_subscription_count():
             self._sources = [  # not before, since the world serialises only for a subscriber
-                self.listen(topic, lambda _: None, qos=topics.NEWEST, raw=True)
+                self.listen(topic, lambda _: None, qos=_LAST_SLOT, raw=True)
                 for topic in (topics.POSITIONS, topics.LINKS)
             ]
             self.polled.update(self._sources)
