@@ -6,7 +6,7 @@ from benchmarks.measure import measure, show, size
 def main() -> None:
     show("--help", f"{min(measure('--help').seconds for _ in range(5)):.2f} s", "0.3 s")
     cases = (
-        ("pmaddpg", 2, 10, 1000, "20 s"),
+        ("pmaddpg", 2, 10, 1000, "3.9 s on the reference machine"),
         ("planner", 2, 10, 1000, ""),
         ("pmaddpg", 5, 37, 50, ""),
         ("planner", 5, 37, 50, ""),

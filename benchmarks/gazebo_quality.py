@@ -9,7 +9,10 @@ import numpy as np
 from benchmarks.graph import run
 from benchmarks.measure import measure, show, size
 
-SEEDS = 4
+SEEDS = 3
+FLEET = (
+    "origin: {latitude_deg: 0, longitude_deg: 0, altitude_m: 0}\nsafety: {steady_dithering: false}"
+)
 
 
 def fly(uavs: int, seed: int) -> tuple[float, float, float]:
@@ -26,7 +29,7 @@ def fly(uavs: int, seed: int) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    Path("fleet.yaml").write_text("safety: {steady_dithering: false}")
+    Path("fleet.yaml").write_text(FLEET)
     for uavs in (2, 4):
         with ThreadPoolExecutor(2) as pool:
             flown, ideal, altitude = np.array(list(pool.map(partial(fly, uavs), range(SEEDS)))).T

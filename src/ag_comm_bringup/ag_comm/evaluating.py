@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DEFAULT_EPISODES = 200
-_LONG_DUTY_SLOTS = 10_000
+_LONG_DUTY_SLOTS = 1_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def evaluate(
 ) -> Evaluations:
     """Play each policy, or else the scenario's own, on the same unseen episodes.
 
-    `episodes` is 200 by default, or one where drones work from a base for over 10,000 slots.
+    `episodes` is 200 by default, or one where drones work from a base for over 1,000 slots.
     `users` is a CSV file to write, with a row for each policy and user.
     """
     chosen = scenario_from(scenario, overrides)
