@@ -16,6 +16,7 @@ MOST_NAMED = 30  # more names would hide the map
 
 _PIXELS = 1_000
 _MOST_PIXELS = 2_500  # of a whole site, when the field is a small part of it
+_LABEL_SIZE = (0.12, 0.025)  # as shares of the map's width
 _LONGEST_LABEL = 24
 
 
@@ -46,7 +47,12 @@ def draw_names(axes: Axes, names: Sequence[str], xy: np.ndarray, below: bool = F
     if len(names) > MOST_NAMED:
         return
     font = get_font(findfont(FontProperties()))
+    label_m = np.ptp(axes.get_xlim()) * np.array(_LABEL_SIZE)
+    labelled: list[int] = []
     for number, (name, (x, y)) in enumerate(zip(names, xy, strict=False)):
+        if (np.abs(xy[labelled] - (x, y)) < label_m).all(axis=1).any():
+            continue  # it would overprint another
+        labelled.append(number)
         is_in_font = all(font.get_char_index(ord(letter)) for letter in name)
         axes.annotate(
             short_name(name) if is_in_font else f"no. {number}",
