@@ -50,6 +50,7 @@ def plugins(monkeypatch):
 
 @pytest.mark.usefixtures("plugins")
 @pytest.mark.parametrize("name", OPTIONS)
+@pytest.mark.system
 def test_an_option_works_in_training_eval_the_graph_bags_and_reports(name):
     scenario = load_scenario("paper", [*SHORT, *OPTIONS[name]])
     for algo in ("apg", "pmaddpg"):
@@ -101,6 +102,7 @@ def test_each_shipped_scenario_flies_its_own_policy(name):
     assert ours > idle
 
 
+@pytest.mark.system
 def test_fine_tuning_starts_from_the_given_actors():
     ag_comm("train", "--from=pmaddpg", "--updates=3", "--out=out")
     tuned, shipped = (read_policy(find_policy(name).file)[0] for name in ("out", "pmaddpg"))
@@ -121,6 +123,7 @@ def test_a_policy_far_from_its_training_says_so():
         )
 
 
+@pytest.mark.system
 def test_a_study_finds_the_fewest_uavs():
     Path("study.yaml").write_text(
         "scenarios: [{set: {time.slot_s: 5}, vary: {uavs.count: [1, 2, 3, 4]}}]\npolicies: [centroid]\nepisodes: 50\n"

@@ -61,6 +61,7 @@ def test_the_models_example_gives_the_released_figures():
     assert found["fair_mbit"] == pytest.approx(FOREST_MBIT, rel=1e-3)
 
 
+@pytest.mark.system
 def test_the_learner_example_trains_and_flies():
     options = ("--algo=own_learner:Evolution", "--out=out", "--updates=3")
     ag_comm("train", *options, env=os.environ | WITH_EXAMPLES)

@@ -48,6 +48,7 @@ def test_the_shipped_policy_nearly_matches_the_planner(users):
 
 
 @pytest.mark.parametrize(("uavs", "users"), [(1, 1), (1, 7), (5, 2), (8, 60)])
+@pytest.mark.system
 def test_it_beats_the_circle_at_other_sizes(uavs, users):
     scenario = sized(uavs, users, "time.slot_s=1")
     ours, circle = (evaluate(scenario, find_policy(name).make, 6) for name in ("pmaddpg", "circle"))

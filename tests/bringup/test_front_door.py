@@ -20,6 +20,7 @@ def test_importing_it_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 
+@pytest.mark.system
 def test_one_script_trains_evaluates_runs_twice_replays_and_reports():
     """In a process of its own, since a run starts and ends ROS."""
     script = f"""

@@ -27,7 +27,13 @@ links = arrays(float, (5, 3), elements=st.floats(0.1, 12))
 
 @pytest.mark.parametrize("name", LAYOUTS[0]["fair_mbit"])
 @pytest.mark.parametrize(
-    ("uavs", "users"), [(2, 2), (2, 10), (4, 10), pytest.param(7, 37, marks=pytest.mark.system)]
+    ("uavs", "users"),
+    [
+        (2, 2),
+        (2, 10),
+        pytest.param(4, 10, marks=pytest.mark.system),
+        pytest.param(7, 37, marks=pytest.mark.system),
+    ],
 )
 def test_the_mean_matches_the_reference(name, uavs, users):
     layouts = [each for each in LAYOUTS if (each["uavs"], len(each["user_xy"])) == (uavs, users)]

@@ -41,6 +41,7 @@ def same_weights(one, other):
 
 
 @pytest.mark.parametrize("algo", DOWNLINK_LEARNERS)
+@pytest.mark.system
 def test_a_resumed_run_ends_with_the_same_weights(algo):
     job = tiny_job(algo)
     Training(job, Path("whole")).run()
@@ -51,6 +52,7 @@ def test_a_resumed_run_ends_with_the_same_weights(algo):
     assert evaluate(TINY, find_policy("parts").make, 2)["fair_mbit"].min() > 0
 
 
+@pytest.mark.system
 def test_another_seed_gives_other_weights():
     for seed in (0, 1):
         Training(tiny_job("pmaddpg").model_copy(update={"seed": seed}), Path(str(seed))).run()
@@ -61,12 +63,13 @@ def test_another_seed_gives_other_weights():
     ("algo", "updates", "baseline", "share"),
     [
         ("pmaddpg", 500, "centroid", 1.0),
-        pytest.param("pmaddpg-structured", 900, "centroid", 1.0, marks=pytest.mark.system),
-        pytest.param("ac-pmaddpg", 500, "circle", 0.97, marks=pytest.mark.system),
-        pytest.param("dqn-common", 500, "circle", 0.97, marks=pytest.mark.system),
-        pytest.param("dqn-distributed", 500, "circle", 0.97, marks=pytest.mark.system),
+        ("pmaddpg-structured", 900, "centroid", 1.0),
+        ("ac-pmaddpg", 500, "circle", 0.97),
+        ("dqn-common", 500, "circle", 0.97),
+        ("dqn-distributed", 500, "circle", 0.97),
     ],
 )
+@pytest.mark.system
 def test_it_learns(algo, updates, baseline, share):
     Training(TrainingSpec(algo=algo, limit=Limit(updates=updates)), Path("out")).run()
     ours, theirs = (

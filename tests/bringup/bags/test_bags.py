@@ -82,6 +82,7 @@ def test_replay_publishes_the_run_again_and_gives_its_figures(recorded, start, p
 
 
 @pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+@pytest.mark.system
 def test_another_recorders_bag_without_the_channels_topics(recorded, storage):
     copy = rewrite(
         recorded[0] / "bag",
@@ -142,6 +143,7 @@ def test_a_recording_that_began_late_says_so_and_keeps_the_clock(recorded):
     assert np.array_equal(other["uav_xy"][0, 49], whole["uav_xy"][0, 49])
 
 
+@pytest.mark.system
 def test_a_gap_in_the_middle_keeps_its_time_and_is_named(recorded):
     copy = rewrite(recorded[0] / "bag", lost_s=(7, 13))
     whole, gap = np.load(recorded[0] / "run/trace.npz"), range(34, 64)
@@ -164,6 +166,7 @@ def test_a_gap_in_the_middle_keeps_its_time_and_is_named(recorded):
     assert Flight.load(Path("run")).result == flight.result
 
 
+@pytest.mark.system
 def test_another_policy_flies_against_the_recorded_users(recorded):
     folder, flown = recorded
     original, other = result_of("replay", folder / "bag", "--policy=centroid", "--no-publish")
@@ -201,6 +204,7 @@ def test_a_bag_without_a_needed_topic_is_refused(recorded):
     assert "no messages on world/positions" in ag_comm("replay", copy, code=2).stderr
 
 
+@pytest.mark.system
 def test_damage_is_reported_or_harmless(recorded):
     shutil.copytree(recorded[0] / "bag", "bag")
     file, generator = Path("bag/bag_0.mcap"), random.Random(0)

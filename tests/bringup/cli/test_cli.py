@@ -64,6 +64,7 @@ def test_eval_prints_a_table_with_intervals():
     assert re.search(r"circle +[\d.]+ ±[\d.]+", ag_comm("eval", *SMALL, "--policy=circle").stdout)
 
 
+@pytest.mark.system
 def test_a_users_own_policy_class_runs_in_eval_and_on_the_graph():
     Path("mine.py").write_text(OWN_POLICY)
     for command in (("eval", "--episodes=1"), ("run", "--rate=max", "--no-report")):
@@ -121,6 +122,7 @@ def test_workers_change_no_figure_even_if_one_dies(start):
     assert spread.result() == result_of(*options, "--workers=1")
 
 
+@pytest.mark.system
 def test_a_workers_error_is_the_commands():
     options = ("--policy=hostile:NanAtSpeed", "--episodes=500", "--workers=2")
     failed = ag_comm("eval", *options, code=1, cwd=ROOT / "tests")

@@ -48,7 +48,15 @@ def test_a_run_is_episode_zero_of_eval(recorded):
     assert (folder / "run/flight.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("layout", [(), ("--processes",), ("--users-per-process=2",)], ids=str)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        (),
+        pytest.param(("--processes",), marks=pytest.mark.system),
+        pytest.param(("--users-per-process=2",), marks=pytest.mark.system),
+    ],
+    ids=str,
+)
 def test_one_seed_gives_one_trace_however_nodes_are_spread(recorded, layout):
     ag_comm("run", *QUICK, "--seed=3", "--trace=again.npz", *layout)
     assert_same_trace("again.npz", recorded[0] / "run/trace.npz")
@@ -198,6 +206,7 @@ def test_the_example_node_takes_a_uavs_place(start):
     assert result["held"] == 0
 
 
+@pytest.mark.system
 def test_bad_and_missing_answers_are_counted_and_held(start, probe):
     commands = probe.node.create_publisher(TwistStamped, "/uav_0/cmd_vel", 10)
     requests = probe.node.create_publisher(AccessRequest, "/user_0/access_request", 10)
@@ -268,6 +277,7 @@ def test_a_users_own_node_that_leaves_ends_the_run(start, probe):
     assert "uav_1/cmd_vel is gone" in run.finish(1, timeout=10).stderr
 
 
+@pytest.mark.system
 def test_ctrl_c_leaves_no_process_behind(start, probe):
     run = start("run", *ENDLESS, "--users-per-process=2")
     probe.await_state(RunStatus.PLAYING)

@@ -102,6 +102,7 @@ def test_a_study_survives_a_killed_worker_and_ctrl_c_and_redoes_nothing(study, s
     }
 
 
+@pytest.mark.system
 def test_a_failing_run_is_reported_and_the_rest_finish():
     Path("broken.py").write_text(
         "from ag_comm_agents.policy import Policy\nclass P(Policy):\n  def act(*_): 1 / 0"
@@ -174,6 +175,7 @@ def own_study(monkeypatch):
         sys.modules.pop(module, None)
 
 
+@pytest.mark.system
 def test_a_resumed_study_remakes_the_runs_whose_imports_changed(own_study):
     ag_comm("sweep", own_study, "--out=out", "--workers=1")
     slow, circle = (row["fair_mbit"] for row in rows("out/runs.csv"))

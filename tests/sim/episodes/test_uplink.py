@@ -65,6 +65,7 @@ def test_a_resumed_run_ends_the_same(algo):
 
 
 @pytest.mark.parametrize("policy", ["dpg", "informed"])
+@pytest.mark.system
 def test_the_graph_the_bag_and_the_report_agree_with_eval(policy):
     options = (
         "uplink",
@@ -80,6 +81,7 @@ def test_the_graph_the_bag_and_the_report_agree_with_eval(policy):
     assert '"name": "climb"' in Path("out/report.html").read_text()
 
 
+@pytest.mark.system
 def test_the_policy_node_reads_only_its_pose_and_strengths(start, probe):
     start("run", "uplink")
     probe.await_state(RunStatus.PLAYING)

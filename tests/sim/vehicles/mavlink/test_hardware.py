@@ -45,6 +45,7 @@ def airfield(start):
 
 
 @both
+@pytest.mark.system
 def test_a_rehearsal_flies_from_the_ground_and_back(autopilot):
     short = sets("time.duration_s=60")
     done = ag_comm(
@@ -145,6 +146,7 @@ def test_a_stock_drone_is_refused_once_and_passes_with_its_file(airfield):
     assert "Add --arm" in ag_comm(*command).stderr
 
 
+@pytest.mark.system
 def test_real_drones_have_a_ceiling():
     high = ("run", "--stand-in=px4", *sets("uavs.altitude_m=150", "time.duration_s=1"), "--rate=20")
     assert "above the ceiling of 120 m" in ag_comm(*high, code=2).stderr
@@ -202,6 +204,7 @@ def test_the_example_fleet_loads_and_an_origin_needs_its_height():
         load_fleet("{origin: {latitude_deg: 1, longitude_deg: 2}}", Scenario())
 
 
+@pytest.mark.system
 def test_real_users_mix_with_simulated_ones(start, probe):
     users = [
         {"user": 0, "fix_topic": "/phone/fix", "power_topic": "/phone/power", "power_offset_db": 3},
