@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ag_comm.arguments import Place, scenario_from
+from ag_comm.arguments import Place, as_path, scenario_to_map
 from ag_comm.progress import SILENT, Progress
 from ag_comm_bringup.coverage.coverage_map import CoverageMap, Points
 from ag_comm_bringup.coverage.places import UavPlace, place_uavs, read_points
 from ag_comm_bringup.coverage.rates import cut_off, links_to, map_cells, rate_map
-from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.assignments import Overrides
 from ag_comm_sim.support.errors import InputError, note
@@ -40,14 +39,14 @@ def coverage(
     """
     from ag_comm_bringup.coverage.files import FILE_NAMES, write_coverage
 
-    folder = Path(out)
+    folder = as_path(out)
     if not (force and folder.is_dir()):
         require_unused(folder, "choose another folder, or add --force", folder=True)
     earlier = [folder / name for name in FILE_NAMES]
-    source = None if at is None else Path(at).expanduser()
+    source = None if at is None else as_path(at)
     if source and source.resolve() in [each.resolve() for each in earlier]:
         raise InputError(f"{source} would be written over; choose another folder for --out")
-    chosen = on_the_earth(scenario_from(scenario, overrides, check_start=False))
+    chosen = scenario_to_map(scenario, overrides)
     cells = map_cells(chosen, cell_m)
     uav_xyz = place_uavs(chosen, uavs)
 
@@ -68,10 +67,3 @@ def coverage(
     progress.say(f"Files: {', '.join(files)}")
     result = {"uavs": found.uavs, "cell_m": found.rate.cell_m, **found.figures, "files": files}
     return Coverage(folder, found, result)
-
-
-def on_the_earth(scenario: Scenario) -> Scenario:
-    """Tracks in degrees place a field too."""
-    if scenario.field_origin or not scenario.users.mobility.file:
-        return scenario
-    return scenario.model_copy(update={"origin": tracks_in_field(scenario).origin})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ag_comm.arguments import Place, is_stored, scenario_from, writable
+from ag_comm.arguments import Place, as_typed, folder_with, load_scenario, writable
 from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents import evaluation
@@ -22,6 +22,7 @@ from ag_comm_sim.episodes.state import Slot
 from ag_comm_sim.episodes.trace import SlotLog, Trace, save_trace
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.assignments import Overrides
+from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.workers import usable_cores
 
 if TYPE_CHECKING:
@@ -87,9 +88,11 @@ def evaluate(
     `episodes` is 200 by default, or one where drones work from a base for over 1,000 slots.
     `users` is a CSV file to write, with a row for each policy and user.
     """
-    chosen = scenario_from(scenario, overrides)
+    if seed < 0:
+        raise InputError(f"seed is {seed}, but should be 0 or more")
+    chosen = load_scenario(scenario, overrides)
     given = [policies] if isinstance(policies, str | Path) else policies
-    names = [str(each) for each in given] or [_own_policy(scenario, chosen)]
+    names = [as_typed(each) for each in given] or [_own_policy(scenario, chosen)]
     sources = [find_policy(name) for name in names]
     scenarios = [source.fit(chosen) for source in sources]  # a plan brings its own fleet
     for source, flown in zip(sources, scenarios, strict=True):
@@ -147,10 +150,8 @@ class _Logs:
 
 def _own_policy(source: Scenario | Place, scenario: Scenario) -> str:
     """A training folder or a plan's that stands for its scenario brings its policy too."""
-    is_folder = not isinstance(source, Scenario) and any(
-        is_stored(source, name) for name in (POLICY_NAME, PLAN_NAME)
-    )
-    return str(source) if is_folder else scenario.policy
+    folder = folder_with(source, POLICY_NAME, PLAN_NAME)
+    return as_typed(folder) if folder else scenario.policy
 
 
 def _trace_paths(trace: Place | None, names: list[str]) -> list[Place | None]:

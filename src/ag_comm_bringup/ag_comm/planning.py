@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ag_comm.arguments import Place, scenario_from
-from ag_comm.covering import on_the_earth
+from ag_comm.arguments import Place, as_path, as_typed, scenario_to_map
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents.planning.plan_file import PLAN_NAME
 from ag_comm_agents.planning.task import USUAL_MARGIN_DB, USUAL_SHARE, make_task
@@ -15,6 +14,7 @@ from ag_comm_bringup.coverage.rates import map_cells, rate_map
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.assignments import Overrides
 from ag_comm_sim.scenario.uavs import MAX_UAVS
+from ag_comm_sim.scenario_files import name_of
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import require_unused
 
@@ -53,14 +53,14 @@ def plan(
     from ag_comm_agents.planning.deployment import make_deployment
     from ag_comm_bringup.planning.files import write_folder
 
-    folder = Path(out).expanduser()
+    folder = as_path(out)
     if not (folder / PLAN_NAME).is_file():
         require_unused(folder, "it holds no plan, so choose another folder", folder=True)
     elif not force:
         raise InputError(f"{folder} already holds a plan; choose another folder, or add --force")
     if uavs is not None and uavs not in range(1, MAX_UAVS + 1):
         raise InputError(f"uavs is {uavs}, but should be a whole number from 1 to {MAX_UAVS}")
-    chosen = on_the_earth(scenario_from(scenario, overrides, check_start=False))
+    chosen = scenario_to_map(scenario, overrides)
     task = make_task(chosen, share, margin_db, hours, seed)
     cells = _USUAL_CELLS if cell_m is None else map_cells(chosen, cell_m)
 
@@ -69,8 +69,7 @@ def plan(
     with progress.task("Mapping") as show:
         flown, xyz = deployment.scenario, deployment.verdict.stations.xyz
         coverage = CoverageMap(flown, xyz, *rate_map(flown, xyz, cells, show), points=None)
-    is_named = isinstance(scenario, str | Path) and not str(scenario).startswith("{")
-    result = write_folder(folder, deployment, coverage, Path(str(scenario)).stem * is_named)
-    check = f"ag-comm eval {shlex.quote(str(folder))} --episodes 1"
+    result = write_folder(folder, deployment, coverage, name_of(scenario))
+    check = f"ag-comm eval {shlex.quote(as_typed(folder))} --episodes 1"
     progress.say(f"The plan is in {folder}. Check it with: {check}")
     return Plan(folder, deployment, result)

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from ag_comm.arguments import Place, writable
+from ag_comm.arguments import Place, as_path, as_typed, writable
 from ag_comm.progress import SILENT, Progress
-from ag_comm_agents.storage.policy_file import POLICY_NAME, read_policy
+from ag_comm_agents.storage.policy_file import POLICY_NAME, trained_scenario
 from ag_comm_agents.training.training_spec import CurvePoint, read_curve
 from ag_comm_bringup.results import PICTURE_NAME, REPORT_NAME
 from ag_comm_bringup.results.flight import RESULT_NAME, Flight, simulate
-from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.support.errors import InputError
 
 
@@ -16,14 +15,13 @@ def report(
     source: Place, out: Place | None = None, *, force: bool = False, progress: Progress = SILENT
 ) -> Path:
     """Write the HTML report of a run folder, a training folder or a bag, by default into it."""
-    source, path, curve = Path(source), writable(out, force), []
+    source, path, curve = as_path(source), writable(out, force), []
     if (source / RESULT_NAME).exists():
         flight = Flight.load(source)
         if path is None:
             return illustrate(flight, source, progress)
     elif (source / POLICY_NAME).exists():
-        trained_on = read_policy(source / POLICY_NAME)[1].scenario
-        flight = simulate(on_site_copy(trained_on, source), str(source))
+        flight = simulate(trained_scenario(source), as_typed(source))
         curve = read_curve(source)
     elif source.is_file() or any(source.glob("*.mcap*")) or any(source.glob("*.db3*")):
         from ag_comm_bringup.bags.recording import Recording

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
-from ag_comm.arguments import Place, is_stored, scenario_from, writable
+from ag_comm.arguments import Place, as_path, as_typed, folder_with, load_scenario, writable
 from ag_comm.progress import SILENT, Progress
 from ag_comm.reporting import illustrate
 from ag_comm_agents.planning.plan_file import PLAN_NAME
@@ -52,12 +52,11 @@ def run(
     for name in options.keys() - RunOptions.model_fields:
         raise InputError(f"run has no option '{name}'; {suggest(name, RunOptions.model_fields)}")
     trace_path = writable(trace, force)
-    if not isinstance(scenario, Scenario) and is_stored(scenario, PLAN_NAME):
-        options["policy"] = options.get("policy") or str(scenario)
-    if isinstance(options.get("policy"), Path):
-        options["policy"] = str(options["policy"])
+    policy = options.get("policy") or folder_with(scenario, PLAN_NAME)
+    if isinstance(policy, Path):
+        options["policy"] = as_typed(policy)
     plan = make_plan(
-        scenario=scenario_from(scenario, overrides), scenario_name=name_of(scenario), **options
+        scenario=load_scenario(scenario, overrides), scenario_name=name_of(scenario), **options
     )
     try:
         _play(plan, progress)
@@ -123,8 +122,9 @@ def replay(
     if playback.console and not publish:
         raise InputError("the console shows what is published; leave --no-publish out")
     trace_path = writable(trace, force)
+    bag = as_path(bag)
     recorded = Recording(bag).flight()
-    flights = [recorded, recorded.flown_by(str(policy))] if policy else [recorded]
+    flights = [recorded, recorded.flown_by(as_typed(policy))] if policy else [recorded]
     if publish:
         # The bag has the users' paths, so their track file or model need not be on this machine.
         shared = {"scenario": recorded.scenario.changed("users.mobility=~").model_dump_json()}

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from ag_comm.arguments import Place, writable
+from ag_comm.arguments import Place, as_path, writable
 from ag_comm.progress import SILENT, Progress
 from ag_comm_sim.settings import validate
 from ag_comm_sim.site.geodesy import Degrees
@@ -62,7 +62,7 @@ def site(
         raise InputError(f"--guess-height {guess_height_m:g}: give metres, above 0 and up to 1,000")
     if not (ground or buildings or trees):
         raise InputError("a site needs at least one of --ground, --buildings and --trees")
-    path = Path(out)
+    path = as_path(out)
     picture = path.parent / f"{path.name.removesuffix('.site')}.png"
     for each in (path, picture):
         writable(each, force)
@@ -117,7 +117,7 @@ def site(
 
 def _paths(files: Place | Sequence[Place]) -> tuple[Path, ...]:
     listed = [files] if isinstance(files, str | Path) else files
-    return tuple(dict.fromkeys(Path(each).expanduser() for each in listed))
+    return tuple(dict.fromkeys(map(as_path, listed)))
 
 
 def _degrees(centre: str | tuple[float, float] | None) -> Degrees | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ag_comm.arguments import Place
+from ag_comm.arguments import Place, as_path
 from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents.evaluation import episode_rows
@@ -75,7 +75,7 @@ def sweep(
 
     settings, runs = load_study(study if isinstance(study, Mapping) else str(study))
     name = "study" if isinstance(study, Mapping) else f"study-{Path(study).stem}"
-    folder = Path(out or f"runs/{name}")
+    folder = as_path(out or f"runs/{name}")
     store = Store(folder)
     failures, fewest = [], []
     with exclusive(folder):

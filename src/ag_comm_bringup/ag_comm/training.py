@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ag_comm.arguments import Place, scenario_from
+from ag_comm.arguments import Place, as_path, as_typed, load_scenario
 from ag_comm.frames import data_frame
 from ag_comm.progress import SILENT, Progress
 from ag_comm_agents.catalogue import is_class_name
@@ -61,13 +61,13 @@ def train(
 
     An override `algo.KEY=VALUE` changes a learner's setting. Ctrl-C saves a checkpoint first.
     """
-    folder = Path(out)
+    folder = as_path(out)
     earlier = _earlier_spec(folder, resume)
     limit = {"budget": budget, "updates": updates, "env_steps": env_steps}
     given = {
         "algo": algo,
         "seed": seed,
-        "start_from": start_from and str(start_from),
+        "start_from": start_from and as_typed(start_from),
         "limit": limit if any(value is not None for value in limit.values()) else None,
     }
     changes = assignments(overrides)
@@ -127,7 +127,7 @@ def _spec(
             f"this run used your own learner; name it again with --algo {earlier.algo}"
         )
     of_scenario = [each for each in overrides if not is_learner_setting(each)]
-    chosen = scenario_from(scenario or (earlier.scenario if earlier else "paper"), of_scenario)
+    chosen = load_scenario(scenario or (earlier.scenario if earlier else "paper"), of_scenario)
     tree = (earlier or TrainingSpec(algo=chosen.direction.learner)).model_dump()
     tree |= {key: value for key, value in given.items() if value is not None}
     tree["scenario"] = chosen

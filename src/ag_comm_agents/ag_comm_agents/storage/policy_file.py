@@ -11,6 +11,7 @@ from ag_comm_agents.actors.architectures import AnyArchitecture
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.policy import Policy, require_kind
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.scenario.stored_site import on_site_copy
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.tensor_files import read_tensors, write_tensors
@@ -49,3 +50,8 @@ def read_policy(path: Path) -> tuple[dict[str, np.ndarray], PolicyInfo]:
     ):
         raise InputError(f"{path}: its weights are not all finite float32; train it again")
     return weights, info
+
+
+def trained_scenario(folder: Path) -> Scenario:
+    """That of a training folder, on the folder's copy of its site."""
+    return on_site_copy(read_policy(folder / POLICY_NAME)[1].scenario, folder)
