@@ -20,7 +20,7 @@ $(LIGHT_STAMP): $(SOURCES)
 	@touch $@
 
 demo: $(LIGHT_STAMP)
-	.venv/bin/ag-comm run paper --rate 20
+	.venv/bin/ag-comm run paper --rate max
 
 demo-plan: $(LIGHT_STAMP)
 	.venv/bin/ag-comm plan flood-relief --hours 1 --out runs/flood-plan --force

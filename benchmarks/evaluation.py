@@ -1,12 +1,12 @@
 """`ag-comm eval`, and start-up."""
 
-from benchmarks.measure import measure, show, size
+from benchmarks.measure import machine_speed, measure, show, size
 
 
 def main() -> None:
     show("--help", f"{min(measure('--help').seconds for _ in range(5)):.2f} s", "0.3 s")
     cases = (
-        ("pmaddpg", 2, 10, 1000, "3.9 s on the reference machine"),
+        ("pmaddpg", 2, 10, 1000, f"{3.9 / machine_speed():.1f} s"),
         ("planner", 2, 10, 1000, ""),
         ("pmaddpg", 5, 37, 50, ""),
         ("planner", 5, 37, 50, ""),

@@ -1,9 +1,6 @@
 """The ROS graph in one process and in many, with recording, replay and reports."""
 
-from benchmarks.measure import Measured, measure, show, size
-from benchmarks.simulation import plain_loop
-
-REFERENCE_SLOTS_PER_S = 60_000  # of the plain loop, on the machine that the speed targets are for
+from benchmarks.measure import Measured, machine_speed, measure, show, size
 
 
 def run(*arguments: object) -> tuple[Measured, float]:
@@ -12,8 +9,7 @@ def run(*arguments: object) -> tuple[Measured, float]:
 
 
 def main() -> None:
-    machine = max(plain_loop(2, 10) for _ in range(3)) / REFERENCE_SLOTS_PER_S
-    show("this machine", f"{machine:.2f} of the reference's speed")
+    machine = machine_speed()
     cases = (
         ("2×10, one process", (), f"{150 * machine:.0f}"),
         (
@@ -21,7 +17,11 @@ def main() -> None:
             (*size(20, 1_000), "--set=time.duration_s=60"),
             f"{2 * machine:.1f}; 3 GB",
         ),
-        ("2×10, a process for each node", ("--processes",), "10; 20 s; 3 GB"),
+        (
+            "2×10, a process for each node",
+            ("--processes",),
+            f"{10 * machine:.1f}; {20 / machine:.0f} s; 3 GB",
+        ),
         ("5×37, one process", (*size(5, 37), "--set=time.duration_s=60"), ""),
         (
             "4×100, 25 users a process",

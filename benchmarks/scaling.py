@@ -1,4 +1,4 @@
-"""What ten times the users, slots or episodes costs in time and memory.
+"""What ten times the users, slots, episodes or site area costs in time and memory.
 
 Through the API, which has no start-up to hide growth behind, and through the commands.
 """
@@ -28,10 +28,15 @@ class Size(NamedTuple):
     users: int = 12
     slots: int = 150
     episodes: int = 400
+    area: float = 0  # km² of a made-up town; none is the flat field
 
     @property
-    def changes(self) -> tuple[str, str]:
-        return f"users.count={self.users}", f"time.duration_s={self.slots / 5}"
+    def changes(self) -> list[str]:
+        changes = [f"users.count={self.users}", f"time.duration_s={self.slots / 5}"]
+        if self.area:
+            changes.append("site={style: old_town}")
+            changes.append(f"area.size_m={1000 * self.area**0.5:.0f}")
+        return changes
 
     @property
     def options(self) -> list[str]:
@@ -72,11 +77,26 @@ def report(size: Size) -> None:
     write_report(Path("report.html"), Recording(size.bag).flight())
 
 
-def compare(name: str, cost: Callable[[Size], Measured], axes: tuple[str, ...]) -> None:
-    cost(Size())  # imports and caches
-    small = cost(Size())
+SMALL = Size()
+CROWD = Size(users=200)
+TOWN = Size(episodes=4, area=2.25)
+
+
+def fly(size: Size) -> Measured:
+    return measure("run", *size.options, "--rate=max", "--no-report")
+
+
+def score_by_command(size: Size) -> Measured:
+    return measure("eval", *size.options, f"--episodes={size.episodes}")
+
+
+def compare(
+    name: str, cost: Callable[[Size], Measured], axes: tuple[str, ...], base: Size = SMALL
+) -> None:
+    cost(base)  # imports and caches
+    small = cost(base)
     for axis in axes:
-        large = cost(Size().grown(axis))
+        large = cost(base.grown(axis))
         show(
             f"{name}, ten times the {axis}",
             f"{large.seconds / small.seconds:.1f} × time, {large.peak_mb / small.peak_mb:.1f} × memory",
@@ -87,16 +107,16 @@ def compare(name: str, cost: Callable[[Size], Measured], axes: tuple[str, ...]) 
 def main() -> None:
     keep_freed_memory()
     of_one_run = ("users", "slots")
-    for size in (Size(), *map(Size().grown, of_one_run)):
+    of_many = (*of_one_run, "episodes")
+    for size in (SMALL, *map(SMALL.grown, of_one_run)):
         measure("run", *size.options, "--rate=max", "--no-report", f"--record={size.bag}")
-    compare("Episodes", partial(in_process, simulate), Size._fields)
-    compare("evaluate", partial(in_process, score), Size._fields)
+    compare("Episodes", partial(in_process, simulate), of_many)
+    compare("evaluate", partial(in_process, score), of_many)
     compare("Recording", partial(in_process, lambda size: Recording(size.bag).flight()), of_one_run)
     compare("write_report", partial(in_process, report), of_one_run)
-    compare(
-        "ag-comm eval",
-        lambda size: measure("eval", *size.options, f"--episodes={size.episodes}"),
-        Size._fields,
-    )
+    compare("ag-comm eval", score_by_command, of_many)
+    compare("ag-comm eval over a town", score_by_command, ("area",), TOWN)
+    compare("ag-comm run", fly, of_one_run, CROWD)
+    compare("ag-comm run over a town", fly, ("area",), TOWN)
     compare("ag-comm replay", lambda size: measure("replay", size.bag, "--rate=max"), of_one_run)
     compare("ag-comm report", lambda size: measure("report", size.bag), of_one_run)

@@ -14,25 +14,10 @@ from ag_comm_agents.learners.parts import TorchNoise
 from ag_comm_sim.allocator import keep_freed_memory
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.scenario import Scenario
-from benchmarks.measure import show
+from benchmarks.measure import plain_loop, show
 
 CORES, PAIRS, SLOTS, REPEATS = 2, 160_000, 1_000, 5
 SIZES = ((2, 10), (3, 14), (5, 37), (8, 200))
-
-
-def plain_loop(uavs: int, users: int, slots: int = 10_000) -> float:
-    """Slots per second of a research script: rates and a random walk, with no rules or observations."""
-    generator = np.random.default_rng(0)
-    above, crowd = generator.uniform(-500, 500, (uavs, 2)), generator.uniform(-1e3, 1e3, (users, 2))
-    choice, everyone, score = generator.integers(uavs, size=users), np.arange(users), 0.0
-    began = time.perf_counter()
-    for _ in range(slots):
-        snr = 2e7 / (1e4 + np.square(crowd[:, None] - above).sum(axis=2))
-        rate = np.log2(1 + snr[everyone, choice]) / np.bincount(choice, minlength=uavs)[choice]
-        score += rate.sum() ** 3 / np.square(rate).sum()
-        heading = generator.uniform(0, 2 * np.pi, users)
-        crowd = (crowd + 0.6 * np.stack([np.cos(heading), np.sin(heading)], axis=1)).clip(-1e3, 1e3)
-    return slots / (time.perf_counter() - began)
 
 
 def one_core(

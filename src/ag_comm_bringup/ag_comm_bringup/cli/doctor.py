@@ -77,8 +77,8 @@ PARTS = (
     Part("Gazebo", (), lambda: installation.find_gazebo().gz, installation.REMEDY),
     Part(
         "MAVLink",
-        ("pymavlink", "serial", "shapely"),
-        lambda: _ask_python("import pymavlink, serial, shapely; print('pymavlink')"),
+        ("pymavlink", "serial"),
+        lambda: _ask_python("import pymavlink, serial; print('pymavlink')"),
         'In the checkout: pip install ".[graph]"',
     ),
     Part(

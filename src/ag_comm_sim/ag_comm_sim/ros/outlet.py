@@ -26,9 +26,9 @@ class Inlet:
     name: str
     deliver: Callable[[Any], None]  # takes what an outlet of the same process publishes
     subscription: Subscription | None = None
-    subscribe: Callable[[], Subscription] | None = (
-        None  # if it has none, and there is no such outlet
-    )
+    # Makes its subscription, if it has none and this process has no such outlet.
+    subscribe: Callable[[], Subscription] | None = None
+    at_once: bool = False  # whether it is served within `publish`, so that it can note the time
 
 
 Deliveries: TypeAlias = deque[tuple[list[Inlet], object]]
@@ -51,12 +51,14 @@ class Outlet:
         self._scenario = scenario
         self._plain = PLAIN_FORMS.get(topic.message)
         self._inlets: list[Inlet] = []
+        self._taps: list[Inlet] = []
         self._own_subscriptions = 0
         self._deliveries: Deliveries | None = None
         self._unsent: deque[object] = deque(maxlen=publisher.qos_profile.depth)
 
     def join(self, inlets: list[Inlet], deliveries: Deliveries) -> None:
-        self._inlets = inlets
+        self._inlets = [inlet for inlet in inlets if not inlet.at_once]
+        self._taps = [inlet for inlet in inlets if inlet.at_once]
         self._own_subscriptions = sum(inlet.subscription is not None for inlet in inlets)
         self._deliveries = deliveries
 
@@ -68,6 +70,8 @@ class Outlet:
         if self._plain and type(content) is not self._plain:
             data = content if isinstance(content, bytes) else serialize_message(content)
             content = self._plain.decode(data, self._scenario)
+        for tap in self._taps:
+            tap.deliver(content)
         if self._inlets:
             self._deliveries.append((self._inlets, content))
         if self.topic.latched or self.get_subscription_count() > self._own_subscriptions:
