@@ -21,6 +21,7 @@ from ag_comm_msgs.msg import (
 )
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
+from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from visualization_msgs.msg import MarkerArray
 
@@ -199,11 +200,14 @@ def test_the_example_node_takes_a_uavs_place(start):
     example = ROOT / "examples/chase_nearest.py"
     assert len(example.read_text().splitlines()) <= 30
     start(example, command=[sys.executable])
-    result = result_of("run", *QUICK, "--without=uav_1", "--trace=t.npz")
+    result = result_of("run", *QUICK, "--without=uav_1", "--trace=t.npz", "--record=bag")
     uav, users = np.load("t.npz")["uav_xy"][0, :, 1], np.load("t.npz")["user_xy"][0]
     nearest = np.linalg.norm(users - uav[:, None], axis=2).min(axis=1)
     assert nearest[-1] == pytest.approx(max(nearest[0] - 198, 0), abs=15)
     assert result["held"] == 0
+    with AnyReader([Path("bag")]) as bag:
+        counts = [bag.topics[f"/uav_{uav}/cmd_vel"].msgcount for uav in (0, 1)]
+    assert min(counts) >= result["slots"]  # from inside the recorder's process, and from outside
 
 
 @pytest.mark.system

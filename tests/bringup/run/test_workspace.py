@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -9,12 +10,14 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
+from urllib.request import urlopen
 
 import pytest
 from ag_comm_msgs.msg import RunStatus
 
 from ag_comm_bringup.run.graph import EXECUTABLES
 from ag_comm_sim.nodes.network import OPEN_VARIABLE
+from ag_comm_sim.scenario_files import shipped_scenarios
 from support import ROOT, assert_same_trace, result_of, wait_until
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("workspace")]
@@ -99,6 +102,26 @@ def test_a_scenario_launch_gives_the_same_trace_and_exits_by_itself(launch, reco
     assert Path("out: 1/report.html").exists()
     assert "has died" not in done.stdout
     assert result_of("replay", "bag", "--no-publish")["fair_mbit"] == recorded[1]["fair_mbit"]
+
+
+@with_launch
+@pytest.mark.parametrize("name", shipped_scenarios())
+def test_every_shipped_scenario_launches_with_no_other_argument(launch, probe, name):
+    run = launch("scenario", f"scenario:={name}")
+    probe.await_state(RunStatus.PLAYING)
+    run.interrupt()
+    assert "Traceback" not in run.finish().stdout
+
+
+@with_launch
+def test_a_launch_serves_the_console(launch, probe):
+    run = launch("scenario", "users:=1", "console:=true")
+    probe.await_state(RunStatus.PLAYING)
+    address = wait_until(lambda: re.search(r"http://127\.0\.0\.1:\S+", run.stdout))[0]
+    with urlopen(address) as page:
+        assert b'id="fleet"' in page.read()
+    run.interrupt()
+    assert "Traceback" not in run.finish().stdout
 
 
 @with_launch
