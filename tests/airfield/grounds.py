@@ -216,7 +216,7 @@ class Missions:
 
 
 def _report(sorties):
-    read, sortie = readings(sorties.mission), sorties.mission.sortie
+    read = readings(sorties.mission)
     return Report(
         finished=-1 if sorties.finished is None else sorties.finished,
         swaps=sorties.swaps,
@@ -224,7 +224,7 @@ def _report(sorties):
         battery=read.get("battery", np.nan),
         drain=read.get("drain", np.nan),
         way_home_s=read.get("way_home", np.nan),
-        low_battery=bool(sortie and sortie.tired and sorties.flying),
+        low_battery=sorties.has_turned_home,
     )
 
 

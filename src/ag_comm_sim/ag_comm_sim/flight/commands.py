@@ -40,7 +40,7 @@ def _never(duty: Duty, drone: Drone) -> None:
 
 def _hold(duty: Duty, drone: Drone) -> None:
     duty.note("hold", drone)
-    reserve = duty.scenario.base.reserve if duty.scenario.base else 0.0
+    reserve = duty.scenario.reserve
     # One that is on its way home has nothing to spare but its reserve.
     drone.held_down_to = reserve / 2 if drone.is_homebound else reserve
     drone.held = True
@@ -66,7 +66,7 @@ def _resume(duty: Duty, drone: Drone) -> None:
     if drone.phase is Phase.GROUNDED:
         drone.phase = Phase.READY
     elif drone.phase is Phase.RETURNING and was_recalled:
-        vacant = [post for post in duty.posts if not (post.holder or post.relief)]
+        vacant = [post for post in duty.posts if post.is_vacant]
         own = [post for post in vacant if post.index == drone.uav]
         if posts := own or (vacant if duty.scenario.base else []):
             duty.send_out(drone, posts[0])

@@ -15,7 +15,7 @@ from ag_comm_sim.flight.batteries import Batteries
 from ag_comm_sim.flight.dispatch import Packs, Watch, launch_times
 from ag_comm_sim.flight.drone import Drone, Report
 from ag_comm_sim.flight.energy import Consumption
-from ag_comm_sim.flight.legs import Legs
+from ag_comm_sim.flight.legs import LegTracker
 from ag_comm_sim.flight.posts import Post
 from ag_comm_sim.flight.traffic import Traffic
 from ag_comm_sim.flight.transit import Transit
@@ -32,7 +32,7 @@ class Duty:
         self.scenario = scenario
         self.backend = backend
         self.transit = Transit(scenario)
-        self.legs = Legs(scenario, self.transit, backend.has_inertia)
+        self.legs = LegTracker(scenario, self.transit, backend.has_inertia)
         self.drones = [
             Drone(uav, pad, pad, Phase.READY, goal=pad) for uav, pad in enumerate(pads.T)
         ]
@@ -41,7 +41,6 @@ class Duty:
         self._events: list[FlightEvent] = []
         self._traffic = Traffic(scenario, self.transit, backend.has_inertia)
         self._packs = scenario.base and Packs(scenario.base)
-        self._reserve = scenario.base.reserve if scenario.base else 0.0
         self._batteries = Batteries(scenario, self.transit, Consumption.at_rest(pads[..., None]))
 
     def take_over(self, xyz: np.ndarray, present: np.ndarray, used: Consumption | None) -> None:
@@ -221,7 +220,7 @@ class Duty:
             is_out = drone.phase in (Phase.OUTBOUND, Phase.SERVING)
             if not (is_out or (drone.held and drone.phase.is_airborne)):
                 continue
-            reserve = drone.held_down_to if drone.held else self._reserve
+            reserve = drone.held_down_to if drone.held else self.scenario.reserve
             spare_s = self._batteries.spare_s(drone, reserve, self.now_s)
             if spare_s <= 0:
                 drone.held = False
@@ -256,14 +255,14 @@ class Duty:
 
     def _posts_in_need(self) -> list[Post]:
         """Those that a drone should be sent to now, the most pressing first."""
-        vacant = [post for post in self.posts if not (post.holder or post.relief)]
+        vacant = [post for post in self.posts if post.is_vacant]
         base, margin_s = self.scenario.base, self.transit.margin_s
         if base is None:
             return [post for post in vacant if self.drones[post.index].phase is Phase.READY]
         for post in vacant:
             if post.trip().stay_s < 2 * margin_s:  # its policy has taken it out of reach
                 post.start_again()
-        watches = [self._watch(post) for post in self.posts if post.holder or post.relief]
+        watches = [self._watch(post) for post in self.posts if not post.is_vacant]
         in_service = sum(
             not (drone.recalled or drone.withdrawn or drone.phase is Phase.FAILED)
             for drone in self.drones
@@ -281,5 +280,5 @@ class Duty:
             on_its_way_s = self.transit.seconds_between(post.relief.xyz, post.place)
             return Watch(post.index, self.now_s + on_its_way_s + trip.stay_s, trip)
         assert post.holder
-        spare_s = self._batteries.spare_s(post.holder, self._reserve, self.now_s)
+        spare_s = self._batteries.spare_s(post.holder, self.scenario.reserve, self.now_s)
         return Watch(post.index, self.now_s + spare_s, trip)

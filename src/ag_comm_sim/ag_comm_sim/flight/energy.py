@@ -27,6 +27,11 @@ def battery_j(uavs: Uavs) -> float:
     return (uavs.battery_wh or math.inf) * 3600
 
 
+def endurance_s(uavs: Uavs) -> float:
+    """How long a full pack lasts in a hover."""
+    return battery_j(uavs) / HOVER_W
+
+
 def level_flight_w(speed_sq: A) -> A:
     """The power for steady, level flight at a squared speed in m²/s²."""
     xp = namespace(speed_sq)

@@ -1,7 +1,7 @@
 """The legs of a sortie: starting each, and telling when it has been flown.
 
 A point mass is given corners to follow. A vehicle with inertia is told only the phase and the goal,
-since it knows its own braking and margins, and it reports when it is there.
+since it knows its own braking and margins. It flies them in `vehicles.legs`, and reports when it is there.
 """
 
 import math
@@ -22,7 +22,7 @@ _STALE_GOAL_M = 5.0  # a vehicle with inertia is told when its post has moved th
 _SETTLED_M = 2.0  # for such a vehicle
 
 
-class Legs:
+class LegTracker:
     def __init__(self, scenario: Scenario, transit: Transit, with_inertia: bool) -> None:
         self._scenario = scenario
         self._transit = transit
@@ -82,9 +82,7 @@ class Legs:
     def has_finished(self, drone: Drone) -> bool:
         if self._with_inertia:
             return drone.report.finished == drone.phase
-        while drone.corners and math.dist(drone.xyz, drone.corners[0]) < 1e-6:
-            del drone.corners[0]
-            drone.nearest_m = math.inf
+        _drop_reached_corners(drone)
         return not drone.corners
 
     def has_reached(self, drone: Drone, post: Post) -> bool:
@@ -114,6 +112,12 @@ class Legs:
             if math.dist(drone.xyz[:2], drone.corners[0][:2]) < _SETTLED_M:
                 del drone.corners[0]
         else:
-            self.has_finished(drone)
+            _drop_reached_corners(drone)
         if drone.patience_s <= 0:
             drone.corners = []
+
+
+def _drop_reached_corners(drone: Drone) -> None:
+    while drone.corners and math.dist(drone.xyz, drone.corners[0]) < 1e-6:
+        del drone.corners[0]
+        drone.nearest_m = math.inf

@@ -6,6 +6,7 @@ import numpy as np
 
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.site.airspace import Airspace
+from ag_comm_sim.site.grid import lattice
 from ag_comm_sim.support.errors import InputError
 
 _OPEN_GROUND_M = 3.0  # around a pad
@@ -17,7 +18,7 @@ def pad_points(scenario: Scenario) -> np.ndarray:
     airspace, count = scenario.allowed_airspace, scenario.airframes
     rings = math.ceil(math.sqrt(count) / 2) + _SPARE_RINGS
     steps = np.arange(-rings, rings + 1) * scenario.spacing_m
-    offsets = np.stack(np.meshgrid(steps, steps)).reshape(2, -1)
+    offsets = lattice(steps)
     offsets = offsets[:, np.hypot(*offsets).argsort(kind="stable")]
     xy = np.array(scenario.base_xy)[:, None] + offsets
 
@@ -45,5 +46,5 @@ def top_z(airspace: Airspace, xy: np.ndarray) -> np.ndarray:
 
 def _is_open_ground(airspace: Airspace, xy: np.ndarray) -> np.ndarray:
     steps = np.array([-_OPEN_GROUND_M, 0, _OPEN_GROUND_M])
-    around = xy[:, None] + np.stack(np.meshgrid(steps, steps)).reshape(2, -1, 1)
+    around = xy[:, None] + lattice(steps)[..., None]
     return np.asarray((top_z(airspace, around) == airspace.ground_z(around)).all(axis=0))

@@ -27,6 +27,11 @@ class Post:
         self._trail: Route = []  # where it has been since that way was found
         self._tried_at = start
 
+    @property
+    def is_vacant(self) -> bool:
+        """Whether nobody holds it, and nobody is on the way."""
+        return not (self.holder or self.relief)
+
     def move_to(self, place: np.ndarray) -> None:
         if self._way_home and math.dist(place, self.place) > 1e-9:
             self._trail.append(place)

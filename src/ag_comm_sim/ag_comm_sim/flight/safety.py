@@ -15,6 +15,7 @@ import numpy as np
 
 from ag_comm_sim.arrays import limit_norm
 from ag_comm_sim.flight.motion import in_three_dimensions
+from ag_comm_sim.flight.steadier import Steadier
 from ag_comm_sim.flight.surroundings import ObstacleMap, Surroundings
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.safety import SafetyLimits
@@ -26,11 +27,6 @@ _RETREAT_S = 1.0  # in which a breach is mended, if the speed allows
 _PASSING_MPS = 2.0  # at the least distance from a peer
 _NOTICEABLE_MPS = 0.1
 _MOST_CELLS_IN_SIGHT = 150  # bounds the work for a vehicle that has all but lost its position
-_MEMORY_S = 2.0
-_RECOVERY_S = 2.5
-_CREEP = 0.02  # of the commanded speed
-_STEADY = 0.85  # commands that agree this well with their own average are not slowed
-
 Wall: TypeAlias = tuple[np.ndarray, float]  # a level direction, and the greatest speed along it
 
 
@@ -42,24 +38,6 @@ class Body:
     velocity: np.ndarray
     error_m: float = 0.0
     age_s: float = 0.0  # over a radio link, this includes the round trip
-
-
-class Steadier:
-    """Turns dithering into a hover. A policy that only picks headings overshoots its goal forever."""
-
-    def __init__(self, axes: int) -> None:
-        self._mean, self._mean_speed, self._gain = np.zeros(axes), 0.0, 1.0
-
-    def __call__(self, wanted: np.ndarray, seconds: float) -> np.ndarray:
-        share = 1 - math.exp(-seconds / _MEMORY_S)
-        self._mean += share * (wanted - self._mean)
-        self._mean_speed += share * (math.hypot(*wanted) - self._mean_speed)
-        agreement = math.hypot(*self._mean) / (self._mean_speed + 1e-9)
-        if self._mean_speed:
-            # Speed drops as soon as commands disagree, and comes back slowly enough not to overshoot again.
-            allowed = max(min(agreement / _STEADY, 1.0) ** 4, _CREEP)
-            self._gain = min(allowed, self._gain * math.exp(seconds / _RECOVERY_S))
-        return wanted * self._gain
 
 
 class SafetyStage:
@@ -101,10 +79,8 @@ class SafetyStage:
 
     def start_at(self, xyz: np.ndarray) -> None:
         """Obey the scenario's airspace, and keep the height of a start, or one just inside the band."""
-        airspace, self.altitude_m = self._scenario.allowed_airspace, float(xyz[2])
-        lowest, highest = (each.item() for each in airspace.band(xyz[:2, None]))
-        margin_m = min(self.limits.height_margin_m, (highest - lowest) / 2)
-        self.altitude_m = _clip(self.altitude_m, lowest + margin_m, highest - margin_m)
+        airspace = self._scenario.allowed_airspace
+        self.altitude_m = airspace.nearest_z(xyz, self.limits.height_margin_m)
         self.obey(self.map_of(airspace))
 
     def fence_transit(self, ring: np.ndarray) -> None:
@@ -115,9 +91,9 @@ class SafetyStage:
             distance_m = float(normal @ start)
             self._transit_area.append((normal * np.sign(distance_m), abs(distance_m)))
 
-    def inside_field(self, xy: np.ndarray, own: Body) -> np.ndarray:
-        """The nearest point at which this vehicle may serve."""
-        reach_m = max(self._scenario.edge_m - self.limits.margin_m - own.error_m, 0.0)
+    def inside_field(self, xy: np.ndarray, error_m: float) -> np.ndarray:
+        """The nearest point at which a vehicle with that error of position may serve."""
+        reach_m = max(self._scenario.edge_m - self.limits.margin_m - error_m, 0.0)
         return np.clip(xy, -reach_m, reach_m)
 
     def keep_out_m(self, one: Body, other: Body) -> float:

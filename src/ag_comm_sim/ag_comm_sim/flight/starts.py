@@ -5,6 +5,7 @@ import numpy as np
 from ag_comm_sim.flight.pads import pad_points
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.site.airspace import Airspace
+from ag_comm_sim.site.grid import lattice
 from ag_comm_sim.support.errors import InputError
 
 _MOST_NUDGE_M = 3.0
@@ -21,11 +22,15 @@ def at_altitude(airspace: Airspace, xy: np.ndarray, altitude_m: float | np.ndarr
     return np.concatenate([xy, np.where(np.abs(nudged - z) <= _MOST_NUDGE_M, nudged, z)[None]])
 
 
+def start_heights_m(scenario: Scenario) -> np.ndarray:
+    """Above the ground: one for each start [M], or one for all."""
+    return np.array(scenario.uavs.start_heights_m or scenario.uavs.altitude_m)
+
+
 def start_points(scenario: Scenario) -> np.ndarray:
     """[3, M]"""
     airspace = scenario.allowed_airspace
-    heights_m = np.array(scenario.uavs.start_heights_m or scenario.uavs.altitude_m)
-    points = at_altitude(airspace, np.array(scenario.uav_start_xy).T, heights_m)
+    points = at_altitude(airspace, np.array(scenario.uav_start_xy).T, start_heights_m(scenario))
     for uav in np.flatnonzero(~np.asarray(airspace.contains(points))):
         x, y, _ = points[:, uav]
         raise InputError(
@@ -50,8 +55,7 @@ def open_starts(scenario: Scenario) -> np.ndarray:
     """The middle of each cell of the field over which a UAV may start [3, N]."""
     airspace = scenario.allowed_airspace
     centres = airspace.lowest.centres_m
-    centres = centres[np.abs(centres) < scenario.edge_m]
-    xy = np.stack(np.meshgrid(centres, centres)).reshape(2, -1)
+    xy = lattice(centres[np.abs(centres) < scenario.edge_m])
     points = at_altitude(airspace, xy, scenario.uavs.altitude_m)
     return points[:, np.asarray(airspace.contains(points))]
 

@@ -1,4 +1,7 @@
-"""Keeping drones apart while some are in transit: they step around the others, who give way in turn."""
+"""Keeping drones apart while some are in transit: they step around the others, who give way in turn.
+
+This is the world's part, which steers point masses. A vehicle with inertia has its safety stage.
+"""
 
 import math
 from dataclasses import dataclass
@@ -52,7 +55,8 @@ class Traffic:
         self._safe_m = scenario.uavs.safe_distance_m
         self._passing_m = (self._safe_m + scenario.spacing_m) / 2
         self._claimed_m = _CLAIMED * scenario.spacing_m
-        self._step_m = scenario.uavs.speed_mps * self._slot_s
+        # From this near, a drone claims its next corner, or waits for it to be free.
+        self._approach_m = 2 * self._claimed_m + scenario.uavs.speed_mps * self._slot_s
         self._sight_m = self._passing_m + 2 * scenario.uavs.speed_mps * max(
             self._slot_s, _LOOK_AHEAD_S
         )
@@ -103,7 +107,7 @@ class Traffic:
         if self._pushes(drone) and distance_m:
             along_m = (np.arange(_LANE_CLAIMS) * self._passing_m).clip(max=distance_m)
             return list(here + (corner - here) * along_m[:, None] / distance_m)
-        return [corner] if distance_m < 2 * self._claimed_m + self._step_m else []
+        return [corner] if distance_m < self._approach_m else []
 
     def _pushes(self, drone: Drone) -> bool:
         """Whether it has given up stepping around, and waits for a lane. Now and then it tries again."""
@@ -124,7 +128,7 @@ class Traffic:
             return self._refuge(drone, np.stack(taken, axis=1))
         if corner_is_taken and corner is not None:
             drone.patience_s = PATIENCE_S
-            has_room = math.dist(drone.xyz[:2], corner[:2]) > 2 * self._claimed_m + self._step_m
+            has_room = math.dist(drone.xyz[:2], corner[:2]) > self._approach_m
             return corner if has_room else drone.xyz
         return corner
 
@@ -137,7 +141,7 @@ class Traffic:
         xy = here[:2] + _REFUGES * self._scenario.spacing_m
         places = np.vstack([xy, np.full(xy.shape[1], drone.xyz[2])])
         usable = np.hypot(*(xy[:, None] - taken[:, :, None])).min(axis=0) > self._scenario.spacing_m
-        usable &= self._in_field(xy, drone) & airspace.allows(here + 0 * places, places)
+        usable &= self._in_field(xy, drone) & airspace.allows(here, places)
         if not usable.any():
             return drone.xyz
         refuge = places[:, usable.argmax()]
@@ -203,11 +207,11 @@ class Traffic:
 
         drone.stalled_s += self._slot_s
         options, turns = self._options(drone, aim, straight)
-        airspace, here = self._transit.airspace, drone.xyz[:, None] + 0 * options
+        airspace, here = self._transit.airspace, drone.xyz[:, None]
         ends = here + options * self._slot_s
         usable = apart(options, self._safe_m, self._slot_s) & self._in_field(ends[:2], drone)
         if not airspace.is_uniform:
-            usable &= airspace.allows(here, ends) & airspace.allows(ends, aim[:, None] + 0 * ends)
+            usable &= airspace.allows(here, ends) & airspace.allows(ends, aim[:, None])
         roomy = usable & apart(options, self._passing_m, ahead_s)
         if not usable.any():
             return np.zeros(3)

@@ -12,7 +12,7 @@ from ag_comm_sim.flight.energy import (
     HOVER_W,
     JOULES_PER_MPS,
     WEIGHT_N,
-    battery_j,
+    endurance_s,
     level_flight_w,
 )
 from ag_comm_sim.scenario import Scenario
@@ -65,7 +65,7 @@ class Transit:
     def __init__(self, scenario: Scenario) -> None:
         self.airspace = scenario.allowed_airspace
         self.margin_s = _MARGIN_S + 2 * scenario.time.slot_s
-        self.endurance_s = battery_j(scenario.uavs) / HOVER_W
+        self.endurance_s = endurance_s(scenario.uavs)
         self._scenario = scenario
         self._speed_mps = scenario.uavs.speed_mps
         self._slot_s = scenario.time.slot_s
@@ -75,10 +75,8 @@ class Transit:
 
     def over(self, pad: np.ndarray) -> np.ndarray:
         """Where a take-off from `pad` ends, and a landing on it begins."""
-        lowest, highest = (each.item() for each in self.airspace.band(pad[:2, None]))
-        margin_m = min(_HEIGHT_MARGIN_M, (highest - lowest) / 2)
         z = pad[2] + min(_TURN_HEIGHT_M, self._scenario.uavs.altitude_m)
-        return np.array([*pad[:2], min(max(z, lowest + margin_m), highest - margin_m)])
+        return np.append(pad[:2], self.airspace.nearest_z(np.append(pad[:2], z), _HEIGHT_MARGIN_M))
 
     def route(self, start: np.ndarray, goal: np.ndarray) -> Route:
         """The corners after `start`. They end short of `goal` if no way is found."""
@@ -106,18 +104,16 @@ class Transit:
         if not usable.any():
             return place
         points = points[:, usable]
-        hidden = ~self.airspace.allows(points, place[:, None] + 0 * points)
+        hidden = ~self.airspace.allows(points, place[:, None])
         distance_m = np.linalg.norm(points - coming_from[:, None], axis=0)
         return points[:, np.lexsort((distance_m, hidden))[0]]
 
     def _lifted(self, place: np.ndarray, lift_m: float) -> np.ndarray:
         if not lift_m:
             return place
-        _, highest = self.airspace.band(place[:2, None])
+        _, highest = self.airspace.band_over(place)
         over_all = self._tallest_z + self.airspace.limits.floor_m + _HEIGHT_MARGIN_M
-        return np.array(
-            [*place[:2], max(place[2], min(place[2] + lift_m, highest.item(), over_all))]
-        )
+        return np.array([*place[:2], max(place[2], min(place[2] + lift_m, highest, over_all))])
 
     @cached_property
     def _tallest_z(self) -> float:
@@ -152,11 +148,10 @@ class Transit:
         """To the first corner from the last, which is a pad."""
         out, back = self.cost(way_home[::-1]), self.cost(way_home)
         back_hover_s = back.hover_s + self.margin_s
-        reserve = self._scenario.base.reserve if self._scenario.base else 0.0
         return Trip(
             out_s=out.seconds,
             back_s=back.seconds,
-            stay_s=(1 - reserve) * self.endurance_s - out.hover_s - back_hover_s,
+            stay_s=(1 - self._scenario.reserve) * self.endurance_s - out.hover_s - back_hover_s,
             back_hover_s=back_hover_s,
         )
 

@@ -120,6 +120,11 @@ class Scenario(Settings):
         return all_in_metres([self.base.at], self.field_origin)[0]
 
     @property
+    def reserve(self) -> float:
+        """The share of a pack that a drone should land with."""
+        return self.base.reserve if self.base else 0.0
+
+    @property
     def spacing_m(self) -> float:
         """How far apart pads are, and a relief from the drone that it relieves."""
         usual_m = max(_LEAST_USUAL_SPACING_M, 3 * self.uavs.safe_distance_m)

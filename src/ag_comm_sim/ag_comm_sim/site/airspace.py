@@ -84,6 +84,21 @@ class Airspace:
         cell = self.lowest.cell_of(xy)
         return self._band_in(cell[0], cell[1], xy)
 
+    def ground_under(self, place: np.ndarray) -> float:
+        """`ground_z` for one place [2 or 3]."""
+        return float(self.ground_z(place[:2, None]).item())
+
+    def band_over(self, place: np.ndarray) -> tuple[float, float]:
+        """`band` for one place [2 or 3]."""
+        lowest, highest = self.band(place[:2, None])
+        return lowest.item(), highest.item()
+
+    def nearest_z(self, xyz: np.ndarray, margin_m: float) -> float:
+        """The z nearest to a place's that is `margin_m` inside its band, or else the band's middle."""
+        lowest, highest = self.band_over(xyz)
+        margin_m = min(margin_m, (highest - lowest) / 2)
+        return min(max(float(xyz[2]), lowest + margin_m), highest - margin_m)
+
     def intrusion(self, xyz: A) -> A:
         """How far places [3, ...] are from their band. It is negative inside, and huge in a zone."""
         cell = self.lowest.cell_of(xyz[:2])
@@ -127,9 +142,9 @@ class Airspace:
 
     def why_not(self, xyz: Sequence[float] | np.ndarray) -> str:
         """What forbids one place, in words. It is empty if nothing does."""
-        place = np.array(xyz, dtype=float)[:, None]
-        lowest, highest = (each.item() for each in self.band(place[:2]))
-        ground = self.ground_z(place[:2]).item()
+        place = np.array(xyz, dtype=float)
+        lowest, highest = self.band_over(place)
+        ground = self.ground_under(place)
         if lowest >= _ZONE_FLOOR_M:
             return "it is in a no-fly zone, or at its very edge"
         if lowest > highest:
@@ -137,7 +152,7 @@ class Airspace:
                 f"keeping {self.limits.clearance_m:g} m clear of what stands there takes a height of "
                 f"{lowest - ground:.0f} m, which is above the ceiling"
             )
-        if self.contains(place).item():
+        if self.contains(place[:, None]).item():
             return ""
         return (
             f"it is {xyz[2] - ground:.0f} m above the ground, where only heights from "

@@ -44,6 +44,11 @@ class Grid:
         return self.in_cells(cell[0], cell[1])
 
 
+def lattice(steps: np.ndarray) -> np.ndarray:
+    """Every place [2, N²] whose x and y are both among `steps` [N], in the order of a grid's values."""
+    return np.stack(np.meshgrid(steps, steps)).reshape(2, -1)
+
+
 def block_max(values: np.ndarray, factor: int) -> np.ndarray:
     """The largest of each `factor` × `factor` cells, on a grid that still has the same centre."""
     if factor == 1:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ag_comm_sim.site.airspace import SLACK_M, Airspace
-from ag_comm_sim.site.grid import Grid, block_max
+from ag_comm_sim.site.grid import Grid, block_max, lattice
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -51,7 +51,7 @@ class _Graph:
             self._lowest = np.where(fits, level_z, np.inf)
             self._highest = np.full_like(self._lowest, level_z)
         self._grid = Grid(self._lowest, factor * airspace.lowest.cell_m)
-        self._xy = np.stack(np.meshgrid(self._grid.centres_m, self._grid.centres_m)).reshape(2, -1)
+        self._xy = lattice(self._grid.centres_m)
 
     def corners(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
         """A route [3, N] that holds `start`, and has a corner at each block on its way."""
@@ -88,7 +88,7 @@ class _Graph:
         nodes = nodes[distance[nodes].argsort()]
         z = np.clip(start[2], self._lowest.flat[nodes], self._highest.flat[nodes])
         ends = np.vstack([self._xy[:, nodes], z])
-        doors: np.ndarray = nodes[self._airspace.allows(start[:, None] + 0 * ends, ends)]
+        doors: np.ndarray = nodes[self._airspace.allows(start[:, None], ends)]
         return doors
 
     def _with_heights(self, nodes: list[int], start_z: float, goal_z: float) -> list[np.ndarray]:
@@ -133,7 +133,7 @@ def pulled_straight(airspace: Airspace, corners: np.ndarray) -> np.ndarray:
     kept, at = [], 0
     while at < corners.shape[1] - 1:
         later = corners[:, at + 1 :]
-        in_sight = np.flatnonzero(airspace.allows(corners[:, at, None] + 0 * later, later))
+        in_sight = np.flatnonzero(airspace.allows(corners[:, at, None], later))
         at += 1 + in_sight.max(initial=0)
         kept.append(at)
     return corners[:, kept or [0]]

@@ -12,6 +12,8 @@ from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode
 from ag_comm_sim.ros.plain import Velocity, if_sane
 
+_KEPT_SETPOINTS = 100  # whose tick has not come
+
 
 class VehicleNode(GraphNode, ABC):
     node_name = "vehicle"
@@ -74,7 +76,7 @@ class LockstepVehicle(VehicleNode):
 
     def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
         self._setpoints[stamp] = velocity
-        if len(self._setpoints) > 100:
+        if len(self._setpoints) > _KEPT_SETPOINTS:
             del self._setpoints[next(iter(self._setpoints))]
         self._proceed()
 

@@ -69,7 +69,7 @@ class Guard:
     def _on_state(self, uav: int, state: VehicleState) -> None:
         xyz, velocity = messages.read_xyz(state.position), messages.read_xyz(state.velocity)
         error_m, age_s = state.position_error, state.age
-        if xyz and velocity and error_m >= 0 <= age_s:
+        if xyz and velocity and error_m >= 0 and age_s >= 0:
             self._bodies[uav] = Body(np.array(xyz), np.array(velocity), error_m, age_s)
             self.states[uav], self.heard_at[uav] = state, time.monotonic()
             self.stamps[uav] = messages.stamp_of(state)

@@ -201,7 +201,7 @@ class Legs(ABC):
     def _route_to_post(self, goal: np.ndarray) -> np.ndarray:
         """If its holder has taken the post where this drone cannot go, to where the post began."""
         for place in (goal, self._posts[:, self.order.post]):
-            place = np.append(self._stage.inside_field(place[:2], self.body), place[2])
+            place = np.append(self._stage.inside_field(place[:2], self.body.error_m), place[2])
             if (route := self.router.route_near(self.xyz, place)) is not None:
                 return route
         raise FlightError("it found no way to its post through the airspace")

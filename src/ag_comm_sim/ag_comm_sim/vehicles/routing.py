@@ -66,7 +66,7 @@ class Router:
 
 def within_band(airspace: Airspace, xyz: np.ndarray) -> np.ndarray:
     """The place moved up or down to an allowed height, if there is one."""
-    lowest, highest = (each.item() for each in airspace.band(xyz[:2, None]))
+    lowest, highest = airspace.band_over(xyz)
     return np.append(xyz[:2], np.clip(xyz[2], lowest, highest)) if lowest <= highest else xyz
 
 

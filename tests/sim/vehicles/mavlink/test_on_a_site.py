@@ -16,7 +16,7 @@ from ag_comm_sim.site.surface import Site
 from ag_comm_sim.site.zones import Circle
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.vehicles.mavlink.fences import fence_problems
-from ag_comm_sim.vehicles.mavlink.homes import ground_around
+from ag_comm_sim.vehicles.mavlink.rehearsal import ground_around
 from ag_comm_sim.vehicles.mavlink.stand_in.airframe import Airframe
 from ag_comm_sim.vehicles.mavlink.straight_return import highest_on_the_way
 

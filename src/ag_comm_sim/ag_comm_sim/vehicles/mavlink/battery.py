@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile, Values
 from ag_comm_sim.vehicles.mavlink.link import Link
 
 # The volts of a lithium polymer cell at rest, and its charge in percent.
@@ -21,17 +22,32 @@ def count_cells(volts: float) -> int:
     return max(fitting, default=math.ceil(volts / 4.2))
 
 
-def resting_percent(volts: float, cells: int) -> float:
-    return float(np.interp(volts / cells, _RESTING_VOLTS, _RESTING_PERCENT))
+def cells_of(link: Link) -> int:
+    """As the fleet file says, or else as the voltage suggests. Zero without a voltage."""
+    volts = link.battery_volts
+    return (link.drone.cells or count_cells(volts)) if volts else 0
+
+
+def _used_before_boot_percent(link: Link) -> float:
+    """By how much the autopilot's count is above what the resting voltage shows."""
+    if not (cells := cells_of(link)):
+        return 0.0
+    resting = float(np.interp(link.battery_volts / cells, _RESTING_VOLTS, _RESTING_PERCENT))
+    return max(link.battery_percent - resting, 0.0)
 
 
 class Battery:
-    """`unseen_percent` is what had been used before the autopilot began to count."""
+    """It is made on the ground, while the pack is at rest."""
 
-    def __init__(self, link: Link, unseen_percent: float, failsafe_percent: float) -> None:
-        self._link, self._unseen_percent = link, unseen_percent
+    def __init__(self, link: Link, profile: AutopilotProfile, values: Values) -> None:
+        self._link = link
+        self._unseen_percent = (
+            _used_before_boot_percent(link) if profile.counts_charge_from_boot else 0.0
+        )
         # It should be down before the autopilot's own failsafe takes it from the safety stage.
-        self._landing_percent = max(failsafe_percent, _LEAST_LANDING_PERCENT)
+        self._landing_percent = max(
+            profile.battery_failsafe_percent(values), _LEAST_LANDING_PERCENT
+        )
         self.take_off()
 
     @property

@@ -15,7 +15,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from ag_comm_sim.flight.starts import at_altitude
+from ag_comm_sim.flight.starts import at_altitude, start_heights_m
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import FlightLimits
 from ag_comm_sim.site.airspace import Airspace
@@ -65,8 +65,7 @@ class Formation:
         # Whether each drone keeps one height from its climb to its descent.
         self.is_level = self.airspace.is_uniform and not scenario.uavs.climb_mps
         xy = np.array(scenario.uav_start_xy).T if starts_xy is None else starts_xy
-        heights_m = np.array(scenario.uavs.start_heights_m or scenario.uavs.altitude_m)
-        self.posts = at_altitude(self.airspace, xy, heights_m)
+        self.posts = at_altitude(self.airspace, xy, start_heights_m(scenario))
         self._starts = self.posts[:, np.arange(scenario.airframes) % scenario.uavs.count]
         # From the lowest layer up.
         self._order = sorted(homes, key=lambda uav: (self._starts[2, uav], uav))
@@ -159,7 +158,7 @@ class Formation:
     def _misfit_m(self, uav: int) -> float:
         """How far above the ground it read while it stood there."""
         xyz = self.homes[uav].xyz
-        return float(xyz[2] - self.airspace.ground_z(xyz[:2, None]).item())
+        return float(xyz[2]) - self.airspace.ground_under(xyz)
 
     def _height_error_m(self, uav: int) -> float:
         return max(self.homes[uav].height_error_m, _LEAST_HEIGHT_ERROR_M)

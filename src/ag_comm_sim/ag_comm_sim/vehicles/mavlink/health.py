@@ -4,8 +4,9 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from ag_comm_sim.scenario.base import Base
 from ag_comm_sim.scenario.fleet import Fleet
+from ag_comm_sim.vehicles.mavlink.clearance import Clearance
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.preflight import Clearance
+from ag_comm_sim.vehicles.mavlink.link_checks import hears_masking_station
 
 _LASTING_S = 2.0  # a shorter trouble is ridden out
 _SENSORS = {
@@ -49,7 +50,6 @@ class Health:
             return f"the autopilot reports a fault in its {' and '.join(ailing)}"
         if link.delay_s > 2 * limits.longest_delay_s:
             return f"its link takes {link.delay_s:.1f} s there and back"
-        watches_heartbeat = not self._clearance.profile.lives_on_setpoints
-        if watches_heartbeat and self._fleet.our_system_id in link.stations:
+        if hears_masking_station(link, self._fleet, self._clearance.profile):
             return "a ground station with our system id keeps its link failsafe from acting"
         return ""

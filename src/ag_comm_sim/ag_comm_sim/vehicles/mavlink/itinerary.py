@@ -41,6 +41,7 @@ class Itinerary:
         stage: SafetyStage,
     ) -> None:
         self._scenario, self._limits, self._formation, self._uav = scenario, limits, formation, uav
+        self._stage = stage
         self._home = formation.homes[uav]
         layer_z = formation.layers_m[uav]
         self.over_home = np.array([*self._home.xyz[:2], layer_z])  # where its climb ends
@@ -51,15 +52,15 @@ class Itinerary:
             heights = np.full((1, 1), layer_z)
             self.router = Router([Share(formation.airspace, heights, heights)])
         else:
-            self._find_room(stage)
+            self._find_room()
         self.way_out = self.over_home[:, None]
         self.problem = self._plan_ways_out(self.router.airspaces[0])
 
-    def _find_room(self, stage: SafetyStage) -> None:
+    def _find_room(self) -> None:
         limits = self._limits
         self.return_floor = self._return_floor()
         share = self._share(0.0, inset_m=0.0)
-        self.obstacles = stage.map_of(share)
+        self.obstacles = self._stage.map_of(share)
         assert self.obstacles
         least_m = limits.margin_m + self._home.error_m + self.obstacles.blur_m
         shares = [
@@ -127,7 +128,7 @@ class Itinerary:
         self.highest_z = share.highest.values.max(where=is_open, initial=self.highest_z)
 
     def _plan_ways_out(self, share: Airspace) -> str:
-        lowest, highest = (each.item() for each in share.band(self.over_home[:2, None]))
+        lowest, highest = share.band_over(self.over_home)
         if lowest > highest:
             return (
                 f"no height over its home{self._in_layer} keeps its margins from the floor, the "
@@ -145,8 +146,7 @@ class Itinerary:
 
     def _plan_way_out(self, share: Airspace, start: np.ndarray) -> str:
         where = f"[{start[0]:z.0f}, {start[1]:z.0f}]"
-        reach_m = max(self._scenario.edge_m - self._limits.margin_m - self._home.error_m, 0.0)
-        goal = np.append(start[:2].clip(-reach_m, reach_m), start[2])
+        goal = np.append(self._stage.inside_field(start[:2], self._home.error_m), start[2])
         end = nearest_inside(share, within_band(share, goal) if self._scenario.base else goal)
         if end is None:
             return f"it may not start at {where}: {self._why_not(start)}"
@@ -161,16 +161,16 @@ class Itinerary:
     @property
     def _in_layer(self) -> str:
         bottom_z, top_z = self._formation.heights_m[self._uav]
-        ends = [f"above z = {bottom_z:z.0f} m"] * (bottom_z > -math.inf)
-        ends += [f"below z = {top_z:z.0f} m"] * (top_z < math.inf)
+        sides = (("above", bottom_z), ("below", top_z))
+        ends = [f"{side} z = {z:z.0f} m" for side, z in sides if math.isfinite(z)]
         return f", in its layer {' and '.join(ends)}," if ends else ""
 
     def _why_not(self, xyz: np.ndarray) -> str:
-        whole, xy = self._formation.airspace, xyz[:2, None]
-        if self.return_floor and (needed_z := self.return_floor.at(xy).item()) > xyz[2]:
+        whole = self._formation.airspace
+        if self.return_floor and (needed_z := self.return_floor.at(xyz[:2, None]).item()) > xyz[2]:
             return (
                 "its autopilot's straight return from there would need a height of "
-                f"{needed_z - whole.ground_z(xy).item():.0f} m to clear what stands on the way; "
+                f"{needed_z - whole.ground_under(xyz):.0f} m to clear what stands on the way; "
                 "move its home or its start, or raise uavs.altitude_m"
             )
         if cause := whole.why_not(xyz):

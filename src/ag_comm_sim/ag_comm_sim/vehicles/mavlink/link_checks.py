@@ -58,9 +58,9 @@ def time_link(link: Link, fleet: Fleet) -> Generator[None, None, list[str]]:
     return []
 
 
-def heard_station_problems(link: Link, fleet: Fleet, profile: AutopilotProfile) -> list[str]:
-    shared = fleet.our_system_id in link.stations
-    return [_masked_failsafe(fleet)] if shared and not profile.lives_on_setpoints else []
+def hears_masking_station(link: Link, fleet: Fleet, profile: AutopilotProfile) -> bool:
+    """Whether another's heartbeat would pass for ours, and so keep the link failsafe from acting."""
+    return fleet.our_system_id in link.stations and not profile.lives_on_setpoints
 
 
 def try_link_failsafe(
@@ -82,10 +82,10 @@ def try_link_failsafe(
         yield from pause(link, 1.0)
     finally:
         link.heartbeat_type, link.messages.muted = usual, False
-    return [] if noticed else [_masked_failsafe(fleet)]
+    return [] if noticed else [masked_failsafe(fleet)]
 
 
-def _masked_failsafe(fleet: Fleet) -> str:
+def masked_failsafe(fleet: Fleet) -> str:
     return (
         f"a ground station also uses system id {fleet.our_system_id}, which would keep the "
         "link failsafe from acting; give the station another id, or change our_system_id"

@@ -12,8 +12,9 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.flight.safety import Body, SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.vehicles.legs import Legs, Order, Steer, still
-from ag_comm_sim.vehicles.mavlink.autopilots.profile import SLOW_LANDING_M, Mode
+from ag_comm_sim.vehicles.mavlink.autopilots.profile import SLOW_LANDING_M
 from ag_comm_sim.vehicles.mavlink.autopilots.review import LONGEST_RUN_ON_S
+from ag_comm_sim.vehicles.mavlink.clearance import Clearance
 from ag_comm_sim.vehicles.mavlink.command_retry import (
     PATIENCE_S,
     command,
@@ -21,18 +22,19 @@ from ag_comm_sim.vehicles.mavlink.command_retry import (
     pause,
     wait,
 )
+from ag_comm_sim.vehicles.mavlink.control import Control
+from ag_comm_sim.vehicles.mavlink.drone_checks import MOVED_M
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.orders import Orders
-from ag_comm_sim.vehicles.mavlink.preflight import MOVED_M, Clearance
 from ag_comm_sim.vehicles.mavlink.setpoints import SetpointStream
 from ag_comm_sim.vehicles.mavlink.traffic import Traffic
 from ag_comm_sim.vehicles.routing import Router
 from ag_comm_sim.vehicles.steps import FlightError, Steps
 
-DEAF_AFTER_S = 10.0  # heartbeats may come only once a second, and a poor link drops several
 _LIFT_OFF_M = 3.0
 _UNKNOWN_DESCENT_MPS = 0.7
-_VERDICT_S, _SETTLING_S = 1.5, 30.0
+_VERDICT_S = 1.5  # for its arming checks to run in our mode
+_LONGEST_SETTLING_S = 30.0
 _RECONNECT_S = 30.0
 _FIX_PATIENCE_S = 15.0  # longer than either autopilot takes to act by itself
 
@@ -49,13 +51,13 @@ class Manoeuvres(Legs):
         orders: Orders,
     ) -> None:
         self._link, self._orders = link, orders
-        self._profile, self._formation = clearance.profile, clearance.formation
+        self.profile, self._formation = clearance.profile, clearance.formation
         self._itinerary = clearance.itinerary
         self._landing_speeds_mps = clearance.landing_speeds_mps
         self._uav = link.drone.uav
         super().__init__(scenario, stage, clearance.home.xyz, self._formation.posts)
         self.setpoints = SetpointStream(link, clearance.profile, stage)
-        self.expected_modes: set[int] = set()  # empty while we are not in control
+        self.control = Control(link, clearance.profile, self.setpoints)
         self.asked_to_arm = False
         # Without a base, all take off together, and each goes to its own start.
         self._is_starting = not scenario.base
@@ -91,7 +93,7 @@ class Manoeuvres(Legs):
         if not self.asked_to_arm:
             yield from self._arm()
         self.phase = "take off"
-        if not (self._profile.lives_on_setpoints or link.has_flown):  # a setpoint would end this
+        if not (self.profile.lives_on_setpoints or link.has_flown):  # a setpoint would end this
             yield from command(
                 link,
                 "take off",
@@ -117,7 +119,7 @@ class Manoeuvres(Legs):
     def serve(self) -> Steps:
         if self._is_starting:
             route = self._itinerary.way_out.copy()
-            route[:2, -1] = self._stage.inside_field(route[:2, -1], self.body)
+            route[:2, -1] = self._stage.inside_field(route[:2, -1], self.body.error_m)
             if not self.in_column:  # it was held on the way
                 route = self._route_to_post(route[:, -1])
             self._leave_column("go to start")
@@ -143,11 +145,11 @@ class Manoeuvres(Legs):
             self._stage.obey(None)  # a hold on the way down may be under the floor
             if self.setpoints.steer:  # the autopilot would choose its own place to stop
                 yield from self.come_to_rest()
-            yield from self._hand_over("land")
+            yield from self.control.hand_over("land")
             # Away from its home, the ground may lie lower.
             longest_s = 120 + 3 * max(self.height_m, self._scenario.airspace.real_ceiling_m)
             yield from wait(link, lambda: not link.armed, longest_s, "it did not land")
-        self.setpoints.steer, self.expected_modes = None, set()
+        self.control.let_go()
         self.asked_to_arm, self.has_landed = False, True
 
     def hold(self) -> Steps:
@@ -156,9 +158,7 @@ class Manoeuvres(Legs):
             yield from self.land()
             return
         self.phase = "hold"
-        if self.expected_modes != {self._profile.modes["ours"]}:
-            yield from self._await_heartbeat()
-            yield from self._take_control()
+        yield from self.control.take_back()
         yield from super().hold()
 
     def await_fix(self) -> Steps:
@@ -174,8 +174,10 @@ class Manoeuvres(Legs):
         """The autopilot's own return, or its landing if it cannot find home. It needs no more from us."""
         link = self._link
         self.phase = "failsafe"
-        yield from self._hand_over("return" if link.has_fix and not self.in_column else "land")
-        self.expected_modes = set()
+        yield from self.control.hand_over(
+            "return" if link.has_fix and not self.in_column else "land"
+        )
+        self.control.let_go()
         yield from self.watch_landing()
 
     def watch_landing(self) -> Steps:
@@ -227,11 +229,11 @@ class Manoeuvres(Legs):
         """Without a base it stays on the ground until all have armed, since some checks run only now."""
         link = self._link
         self.phase = "arm"
-        yield from self._take_control()
+        yield from self.control.take()
         if self._scenario.base:
             # Only in our mode does ArduPilot check its position, which is slow to settle at a restart.
             yield from pause(link, _VERDICT_S)
-            yield from wait(link, lambda: link.ready_to_arm, _SETTLING_S)
+            yield from wait(link, lambda: link.ready_to_arm, _LONGEST_SETTLING_S)
         self.asked_to_arm = True
         yield from command(
             link, "arm", mavlink.MAV_CMD_COMPONENT_ARM_DISARM, (1,), lambda: link.armed
@@ -262,39 +264,3 @@ class Manoeuvres(Legs):
                 f"its autopilot's home is {moved_m:.0f} m from where it stood in preflight; "
                 "restart it, and leave it standing"
             )
-
-    def _take_control(self) -> Steps:
-        if self._profile.lives_on_setpoints:  # PX4 enters offboard only once they are flowing
-            self.setpoints.steer = still
-            yield from pause(self._link, 1.5)
-        yield from self._set_mode("ours")
-
-    def _hand_over(self, mode: Mode) -> Steps:
-        if self.setpoints.steer:
-            self.setpoints.steer = still
-        yield from self._await_heartbeat()
-        yield from self._set_mode(mode)
-        self.setpoints.steer = None
-
-    def _await_heartbeat(self) -> Steps:
-        """A pilot may have switched since the last one, and must not be overruled."""
-        link = self._link
-        decided_at = link.now + link.delay_s / 2
-        yield from wait(
-            link,
-            lambda: link.heard_at["HEARTBEAT"] > decided_at,
-            DEAF_AFTER_S,
-            "it has gone silent",
-        )
-
-    def _set_mode(self, mode: Mode) -> Steps:
-        link, number = self._link, self._profile.modes[mode]
-        self.expected_modes |= {link.mode, number}
-        yield from command(
-            link,
-            "take our setpoints" if mode == "ours" else mode,
-            mavlink.MAV_CMD_DO_SET_MODE,
-            self._profile.mode_arguments(mode),
-            lambda: link.mode == number,
-        )
-        self.expected_modes = {number}

@@ -9,13 +9,14 @@ from ag_comm_sim.flight.faults import FAILSAFE
 from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
+from ag_comm_sim.vehicles.mavlink.clearance import Clearance, briefing
+from ag_comm_sim.vehicles.mavlink.control import DEAF_AFTER_S
 from ag_comm_sim.vehicles.mavlink.health import Health
 from ag_comm_sim.vehicles.mavlink.link import Link
-from ag_comm_sim.vehicles.mavlink.manoeuvres import DEAF_AFTER_S, Manoeuvres
+from ag_comm_sim.vehicles.mavlink.manoeuvres import Manoeuvres
 from ag_comm_sim.vehicles.mavlink.orders import Orders
-from ag_comm_sim.vehicles.mavlink.preflight import Clearance, Preflight, Propose
+from ag_comm_sim.vehicles.mavlink.preflight import Preflight, Propose
 from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty
-from ag_comm_sim.vehicles.routing import level_length_m
 from ag_comm_sim.vehicles.sortie import Sortie
 from ag_comm_sim.vehicles.steps import FlightError, Steps
 
@@ -60,7 +61,11 @@ class Mission:
 
     @property
     def fault(self) -> str:
-        return FAILSAFE * self._failsafe + "; then ".join(self._faults)
+        return (FAILSAFE if self._failsafe else "") + "; then ".join(self._faults)
+
+    @property
+    def is_called_off(self) -> bool:
+        return self.orders.go_home or self.orders.abort or self.stage.stopped
 
     @property
     def flying(self) -> bool:
@@ -133,18 +138,17 @@ class Mission:
 
     def _watch(self) -> bool:
         """Change the plan if need be. Returns whether it must stand still for this step."""
-        link, orders, drone = self.link, self.orders, self._drone
-        if drone and drone.expected_modes and link.mode not in drone.expected_modes:
+        drone = self._drone
+        if drone and drone.control.is_overruled:
             if self._may_resume(drone):
                 return True
             self._release(drone)
         elif not (drone and drone.asked_to_arm):
-            called_off = orders.go_home or orders.abort or self.stage.stopped
             lost = self._lost_peer() if drone else ""
-            if (called_off or lost) and self.duty < Duty.WITHDRAWN:
+            if (self.is_called_off or lost) and self.duty < Duty.WITHDRAWN:
                 self._leave(_nothing(), lost)
         else:
-            self._in_our_mode_at = link.now
+            self._in_our_mode_at = self.link.now
             if not (self._released or drone.phase in ("lost", "failsafe")):
                 self._watch_flight(drone)
         return False
@@ -161,7 +165,7 @@ class Mission:
             self._leave(drone.hold(), "stopped by the service")
             self._say("it holds until a pilot takes it, or Ctrl-C sends it home")
         elif drone.phase == "land":
-            if orders.abort and link.mode == self._clearance.profile.modes["land"]:
+            if orders.abort and link.mode == drone.profile.modes["land"]:
                 self._leave(_nothing())
         elif link.has_armed and not link.armed:
             self._leave(_nothing(), "it disarmed by itself", failsafe=link.has_flown)
@@ -199,7 +203,7 @@ class Mission:
 
     def _may_resume(self, drone: Manoeuvres) -> bool:
         """PX4 starts to return in a gap of a second, and comes back if the setpoints do."""
-        link, profile = self.link, self._clearance.profile
+        link, profile = self.link, drone.profile
         return (
             profile.lives_on_setpoints
             and link.mode == profile.modes["return"]
@@ -211,13 +215,13 @@ class Mission:
     def _release(self, drone: Manoeuvres) -> None:
         """Someone else has changed its mode, so we let go for good."""
         link = self.link
-        drone.expected_modes, drone.setpoints.steer = set(), None
+        drone.control.let_go()
         if drone.phase in ("land", "failsafe") and not link.armed:  # PX4 does so once it is down
             drone.has_landed = True
             self._leave(_nothing())
             return
         self._released = True
-        mode = self._clearance.profile.mode_name(link.mode)
+        mode = drone.profile.mode_name(link.mode)
         if link.in_failsafe:
             drone.phase = "failsafe"
             self._leave(drone.watch_landing(), f"its autopilot switched to {mode}", failsafe=True)
@@ -254,12 +258,12 @@ class Mission:
     def _flight(self, starts_xy: np.ndarray) -> Steps:
         link, uav = self.link, self.link.drone.uav
         clearance = yield from self.preflight.run(self.stage, starts_xy)
-        self.clearance = self._clearance = clearance
+        self.clearance = clearance
         self.stage.obey(None)
         self.stage.altitude_m = float(clearance.itinerary.over_home[2])
         self.stage.fence_transit(np.array(clearance.formation.area(uav).exterior.coords))
         drone = self._drone = Manoeuvres(link, self._scenario, self.stage, clearance, self.orders)
-        self._say(self._intention(clearance, drone.home))
+        self._say(briefing(clearance, self._scenario, link))
         self.duty = Duty.READY
         while not (self._is_asked_to_fly and drone.traffic.climb_is_clear()):
             if self._scenario.base:
@@ -278,25 +282,6 @@ class Mission:
         order = self.orders.order
         asked = Phase.TAKING_OFF if self._scenario.base else Phase.SERVING
         return self.orders.cleared and order.phase == asked and not order.hold
-
-    def _intention(self, clearance: Clearance, home: np.ndarray) -> str:
-        itinerary = clearance.itinerary
-        latitude, longitude = self._fleet.origin.to_earth(*itinerary.way_out[:2, -1])
-        way_m = level_length_m(home, itinerary.way_out)
-        service = (
-            f"{way_m:.0f} m to {latitude:.6f}, {longitude:.6f}, "
-            f"serves for {self._scenario.time.duration_s:g} s"
-        )
-        if self._scenario.base:
-            service = f"up to {way_m:.0f} m to a post, serves until it is relieved"
-        sentences = [
-            f"{clearance.profile.name} passed preflight with {clearance.battery.percent:.0f}% battery "
-            f"and a round trip of {self.link.delay_s:.1f} s. Once armed it climbs "
-            f"{self.stage.altitude_m - home[2]:.0f} m, flies {service}, returns and lands.",
-            itinerary.caveat,
-            "" if clearance.fenced else "The autopilot has no fence of its own behind ours.",
-        ]
-        return " ".join(filter(None, sentences))
 
 
 def _nothing() -> Steps:

@@ -1,9 +1,7 @@
 """Connecting to a drone, and every reason not to fly it."""
 
-import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,15 +11,15 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.flight.safety import SafetyStage
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.fleet import Fleet
-from ag_comm_sim.vehicles.mavlink import downloads, link_checks
+from ag_comm_sim.vehicles.mavlink import downloads, drone_checks, link_checks
 from ag_comm_sim.vehicles.mavlink.autopilots.profile import AutopilotProfile, Values
 from ag_comm_sim.vehicles.mavlink.autopilots.review import Change, Needs, Review
-from ag_comm_sim.vehicles.mavlink.battery import Battery, count_cells, resting_percent
+from ag_comm_sim.vehicles.mavlink.battery import Battery, cells_of
 from ag_comm_sim.vehicles.mavlink.checklist import Checklist
+from ag_comm_sim.vehicles.mavlink.clearance import Clearance
 from ag_comm_sim.vehicles.mavlink.command_retry import wait
 from ag_comm_sim.vehicles.mavlink.fences import Shape, fence_problems, fence_shapes
 from ag_comm_sim.vehicles.mavlink.formation import Formation, Home
-from ag_comm_sim.vehicles.mavlink.homes import home_problem
 from ag_comm_sim.vehicles.mavlink.itinerary import Itinerary
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.orders import Orders
@@ -33,25 +31,10 @@ from ag_comm_sim.vehicles.steps import FlightError, Steps
 # file, or None if the drone is a stand-in that has taken the changes.
 Propose: TypeAlias = Callable[[Sequence[Change], str, str], Path | None]
 
-MOVED_M = 3.0  # from where it stood in its first preflight
 _LONGEST_SILENCE_S = 10.0  # of a drone that has passed, and waits
-_LEAST_SATELLITES = 8
 _VERDICT_S = 8.0
 _REASONS_S = 2.0
 _ASKS_FOR_REASONS = 3
-
-
-@dataclass(frozen=True)
-class Clearance:
-    """What a drone that has passed flies by."""
-
-    profile: AutopilotProfile
-    home: Home
-    formation: Formation
-    itinerary: Itinerary
-    battery: Battery
-    fenced: bool  # whether the autopilot has a fence of its own behind ours
-    landing_speeds_mps: tuple[float, float]  # high up, and near the ground
 
 
 class Preflight:
@@ -71,6 +54,7 @@ class Preflight:
     ) -> None:
         self._link, self._scenario, self._fleet = link, scenario, fleet
         self._orders, self._propose, self._earlier = orders, propose, earlier
+        self._objections: list[str] = []  # the names of the autopilot's failed checks
         self.phase = "connect"
         self.checks = Checklist()
         self.profile: AutopilotProfile | None = None
@@ -83,7 +67,7 @@ class Preflight:
         with checks.of("link"):
             profile = self.profile = yield from link_checks.connect(link, fleet)
         self.phase = "preflight"
-        if checks.note("state", self._state_problems()):
+        if checks.note("state", drone_checks.state_problems(link)):
             raise checks.refusal()
         with checks.of("parameters"):
             values = yield from self._read_parameters(profile)
@@ -92,9 +76,10 @@ class Preflight:
         if profile.sends_events and not link.messages.dictionary:
             yield from self._read_event_dictionary()
         checks.note("autopilot", (yield from self._ask_autopilot(profile)))
-        battery = self.battery = self._battery(profile, values)
-        checks.note("battery", self._battery_problems(battery))
-        if checks.note("position", self._position_problems()):
+        battery = self.battery = Battery(link, profile, values)
+        checks.note("battery", drone_checks.battery_problems(link, battery, fleet.safety))
+        misplaced = drone_checks.position_problems(link, self.home, self._scenario, fleet.safety)
+        if checks.note("position", misplaced):
             raise checks.refusal()
         with checks.of("fence"):
             shapes = yield from self._read_fence(profile, values)
@@ -129,19 +114,23 @@ class Preflight:
         )
 
     def recheck(self, clearance: Clearance) -> None:
-        """A spare may wait for hours, and be switched off, moved or drained in that time."""
-        checks, is_silent = self.checks, self._link.silent_s > _LONGEST_SILENCE_S
-        checks.note("link", ["it went silent while it waited"] * is_silent)
-        checks.note("state", self._state_problems())
-        checks.note("battery", self._battery_problems(clearance.battery))
-        checks.note("position", self._misplacement())
+        """While it waits for the others or for a post, it may be switched off, armed, moved or drained."""
+        link = self._link
+        checks = self.checks
+        is_silent = link.silent_s > _LONGEST_SILENCE_S
+        checks.note("link", ["it went silent while it waited"] if is_silent else [])
+        checks.note("state", drone_checks.state_problems(link))
+        checks.note(
+            "battery", drone_checks.battery_problems(link, clearance.battery, self._fleet.safety)
+        )
+        checks.note("position", drone_checks.misplacement(link, self.home))
         if checks.problems:
             raise checks.refusal()
 
     def _check_link_failsafe(self, profile: AutopilotProfile, values: Values) -> Steps:
         link, fleet, checks, name = self._link, self._fleet, self.checks, "link failsafe"
-        if problems := link_checks.heard_station_problems(link, fleet, profile):
-            checks.note(name, problems)
+        if link_checks.hears_masking_station(link, fleet, profile):
+            checks.note(name, [link_checks.masked_failsafe(fleet)])
         elif not (timeout_s := profile.heartbeat_timeout_s(values)):
             checks.note(name, [])
         elif not checks.problems:
@@ -178,9 +167,8 @@ class Preflight:
     def _rally_problems(self) -> Generator[None, None, list[str]]:
         kind = mavlink.MAV_MISSION_TYPE_RALLY
         points = yield from downloads.read_points(self._link, kind, "rally points")
-        return ["it could return to a rally point and not home; clear its rally points"] * bool(
-            points
-        )
+        problem = "it could return to a rally point and not home; clear its rally points"
+        return [problem] if points else []
 
     def _review(
         self,
@@ -202,7 +190,7 @@ class Preflight:
             has_fence_shapes=has_shapes,
             objections=self._objections,
             volts=link.battery_volts,
-            cells=self._cells,
+            cells=cells_of(link),
         )
         review = Review(values, needs)
         profile.review(review)
@@ -212,7 +200,6 @@ class Preflight:
 
     def _ask_autopilot(self, profile: AutopilotProfile) -> Generator[None, None, list[str]]:
         link, messages = self._link, self._link.messages
-        self._objections: list[str] = []
 
         def ready() -> bool:
             # After a landing PX4 is back in offboard, where it objects to having no setpoints.
@@ -236,58 +223,7 @@ class Preflight:
         self._objections = list(messages.objections.values())
         return [f"the autopilot will not arm{messages.because()}"]
 
-    # The drone itself
-
-    @property
-    def _cells(self) -> int:
-        volts = self._link.battery_volts
-        return (self._link.drone.cells or count_cells(volts)) if volts else 0
-
-    def _battery(self, profile: AutopilotProfile, values: Values) -> Battery:
-        link, unseen = self._link, 0.0
-        if profile.counts_charge_from_boot and self._cells:
-            unseen = max(link.battery_percent - resting_percent(link.battery_volts, self._cells), 0)
-        return Battery(link, unseen, profile.battery_failsafe_percent(values))
-
-    def _battery_problems(self, battery: Battery) -> Iterator[str]:
-        link, least = self._link, self._fleet.safety.takeoff_battery_percent
-        if link.battery_percent < 0:
-            yield "its battery's charge is unknown; set its battery monitor up"
-        elif link.battery_percent < least:
-            yield f"its battery is at {link.battery_percent}%, and must be at {least:g}% or more"
-        elif battery.percent < least:
-            guessed = "" if link.drone.cells else "; if that count is wrong, give its cells"
-            yield (
-                f"its battery reads {link.battery_volts:.1f} V, which for {self._cells} cells is about "
-                f"{battery.percent:.0f}%, and must be at {least:g}% or more{guessed}"
-            )
-
-    def _state_problems(self) -> Iterator[str]:
-        if self._link.armed or not self._link.on_ground:
-            yield "it is already armed or in the air"
-
-    def _misplacement(self) -> Iterator[str]:
-        """The layers and the order of the descents were worked out for the first homes."""
-        if home := self.home:
-            moved_m = math.dist(self._link.known_body.xyz[:2], home.xyz[:2])
-            if moved_m > MOVED_M + home.error_m:
-                yield f"it stands {moved_m:.0f} m from its pad; put it back where it first stood"
-
-    def _position_problems(self) -> Iterator[str]:
-        link, body, limits = self._link, self._link.known_body, self._fleet.safety
-        # A pad that only just passed must not fail once the drone has landed a step aside.
-        place = np.append(self.home.xyz[:2], body.xyz[2]) if self.home else body.xyz
-        satellites = link.latest["GPS_RAW_INT"].satellites_visible
-        if not link.has_fix or satellites < _LEAST_SATELLITES:
-            yield f"its GPS has no good 3-D fix ({satellites} satellites)"
-        elif body.error_m > limits.worst_position_error_m:
-            yield f"its position is only good to {body.error_m:.1f} m"
-        elif moved := list(self._misplacement()):
-            yield from moved
-        elif problem := home_problem(
-            self._scenario, limits, place, body.error_m, link.origin.altitude_m
-        ):
-            yield problem
+    # The fleet
 
     def _join_fleet(
         self, return_speed_mps: float, starts_xy: np.ndarray

@@ -65,6 +65,12 @@ class Sorties:
         return Duty.READY <= self.mission.duty <= Duty.SERVING
 
     @property
+    def has_turned_home(self) -> bool:
+        """Whether it is on its way back for a fresh pack, by its own decision."""
+        sortie = self.mission.sortie
+        return bool(sortie and sortie.tired and self.flying)
+
+    @property
     def is_between_flights(self) -> bool:
         return self._is_under_way and not (self.ready or self.flying)
 
@@ -86,9 +92,7 @@ class Sorties:
 
     @property
     def _may_fly_again(self) -> bool:
-        orders = self.orders
-        is_called_off = orders.go_home or orders.abort or self.stage.stopped
-        return self._is_under_way and not (is_called_off or self.fault)
+        return self._is_under_way and not (self.mission.is_called_off or self.fault)
 
     @property
     def _waits_for_pack(self) -> bool:

@@ -107,10 +107,9 @@ class Traffic:
         return ((uav, peer) for uav, peer in self._peers.items() if peer.flying)
 
     def _at_layer(self, uav: int) -> bool:
-        formation, z = self._formation, self._peers[uav].body.xyz[2]
-        bottom_z, top_z = formation.heights_m[uav]
-        if (
-            bottom_z == -math.inf
-        ):  # the lowest layer reaches the ground, but a drone there is not yet up
-            bottom_z = formation.airspace.band(self._peers[uav].body.xyz[:2, None])[0].item()
-        return bool(bottom_z - _AT_LAYER_M < z < top_z + _AT_LAYER_M)
+        xyz = self._peers[uav].body.xyz
+        bottom_z, top_z = self._formation.heights_m[uav]
+        if bottom_z == -math.inf:
+            # The lowest layer reaches the ground, but a drone there is not yet up.
+            bottom_z, _ = self._formation.airspace.band_over(xyz)
+        return bool(bottom_z - _AT_LAYER_M < xyz[2] < top_z + _AT_LAYER_M)

@@ -11,7 +11,6 @@ from ag_comm_msgs import msg
 from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import Field
 
-from ag_comm_sim.flight.energy import HOVER_W, battery_j
 from ag_comm_sim.flight.faults import FAILSAFE, save_fault
 from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import NodeParameters
@@ -23,10 +22,10 @@ from ag_comm_sim.vehicles.base import VehicleNode
 from ag_comm_sim.vehicles.guard import Guard
 from ag_comm_sim.vehicles.mavlink.autopilots.review import Change
 from ag_comm_sim.vehicles.mavlink.formation import Home
-from ag_comm_sim.vehicles.mavlink.homes import ground_around, stand_in_home
 from ag_comm_sim.vehicles.mavlink.link import Link
 from ag_comm_sim.vehicles.mavlink.mission import STEP_S
 from ag_comm_sim.vehicles.mavlink.readings import readings
+from ag_comm_sim.vehicles.mavlink.rehearsal import start_stand_in
 from ag_comm_sim.vehicles.mavlink.sorties import Sorties
 from ag_comm_sim.vehicles.mavlink.stand_in.server import StandIn
 from ag_comm_sim.vehicles.mavlink.traffic import LOST_AFTER_S, Duty, Peer
@@ -75,7 +74,7 @@ class MavlinkVehicle(VehicleNode):
             self.fleet_starts()[:2],
             self.get_logger().info,
             self._propose,
-            self._swap_stand_ins_pack,
+            self._swap_simulated_pack,
         )
         self._desk = OrderDesk(self, self._on_order)
         self._xyz: np.ndarray | None = None  # as last reported
@@ -96,14 +95,10 @@ class MavlinkVehicle(VehicleNode):
             if drone := self._fleet.drone(self.index):
                 return drone
             raise InputError(f"the fleet file lists no drone for uav {self.index}")
-        xyz = stand_in_home(self.scenario, self._fleet.safety, self.fleet_starts(), self.index)
-        origin, system_id = self._fleet.origin, self.index + 1
-        home = (*origin.to_earth(*xyz[:2]), origin.altitude_m + float(xyz[2]))
-        self._stand_in = StandIn(self.parameters.stand_in, home, system_id)
-        self._stand_in.airframe.ground = ground_around(self.scenario, xyz)
-        if self.scenario.uavs.has_battery:
-            self._stand_in.logic.set_endurance(battery_j(self.scenario.uavs) / HOVER_W)
-        return Drone(uav=self.index, system_id=system_id, connection=self._stand_in.connection)
+        stand_in = self._stand_in = start_stand_in(
+            self.parameters.stand_in, self.scenario, self._fleet, self.fleet_starts(), self.index
+        )
+        return Drone(uav=self.index, system_id=stand_in.system_id, connection=stand_in.connection)
 
     def _open_link(self, drone: Drone) -> Link:
         given = self.parameters.out
@@ -121,7 +116,7 @@ class MavlinkVehicle(VehicleNode):
         file.write_text(text)
         return file
 
-    def _swap_stand_ins_pack(self) -> None:
+    def _swap_simulated_pack(self) -> None:
         if self._stand_in:
             self._stand_in.swap_pack()
 
@@ -193,9 +188,9 @@ class MavlinkVehicle(VehicleNode):
         ):
             self.done = True
         if sorties.duty == Duty.DONE and sorties.fault and not self.parameters.supervised:
-            self._own_up()
+            self._show_fault()
 
-    def _own_up(self) -> None:
+    def _show_fault(self) -> None:
         """On a drone's own computer, nobody else shows its refusal or fails over its fault."""
         fault, name = self._sorties.fault, f"uav_{self.index}"
         if not (self._link.has_flown or self._refusal_shown):
@@ -243,12 +238,11 @@ class MavlinkVehicle(VehicleNode):
         self._guard.publish(
             stamp, self._link.body, sorties.duty, sorties.phase, sorties.fault, sorties.flying
         )
-        sortie = sorties.mission.sortie
         news: dict[str, object] = {
             "swaps": sorties.swaps,
             "ready": sorties.ready,
             "stand_in": bool(self._stand_in),
-            "low_battery": bool(sortie and sortie.tired and sorties.flying),
+            "low_battery": sorties.has_turned_home,
         }
         self._desk.report(stamp, sorties.finished, news, partial(readings, sorties.mission))
 

@@ -28,7 +28,7 @@ class StandIn:
         stock: bool = False,  # else it has been set up as preflight asks
     ) -> None:
         self._report = report
-        self._system_id, self._random = system_id, random.Random(system_id)
+        self.system_id, self._random = system_id, random.Random(system_id)
         self.airframe = Airframe(home, self._random)
         kind = Px4Logic if autopilot == "px4" else ArduPilotLogic
         self.logic = kind(self.airframe, report, stock)
@@ -73,6 +73,6 @@ class StandIn:
     def _channel(self, client: tuple[str, int]) -> Channel:
         if client not in self._channels:
             self._channels[client] = Channel(
-                self.logic, self.storage, self._system_id, self.quality, self._random
+                self.logic, self.storage, self.system_id, self.quality, self._random
             )
         return self._channels[client]
