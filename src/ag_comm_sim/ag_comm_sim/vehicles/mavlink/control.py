@@ -34,6 +34,8 @@ class Control:
     def take_back(self) -> Steps:
         """From a hand-over, if one has begun."""
         if self._expected_modes != {self._profile.modes["ours"]}:
+            # Our own command may still be on its way, and must have shown in a heartbeat.
+            yield from pause(self._link, self._link.delay_s / 2)
             yield from self._await_heartbeat()
             yield from self.take()
 

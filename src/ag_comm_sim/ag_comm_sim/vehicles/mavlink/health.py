@@ -48,6 +48,8 @@ class Health:
             return f"its position is only good to {body.error_m:.0f} m"
         if ailing := [name for bit, name in _SENSORS.items() if link.unhealthy_sensors & bit]:
             return f"the autopilot reports a fault in its {' and '.join(ailing)}"
+        if link.battery_percent < 0:
+            return "it no longer knows its battery's charge"
         if link.delay_s > 2 * limits.longest_delay_s:
             return f"its link takes {link.delay_s:.1f} s there and back"
         if hears_masking_station(link, self._fleet, self._clearance.profile):

@@ -265,9 +265,10 @@ class Mission:
         drone = self._drone = Manoeuvres(link, self._scenario, self.stage, clearance, self.orders)
         self._say(briefing(clearance, self._scenario, link))
         self.duty = Duty.READY
-        while not (self._is_asked_to_fly and drone.traffic.climb_is_clear()):
-            if self._scenario.base:
-                self.preflight.recheck(clearance)
+        while True:
+            self.preflight.recheck(clearance)
+            if self._is_asked_to_fly and drone.traffic.climb_is_clear():
+                break
             yield
         if self._scenario.base:  # its layer was worked out from its first reading on this pad
             link.call_height(float(drone.home[2]))

@@ -104,6 +104,8 @@ class Preflight:
             else:
                 values = yield from self._read_parameters(profile)
         checks.note("parameters", mends)
+        # A pilot may have armed it meanwhile, and the next check sets a failsafe off.
+        checks.note("state", drone_checks.state_problems(link))
         yield from self._check_link_failsafe(profile, values)
         if checks.problems:
             raise checks.refusal()
