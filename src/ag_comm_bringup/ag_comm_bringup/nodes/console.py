@@ -82,7 +82,8 @@ class ConsoleNode(GraphNode):
 
     def _open(self, status: RunStatus) -> None:
         """The first status says what is played, which the page needs for its heading."""
-        scenario, replay = self.scenario, self.parameters.replay
+        scenario = self.scenario
+        replay = self.parameters.replay
         backend = BACKENDS.get(status.backend)
         self._has_autopilots = bool(backend and backend.has_autopilots)
         self._rebuilder = EpisodeRebuilder(scenario, status.seed)
@@ -132,7 +133,8 @@ class ConsoleNode(GraphNode):
 
     def _read_slots(self, longest_s: float) -> bool:
         """Whether any was added. The two queues are read by turns."""
-        rebuilder, began = self._rebuilder, time.monotonic()
+        rebuilder = self._rebuilder
+        began = time.monotonic()
         before = rebuilder.slots
         while time.monotonic() - began < longest_s:
             if positions := self.take_raw(self._positions):

@@ -49,7 +49,8 @@ class DroneWatch:
         return time.monotonic() - self._heard_at.get(drone, -math.inf)
 
     def _content(self, drone: int) -> Content:
-        report, state = self._reports[drone], self._states.get(drone)
+        report = self._reports[drone]
+        state = self._states.get(drone)
         # The news is as old as the report, and the autopilot's silence before it.
         age_s = self._age_s(drone)
         is_silent = age_s > _STALE_AFTER_S

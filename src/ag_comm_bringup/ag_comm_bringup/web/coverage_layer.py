@@ -18,7 +18,8 @@ _CELLS = (48, 120)  # the fewest and the most along a side
 
 def coverage_at(flight: Flight, slot: int) -> Content:
     """From the drones that served in one slot."""
-    scenario, trace = flight.scenario, flight.trace
+    scenario = flight.scenario
+    trace = flight.trace
     at_s = round(slot * scenario.time.slot_s, 6)
     xyz = np.vstack([trace["uav_xy"][0, slot].T, trace["uav_z"][0, slot]])
     on_air = trace["uav_present"][0, slot].copy()

@@ -86,7 +86,8 @@ def _next_hops(
     scenario: Scenario, trace: Mapping[str, np.ndarray], holders: np.ndarray
 ) -> np.ndarray:
     """For N drones [T, N]: the drone that feeds each, N + g for gateway g, or -1."""
-    posts, drones = scenario.uavs.count, scenario.airframes
+    posts = scenario.uavs.count
+    drones = scenario.airframes
     hops = np.full((len(holders), drones), -1)
     parent = trace["backhaul_parent"].astype(int)
     feeder = np.take_along_axis(holders, parent.clip(max=posts), axis=1)

@@ -20,7 +20,8 @@ _LEVEL_WITHIN = 0.01  # of the score
 
 
 def learning_of(flight: Flight, curve: Sequence[CurvePoint], baselines: Sequence[str]) -> Content:
-    scenario, headline = flight.scenario, headline_of(flight)
+    scenario = flight.scenario
+    headline = headline_of(flight)
     curves: dict[str, list[CurvePoint]] = {}
     for point in curve:
         curves.setdefault(point.name, []).append(point)
@@ -45,7 +46,8 @@ def learning_of(flight: Flight, curve: Sequence[CurvePoint], baselines: Sequence
     scores = {name: unseen_score(scenario, find_policy(name).make) for name in baselines}
     story = [f"{trained} {verdict(unseen)}"]
     if scores:
-        best, last = max(scores, key=scores.__getitem__), unseen[-1].value
+        best = max(scores, key=scores.__getitem__)
+        last = unseen[-1].value
         story.append(
             f"On unseen episodes it {compared(last, scores[best])} the best "
             f"baseline, {best}: {headline.text(last)} against {headline.text(scores[best])}."
@@ -59,7 +61,8 @@ def verdict(points: Sequence[CurvePoint]) -> str:
     if len(points) < _FEWEST_TO_JUDGE:
         return "That is too short to tell whether it had levelled off."
     # Scores are not taken at even steps, so each quarter's mean is that of the line through them.
-    updates, scores = [point.updates for point in points], [point.value for point in points]
+    updates = [point.updates for point in points]
+    scores = [point.value for point in points]
     before, last = (
         float(np.interp(np.linspace(start, start + 0.25) * updates[-1], updates, scores).mean())
         for start in (0.5, 0.75)

@@ -59,7 +59,8 @@ class PlanSheet:
 
 
 def write_plan_report(path: Path, plan: PlanSheet) -> None:
-    scenario, stations = plan.scenario, len(plan.roles)
+    scenario = plan.scenario
+    stations = len(plan.roles)
     xy = plan.station_xyz[:2]
     arrays = {
         "recorded": np.ones(1, dtype=bool),

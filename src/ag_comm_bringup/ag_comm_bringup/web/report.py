@@ -31,7 +31,8 @@ def write_report(
     show: Callable[[float, str], None] = lambda fraction, baseline: None,
 ) -> None:
     """`curve` is a training's. `baselines` defaults to all that suit the scenario."""
-    scenario, result = flight.scenario, flight.result
+    scenario = flight.scenario
+    result = flight.result
     spanned = len(flight.recorded)
     slots = frame_slots(spanned, frame_stride(scenario, spanned))
     names = baselines_for(scenario) if baselines is None else baselines

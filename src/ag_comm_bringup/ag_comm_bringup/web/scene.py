@@ -18,7 +18,8 @@ _SITE_PIXELS = (1_000, 2_000)  # the fewest and the most along a side
 
 
 def scene_of(scenario: Scenario, drones: int | None = None) -> Content:
-    site, backhaul = scenario.surface, scenario.backhaul
+    site = scenario.surface
+    backhaul = scenario.backhaul
     terrain = None
     if site:
         pixels = int(np.clip(len(site.ground_m), *_SITE_PIXELS))

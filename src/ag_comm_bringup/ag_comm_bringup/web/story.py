@@ -78,7 +78,8 @@ def standing(flight: Flight, baselines: Sequence[Method]) -> Sentence:
         return []
     headline = headline_of(flight)
     best = max(baselines, key=lambda method: method.result[headline.key])
-    ours, theirs = flight.result[headline.key], best.result[headline.key]
+    ours = flight.result[headline.key]
+    theirs = best.result[headline.key]
     return [
         f"{policy_label(flight.result['policy'])} {compared(ours, theirs)} the best baseline, "
         f"{best.name}, on {headline.title}: {headline.text(ours)} against {headline.text(theirs)}."

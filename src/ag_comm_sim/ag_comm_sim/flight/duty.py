@@ -256,7 +256,8 @@ class Duty:
     def _posts_in_need(self) -> list[Post]:
         """Those that a drone should be sent to now, the most pressing first."""
         vacant = [post for post in self.posts if post.is_vacant]
-        base, margin_s = self.scenario.base, self.transit.margin_s
+        base = self.scenario.base
+        margin_s = self.transit.margin_s
         if base is None:
             return [post for post in vacant if self.drones[post.index].phase is Phase.READY]
         for post in vacant:
@@ -267,7 +268,8 @@ class Duty:
             not (drone.recalled or drone.withdrawn or drone.phase is Phase.FAILED)
             for drone in self.drones
         )
-        spares, end_s = in_service - len(self.posts), self.scenario.time.duration_s
+        spares = in_service - len(self.posts)
+        end_s = self.scenario.time.duration_s
         times = launch_times(watches, spares, end_s, base.swap_s, margin_s)
         due = [self.posts[post] for post in sorted(times, key=times.__getitem__)]
         return vacant + [

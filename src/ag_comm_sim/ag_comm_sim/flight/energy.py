@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from ag_comm_sim.arrays import A, Array, masked, namespace, squared_norm
 from ag_comm_sim.scenario.uavs import Uavs
 
-_BLADE_W, _INDUCED_W = 79.86, 88.63  # in hover
-_TIP_SPEED_MPS, _INDUCED_SPEED_MPS = 120.0, 4.03
+_BLADE_W = 79.86  # in hover
+_INDUCED_W = 88.63  # likewise
+_TIP_SPEED_MPS = 120.0
+_INDUCED_SPEED_MPS = 4.03
 _PARASITE = 0.5 * 0.6 * 1.225 * 0.05 * 0.503  # ½ × drag ratio × air density × solidity × disc area
 HOVER_W = _BLADE_W + _INDUCED_W
 WEIGHT_N = 20.0

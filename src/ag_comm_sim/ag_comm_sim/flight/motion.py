@@ -55,7 +55,8 @@ def cancel_breaches(
 
     A move that mends a breach is always let through, since wind can push a real drone into one.
     """
-    xp, xy = namespace(xyz), xyz[:2]
+    xp = namespace(xyz)
+    xy = xyz[:2]
     outside = xp.abs(xy + velocity[:2] * scenario.time.slot_s) > xp.abs(xy).clip(
         min=scenario.edge_m
     )
@@ -71,7 +72,9 @@ def cancel_breaches(
 
 def slide_along_edge(scenario: Scenario, airspace: Airspace, xyz: Array, velocity: Array) -> Moves:
     """Shorten the moves that would leave the field, and cancel those that would leave the airspace."""
-    xp, xy, slot_s = namespace(xyz), xyz[:2], scenario.time.slot_s
+    xp = namespace(xyz)
+    xy = xyz[:2]
+    slot_s = scenario.time.slot_s
     goal = (xy + velocity[:2] * slot_s).clip(-scenario.edge_m, scenario.edge_m)
     velocity = xp.concat([(goal - xy) / slot_s, velocity[2:]])
     never = xp.zeros_like(xy[0]) > 0
@@ -82,7 +85,8 @@ def slide_along_edge(scenario: Scenario, airspace: Airspace, xyz: Array, velocit
 
 def _climb_within(scenario: Scenario, band: tuple[Array, Array], z: Array, climb: Array) -> Array:
     """The rate nearest to `climb` that ends the slot within `band`, or as near to it as a UAV can."""
-    xp, most_mps = namespace(z), scenario.uavs.climb_mps
+    xp = namespace(z)
+    most_mps = scenario.uavs.climb_mps
     least, most = ((limit - z) / scenario.time.slot_s for limit in band)
     steered = xp.minimum(xp.maximum(climb, least), most)
     return xp.where(least <= most, steered, climb).clip(-most_mps, most_mps)
@@ -103,7 +107,9 @@ def _stop_at_obstacles(
 
 def free_to_move(xy: Array, step: Array, active: Array | None, safe_m: float) -> Array:
     """One for each UAV [M, E] that the safe distance lets go, else zero."""
-    xp, uavs, gap = namespace(xy), xy.shape[1], _between(xy)
+    xp = namespace(xy)
+    uavs = xy.shape[1]
+    gap = _between(xy)
     both_present = None if active is None else active[:, None] * active
     # Asking whether any conflict is left would cut a compiled slot into pieces.
     every_round = uavs <= _MOST_UNROLLED_UAVS and compiling()

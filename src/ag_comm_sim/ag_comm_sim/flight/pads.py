@@ -15,7 +15,8 @@ _SPARE_RINGS = 3  # of places to try, besides those that open ground would need
 
 def pad_points(scenario: Scenario) -> np.ndarray:
     """[3, N]: the open places nearest to `base.at`, on a grid whose step is the base's spacing."""
-    airspace, count = scenario.allowed_airspace, scenario.airframes
+    airspace = scenario.allowed_airspace
+    count = scenario.airframes
     rings = math.ceil(math.sqrt(count) / 2) + _SPARE_RINGS
     steps = np.arange(-rings, rings + 1) * scenario.spacing_m
     offsets = lattice(steps)

@@ -61,7 +61,8 @@ def make_rota(scenario: Scenario, stations_xyz: np.ndarray, duration_s: float) -
     if base is None:
         raise InputError("a rota needs the key base, as in 'base: {at: [0, 0]}'")
     transit = Transit(scenario)
-    routes, trips = [], []
+    routes = []
+    trips = []
     for post, station in enumerate(stations_xyz.T):
         name = f"station {post} at [{station[0]:z.0f}, {station[1]:z.0f}]"
         if not (way := way_home(scenario, transit, station)):
@@ -112,7 +113,8 @@ def _sorties(
     watches = [Watch(post, trip.out_s + trip.stay_s, trip) for post, trip in enumerate(trips)]
     holders = [(post, 0.0) for post in range(len(trips))]  # each drone, and when it took off
     parked = [(0.0, len(trips) + spare) for spare in range(spares)]  # when each is ready
-    sorties, now_s = [], 0.0
+    sorties = []
+    now_s = 0.0
     while times := launch_times(watches, spares, end_s, base.swap_s, transit.margin_s):
         if not parked:
             return None

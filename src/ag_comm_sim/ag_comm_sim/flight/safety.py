@@ -9,7 +9,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from ag_comm_sim.arrays import limit_norm
 from ag_comm_sim.flight.motion import in_three_dimensions
 from ag_comm_sim.flight.steadier import Steadier
 from ag_comm_sim.flight.surroundings import ObstacleMap, Surroundings
+from ag_comm_sim.flight.walls import Wall, within_walls
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.safety import SafetyLimits
 from ag_comm_sim.site.airspace import Airspace
@@ -27,7 +27,6 @@ _RETREAT_S = 1.0  # in which a breach is mended, if the speed allows
 _PASSING_MPS = 2.0  # at the least distance from a peer
 _NOTICEABLE_MPS = 0.1
 _MOST_CELLS_IN_SIGHT = 150  # bounds the work for a vehicle that has all but lost its position
-Wall: TypeAlias = tuple[np.ndarray, float]  # a level direction, and the greatest speed along it
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +46,8 @@ class SafetyStage:
     """
 
     def __init__(self, scenario: Scenario, limits: SafetyLimits, altitude_m: float) -> None:
-        self.limits, self.altitude_m = limits, altitude_m
+        self.limits = limits
+        self.altitude_m = altitude_m
         self.target_z = altitude_m  # what the airspace last made of `altitude_m`
         self.follows_climb = False  # whether its last velocity came from a command to change height
         self.interventions = 0
@@ -75,7 +75,8 @@ class SafetyStage:
 
     def obey(self, obstacles: ObstacleMap | None, run_on_s: float = 0.0) -> None:
         """Stay inside, even if the vehicle keeps a velocity for `run_on_s` once its link has failed."""
-        self._obstacles, self._run_on_s = obstacles, run_on_s
+        self._obstacles = obstacles
+        self._run_on_s = run_on_s
 
     def start_at(self, xyz: np.ndarray) -> None:
         """Obey the scenario's airspace, and keep the height of a start, or one just inside the band."""
@@ -111,7 +112,8 @@ class SafetyStage:
         """The velocity [3] for the next `seconds`, given a command [2 or 3] that is `age_s` old."""
         usable = age_s <= self._timeout_s and np.isfinite(wanted).all()
         wanted = self._possible(in_three_dimensions(wanted) if usable else np.zeros(3), seconds)
-        level, climb = wanted[:2] * (not self.stopped), float(wanted[2]) * (not self.stopped)
+        level = wanted[:2] * (not self.stopped)
+        climb = float(wanted[2]) * (not self.stopped)
         climbs = bool(self._scenario.uavs.climb_mps)
         if climb:  # the height at which it would come to rest, for when the command turns level
             rest_s = own.age_s + self.limits.reaction_s / 2
@@ -129,8 +131,9 @@ class SafetyStage:
         offset = target_xy - own.xyz[:2]
         distance = math.hypot(*offset)
         speed = min(self.speed_mps, self.limits.speed_to_stop_within(distance, 2 * own.age_s))
-        wanted, walls = offset * (speed / max(distance, 1e-9)), list(self._peers(own, peers))
-        blocked = wanted - _within(wanted, walls)
+        wanted = offset * (speed / max(distance, 1e-9))
+        walls = list(self._peers(own, peers))
+        blocked = wanted - within_walls(wanted, walls)
         swerving = wanted + np.array([blocked[1], -blocked[0]])
         walls += self._fence(own, self._transit_area)
         level = self._passing(swerving, own, peers)
@@ -165,14 +168,15 @@ class SafetyStage:
             if way_out is not None:
                 distance_m = math.hypot(*way_out)
                 speed = self.limits.speed_to_stop_within(distance_m + self._room_m(own), own.age_s)
-                level, walls = np.zeros(2), [(-way_out / distance_m, -speed), *walls]
+                level = np.zeros(2)
+                walls = [(-way_out / distance_m, -speed), *walls]
             elif shut.any():
                 level = self._deflected(level, near, shut, own, within_m)
                 walls = walls + [
                     self._fixed_wall(toward, distance_m - self._room_m(own), own, self._run_on_s)
                     for toward, distance_m in near.walls(shut)
                 ]
-        level = limit_norm(_within(level, walls), self.speed_mps)
+        level = limit_norm(within_walls(level, walls), self.speed_mps)
         return np.array([*level, self._climb(climb, band or (-math.inf, math.inf), own)])
 
     # The airspace
@@ -193,7 +197,9 @@ class SafetyStage:
 
     def _shut(self, near: Surroundings, own: Body, climbs: bool) -> np.ndarray:
         """The cells to stay out of. Half the margin of height is left for the vehicle to stray in."""
-        z, climb, margin_m = float(own.xyz[2]), float(own.velocity[2]), self.limits.height_margin_m
+        z = float(own.xyz[2])
+        climb = float(own.velocity[2])
+        margin_m = self.limits.height_margin_m
         if not climbs:
             low_z = min(z - margin_m / 2, self.altitude_m - margin_m)
             return near.shut_to(low_z, max(z + margin_m / 2, self.altitude_m + margin_m))
@@ -220,7 +226,8 @@ class SafetyStage:
     ) -> np.ndarray:
         """Along the heading that gains most ground, since the steps of a wall of cells would catch it."""
         headings, free_m = near.fan(level, shut & (near.distance_m < within_m), self._room_m(own))
-        speeds, delay_s = headings @ level, own.age_s + self._run_on_s
+        speeds = headings @ level
+        delay_s = own.age_s + self._run_on_s
         gains = [
             speed * min(speed, self.limits.speed_to_stop_within(distance_m, delay_s))
             for speed, distance_m in zip(speeds.tolist(), free_m.tolist(), strict=True)
@@ -230,7 +237,9 @@ class SafetyStage:
 
     def _climb(self, wanted: float, band: tuple[float, float], own: Body) -> float:
         """The `wanted` rate or else the one toward `altitude_m`, braked for the band's two ends."""
-        z, limits, (low_z, high_z) = float(own.xyz[2]), self.limits, band
+        z = float(own.xyz[2])
+        limits = self.limits
+        (low_z, high_z) = band
         self.target_z = _clip(self.altitude_m, low_z, high_z)
         self.follows_climb = bool(wanted)
         settle_s = _CLIMB_TIME_S + _CLIMB_TIME_PER_DELAY * own.age_s
@@ -290,18 +299,3 @@ class SafetyStage:
 
 def _clip(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
-
-
-def _within(velocity: np.ndarray, walls: Sequence[Wall]) -> np.ndarray:
-    """Slide along the walls; then slow down until none is crossed, which standing still achieves."""
-    for _ in range(4):
-        crossed = False
-        for toward, limit in walls:
-            if (excess := toward @ velocity - limit) > 1e-9:
-                velocity, crossed = velocity - excess * toward, True
-        if not crossed:
-            return velocity
-    for toward, limit in walls:
-        if (speed := toward @ velocity) > max(limit, 0.0) + 1e-9:
-            velocity = velocity * (max(limit, 0.0) / speed)
-    return velocity

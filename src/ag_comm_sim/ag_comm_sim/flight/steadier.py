@@ -14,7 +14,9 @@ class Steadier:
     """Turns dithering into a hover. A policy that only picks headings overshoots its goal forever."""
 
     def __init__(self, axes: int) -> None:
-        self._mean, self._mean_speed, self._gain = np.zeros(axes), 0.0, 1.0
+        self._mean = np.zeros(axes)
+        self._mean_speed = 0.0
+        self._gain = 1.0
 
     def __call__(self, wanted: np.ndarray, seconds: float) -> np.ndarray:
         share = 1 - math.exp(-seconds / _MEMORY_S)

@@ -35,11 +35,13 @@ class Surroundings:
     """The N cells within `sight_m` of a place. Masks over them are [N]."""
 
     def __init__(self, obstacles: ObstacleMap, xy: np.ndarray, sight_m: float) -> None:
-        cell_m, edge_m = obstacles.cell_m, obstacles.lowest.edge_m
+        cell_m = obstacles.cell_m
+        edge_m = obstacles.lowest.edge_m
         reach = math.ceil(sight_m / cell_m)
         steps = np.indices((2 * reach + 1, 2 * reach + 1)).reshape(2, -1) - reach
         centres = (np.floor((xy[:, None] + edge_m) / cell_m) + steps + 0.5) * cell_m - edge_m
-        self.lowest, self.highest = obstacles.lowest.at(centres), obstacles.highest.at(centres)
+        self.lowest = obstacles.lowest.at(centres)
+        self.highest = obstacles.highest.at(centres)
         self._here = centres.shape[1] // 2
         self._half_m = cell_m / 2
         self._centres = centres - xy[:, None]  # [2, N], from the vehicle

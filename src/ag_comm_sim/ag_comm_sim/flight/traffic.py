@@ -137,7 +137,8 @@ class Traffic:
 
     def _refuge(self, drone: Drone, taken: np.ndarray) -> np.ndarray:
         """The nearest place outside the claims `taken` [2, n]. The drone will come back from it."""
-        airspace, here = self._transit.airspace, drone.xyz[:, None]
+        airspace = self._transit.airspace
+        here = drone.xyz[:, None]
         xy = here[:2] + _REFUGES * self._scenario.spacing_m
         places = np.vstack([xy, np.full(xy.shape[1], drone.xyz[2])])
         usable = np.hypot(*(xy[:, None] - taken[:, :, None])).min(axis=0) > self._scenario.spacing_m
@@ -207,7 +208,8 @@ class Traffic:
 
         drone.stalled_s += self._slot_s
         options, turns = self._options(drone, aim, straight)
-        airspace, here = self._transit.airspace, drone.xyz[:, None]
+        airspace = self._transit.airspace
+        here = drone.xyz[:, None]
         ends = here + options * self._slot_s
         usable = apart(options, self._safe_m, self._slot_s) & self._in_field(ends[:2], drone)
         if not airspace.is_uniform:

@@ -82,7 +82,8 @@ class Transit:
         """The corners after `start`. They end short of `goal` if no way is found."""
         best: Route = [start]
         for lift_m in _LIFTS_M:
-            first, last = self._lifted(start, lift_m), self._lifted(goal, lift_m)
+            first = self._lifted(start, lift_m)
+            last = self._lifted(goal, lift_m)
             corners = [first, *find_route(self.airspace, first, last, climbs=True).T]
             if self.is_clear(corners[-1], goal):
                 return _without_repeats([start, *corners, goal])[1:] or [goal]
@@ -134,7 +135,8 @@ class Transit:
         # A real airframe may not save what the model does by cruising.
         cruise_w = max(float(level_flight_w(np.array(speed_mps**2))), HOVER_W)
         for start, end in itertools.pairwise(corners):
-            level_m, up_m = math.dist(start[:2], end[:2]), float(end[2] - start[2])
+            level_m = math.dist(start[:2], end[:2])
+            up_m = float(end[2] - start[2])
             top_mps = min(speed_mps, math.sqrt(level_m * _REAL.braking_mps2))
             stop_s = max(_REAL.reaction_s + top_mps / _REAL.braking_mps2, self._slot_s)
             cruise_s = _DETOUR * level_m / speed_mps
@@ -146,7 +148,8 @@ class Transit:
 
     def trip(self, way_home: Sequence[np.ndarray]) -> Trip:
         """To the first corner from the last, which is a pad."""
-        out, back = self.cost(way_home[::-1]), self.cost(way_home)
+        out = self.cost(way_home[::-1])
+        back = self.cost(way_home)
         back_hover_s = back.hover_s + self.margin_s
         return Trip(
             out_s=out.seconds,

@@ -14,7 +14,9 @@ _MOST_TRIES = 200
 
 def step_outside(indoors: Grid, xy: Array, edge_m: float, noise: Noise) -> Array:
     """Places [2, K, E], with those indoors drawn again nearby, and then further and further off."""
-    xp, first, reach_m = namespace(xy), xy, _FIRST_REACH_M
+    xp = namespace(xy)
+    first = xy
+    reach_m = _FIRST_REACH_M
     for _ in range(_MOST_TRIES):
         inside = indoors.at(xy)
         if not inside.any():
@@ -30,7 +32,8 @@ def walk(indoors: Grid, xy: Array, wanted: Array) -> tuple[Array, Array]:
 
     They go a cell at a time, east and then north, so they slide along walls and never cross one.
     """
-    xp, step = namespace(xy), wanted - xy
+    xp = namespace(xy)
+    step = wanted - xy
     length = xp.max(abs(step), axis=0)
     if (steps := math.ceil(xp.max(length).item() / indoors.cell_m)) <= 1:
         return _step(indoors, xy, wanted)
@@ -45,7 +48,9 @@ def walk(indoors: Grid, xy: Array, wanted: Array) -> tuple[Array, Array]:
 
 
 def _step(indoors: Grid, xy: Array, goal: Array) -> tuple[Array, Array]:
-    xp, here, there = namespace(xy), indoors.cell_of(xy), indoors.cell_of(goal)
+    xp = namespace(xy)
+    here = indoors.cell_of(xy)
+    there = indoors.cell_of(goal)
     wall_east = indoors.in_cells(there[0], here[1])
     wall_north = indoors.in_cells(xp.where(wall_east, here[0], there[0]), there[1])
     stopped = xp.stack([wall_east, wall_north])

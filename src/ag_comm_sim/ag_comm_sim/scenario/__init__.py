@@ -215,7 +215,8 @@ class Scenario(Settings):
 
     @model_validator(mode="after")
     def _airspace_fits(self) -> "Scenario":
-        altitude_m, limits = self.uavs.altitude_m, self.airspace.limits
+        altitude_m = self.uavs.altitude_m
+        limits = self.airspace.limits
         if altitude_m > limits.ceiling_m:
             raise ValueError(
                 f"uavs.altitude_m {altitude_m:g} is above airspace.ceiling_m {limits.ceiling_m:g}"

@@ -179,7 +179,8 @@ def _require_same_ground(name: str, scenario: Scenario, fleet: Fleet) -> None:
     site = scenario.surface
     if not (fleet.drones and site and site.origin and site.origin.altitude_m):
         return  # a site that was made without a ground file does not know its height
-    stated_m, mapped_m = fleet.origin.altitude_m, site.origin.altitude_m
+    stated_m = fleet.origin.altitude_m
+    mapped_m = site.origin.altitude_m
     if abs(stated_m - mapped_m) > fleet.safety.worst_ground_error_m:
         raise InputError(
             f"{name}: origin.altitude_m is {stated_m:g}, but the ground at the site's centre is "

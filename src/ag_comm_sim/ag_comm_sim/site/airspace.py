@@ -24,7 +24,8 @@ _MOST_CELLS = 1_024  # along a side
 _FINEST_CELL_M = 4.0  # over a site
 _ZONES_PAST_EDGE_M = 1_000.0  # real drones may take off outside the field
 # In a no-fly zone the floor is out of reach, and rises inward, so that the way out leads downhill.
-_ZONE_FLOOR_M, _ZONE_SLOPE = 2e5, 100.0
+_ZONE_FLOOR_M = 2e5
+_ZONE_SLOPE = 100.0
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,8 @@ class Airspace:
 
     def _allows_exactly(self, start: A, end: A) -> A:
         xp = namespace(start)
-        first, last = self.lowest.cell_of(start[:2]), self.lowest.cell_of(end[:2])
+        first = self.lowest.cell_of(start[:2])
+        last = self.lowest.cell_of(end[:2])
         tolerated = self._intrusion_in(first[0], first[1], start[2]).clip(min=SLACK_M)
         allowed = self._intrusion_in(last[0], last[1], end[2]) <= tolerated
         # Height changes evenly along a leg, so it is at its worst where it enters or leaves a cell.
@@ -178,7 +180,8 @@ class Airspace:
 
     def _at_crossings(self, axis: int, start: A, leg: A, first: A, last: A, most: int) -> A:
         """The worst intrusion on either side of the grid lines that legs cross along one axis."""
-        xp, grid = namespace(start), self.lowest
+        xp = namespace(start)
+        grid = self.lowest
         cells = xp.abs(last - first)
         counted = xp.arange(most, dtype=cells.dtype, device=device(cells))
         counted = counted.reshape(-1, *[1] * cells.ndim) + 1
@@ -268,7 +271,8 @@ class Airspace:
         closed = np.zeros((self._cells, self._cells), dtype=bool)
         centres = Grid(closed, self._cell_m).centres_m
         for zone in self.zones:
-            low, high = zone.outline.min(axis=0), zone.outline.max(axis=0)
+            low = zone.outline.min(axis=0)
+            high = zone.outline.max(axis=0)
             east, north = (
                 slice(*np.searchsorted(centres, [first - self._cell_m, last + self._cell_m]))
                 for first, last in zip(low, high, strict=True)
@@ -283,7 +287,8 @@ class Airspace:
         from scipy.ndimage import maximum_filter1d
 
         reach = min(distance_m / self._cell_m, 1.5 * len(values))
-        highest, rows = values, np.arange(len(values))
+        highest = values
+        rows = np.arange(len(values))
         for offset in range(min(math.ceil(reach), len(values)) + 1):
             half_width = math.ceil(math.sqrt(reach**2 - max(offset - 1, 0) ** 2))
             strips = maximum_filter1d(values, 2 * half_width + 1, axis=1, mode="nearest")

@@ -159,7 +159,8 @@ def _parts(coordinates: Tree, name: str) -> list[Tree]:
 def _corner(position: Tree, name: str) -> Corner:
     if len(numbers := _parts(position, name)) < 2:
         raise ValueError(f"{quoted(name)} needs a longitude and a latitude")
-    longitude, latitude = _number(numbers[0], name), _number(numbers[1], name)
+    longitude = _number(numbers[0], name)
+    latitude = _number(numbers[1], name)
     if abs(longitude) > 360 or abs(latitude) > 90:
         raise ValueError(
             f"{quoted(name)} is at {longitude:g}, {latitude:g}, which is not on the Earth; "

@@ -109,14 +109,19 @@ class _Graph:
 
         cells = self._grid.cells
         node = np.arange(cells * cells).reshape(cells, cells)
-        west, east, south, north = node[:, :-1], node[:, 1:], node[:-1], node[1:]
+        west = node[:, :-1]
+        east = node[:, 1:]
+        south = node[:-1]
+        north = node[1:]
         square = [west[:-1], east[1:], east[:-1], west[1:]]
         # Each kind of step: its two ends, then any other blocks that it brushes, and its length.
         kinds = [([west, east], 1), ([south, north], 1), (square, 2**0.5), (square[::-1], 2**0.5)]
-        ends, lengths = [], []
+        ends = []
+        lengths = []
         for blocks, length in kinds:
             passed = np.stack([each.reshape(-1) for each in blocks])
-            lowest, highest = self._lowest.flat[passed], self._highest.flat[passed]
+            lowest = self._lowest.flat[passed]
+            highest = self._highest.flat[passed]
             is_open = lowest.max(axis=0) <= highest.min(axis=0)
             ends.append(passed[:2, is_open])
             climbed = abs(lowest[0, is_open] - lowest[1, is_open])
@@ -130,7 +135,8 @@ _graph = lru_cache(maxsize=32)(_Graph)
 
 def pulled_straight(airspace: Airspace, corners: np.ndarray) -> np.ndarray:
     """From each corner, go straight to the last one in sight."""
-    kept, at = [], 0
+    kept = []
+    at = 0
     while at < corners.shape[1] - 1:
         later = corners[:, at + 1 :]
         in_sight = np.flatnonzero(airspace.allows(corners[:, at, None], later))

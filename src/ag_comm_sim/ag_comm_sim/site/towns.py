@@ -50,7 +50,8 @@ def make_town(style: str, seed: int, size_m: float) -> Site:
     ground = _valley(generator, x, y, look.hills_m) if look.hills_m else np.zeros_like(x)
     slope = np.hypot(*np.gradient(ground, size_m / cells))
     buildable = Grid((slope < _STEEPEST_BUILT) & (ground <= look.hills_m / 3), size_m / cells)
-    buildings, paved = np.zeros_like(x), np.ones(x.shape, dtype=bool)
+    buildings = np.zeros_like(x)
+    paved = np.ones(x.shape, dtype=bool)
     district, to_avenue_m = _districts(generator, x, y, size_m)
     for inside in _groups(np.where(to_avenue_m > _AVENUE_M / 2, district, -1)):
         places = np.stack([x.flat[inside], y.flat[inside]])
@@ -83,8 +84,10 @@ def _valley(
 ) -> np.ndarray:
     """A winding floor through the centre, with uneven hills on both sides."""
     heading, phase = (float(each) for each in generator.uniform(0, 2 * np.pi, 2))
-    cos, sin = np.cos([heading], dtype=np.float32), np.sin([heading], dtype=np.float32)
-    along, across = x * cos + y * sin, y * cos - x * sin
+    cos = np.cos([heading], dtype=np.float32)
+    sin = np.sin([heading], dtype=np.float32)
+    along = x * cos + y * sin
+    across = y * cos - x * sin
     bend = np.sin(along / 300 + phase) - float(np.sin(phase))
     rise = ((np.abs(across - 90 * bend) - 170) / 520).clip(0, 1)
     hills = 1 + 0.22 * _rolling(generator, x, y, 600) + 0.04 * _rolling(generator, x, y, 200)

@@ -28,7 +28,8 @@ class Guard:
         self.stamps: dict[int, int] = {}
         self._bodies: dict[int, Body] = {}
         self.heard_at: dict[int, float] = {}
-        self._node, self._heard = node, heard
+        self._node = node
+        self._heard = heard
         self._state = node.advertise(topics.UAV_STATE, qos=qos)
         for uav in self.others:
             node.listen(topics.UAV_STATE, partial(self._on_state, uav), uav, qos)
@@ -67,11 +68,14 @@ class Guard:
         self._state.publish(state)
 
     def _on_state(self, uav: int, state: VehicleState) -> None:
-        xyz, velocity = messages.read_xyz(state.position), messages.read_xyz(state.velocity)
-        error_m, age_s = state.position_error, state.age
+        xyz = messages.read_xyz(state.position)
+        velocity = messages.read_xyz(state.velocity)
+        error_m = state.position_error
+        age_s = state.age
         if xyz and velocity and error_m >= 0 and age_s >= 0:
             self._bodies[uav] = Body(np.array(xyz), np.array(velocity), error_m, age_s)
-            self.states[uav], self.heard_at[uav] = state, time.monotonic()
+            self.states[uav] = state
+            self.heard_at[uav] = time.monotonic()
             self.stamps[uav] = messages.stamp_of(state)
             self._heard()
         else:

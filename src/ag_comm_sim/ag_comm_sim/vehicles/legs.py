@@ -18,7 +18,8 @@ Steer: TypeAlias = Callable[[Body], np.ndarray]  # gives the velocity [3]
 
 PAD_PHASES = ("arm", "take off", "return")  # in which a drone needs the air over its pad
 ARRIVED_M = 1.5
-_PROGRESS_M, _STALLED_S = 3.0, 8.0  # a drone that gains less in that time looks for another way
+_PROGRESS_M = 3.0
+_STALLED_S = 8.0  # a drone that makes less progress in this time looks for another way
 _GOAL_MOVED_M = 8.0
 _MEASURE_EVERY_M = 40.0
 _AT_REST_MPS = 0.4
@@ -50,12 +51,15 @@ class Legs(ABC):
     def __init__(
         self, scenario: Scenario, stage: SafetyStage, home: np.ndarray, posts: np.ndarray
     ) -> None:
-        self._scenario, self._stage, self._posts = scenario, stage, posts
+        self._scenario = scenario
+        self._stage = stage
+        self._posts = posts
         self.home = home
         self.phase = "ready"
         self.in_column = True
         self.has_landed = False
-        self._measured_at, self._detour_m = home, 0.0
+        self._measured_at = home
+        self._detour_m = 0.0
 
     # For each back end to fill in
 
@@ -187,11 +191,13 @@ class Legs(ABC):
         return is_near and math.hypot(*self.body.velocity[:2]) < _AT_REST_MPS
 
     def _leave_column(self, phase: str) -> None:
-        self.phase, self.in_column = phase, False
+        self.phase = phase
+        self.in_column = False
         self._obey_airspace()
 
     def _serve(self, own: Body) -> np.ndarray:
-        stage, obstacles = self._stage, self._peers(own)
+        stage = self._stage
+        obstacles = self._peers(own)
         for pad, peer in self._pads_in_use():  # a post over the base must not keep others from it
             doubt_m = stage.standoff_m(own, peer) - stage.keep_out_m(own, peer)
             obstacles.append(Body(pad, np.zeros(3), peer.error_m + doubt_m + 2 * ARRIVED_M))
@@ -207,7 +213,8 @@ class Legs(ABC):
         raise FlightError("it found no way to its post through the airspace")
 
     def _is_beside_holder(self, goal: np.ndarray) -> bool:
-        own, spacing_m = self.body, self._scenario.spacing_m
+        own = self.body
+        spacing_m = self._scenario.spacing_m
         for peer in self._peers(own):
             reach_m = max(spacing_m, self._stage.standoff_m(own, peer) + 2 * ARRIVED_M)
             if max(math.dist(peer.xyz[:2], each[:2]) for each in (goal, own.xyz)) < reach_m:
@@ -238,21 +245,25 @@ class Legs(ABC):
             elif self.now > deadline:
                 raise FlightError(f"it could not finish the step '{self.phase}' in time")
             else:
-                own, stage = self.body, self._stage
+                own = self.body
+                stage = self._stage
                 peers = [(each.xyz, stage.standoff_m(own, each)) for each in self._obstacles(own)]
                 route = self.router.around(peers, own.xyz, route)
 
     def _fly_to(self, corner: np.ndarray, is_last: bool) -> Generator[None, None, bool]:
         """Returns whether it arrived, or else has stalled. Only at the last corner does height count."""
-        stage, axes = self._stage, 3 if is_last else 2
+        stage = self._stage
+        axes = 3 if is_last else 2
         stage.altitude_m = stage.target_z = float(corner[2])
         self._steer_to(corner[:2])
-        nearest_m, nearer_at = math.inf, self.now
+        nearest_m = math.inf
+        nearer_at = self.now
         while self.now < nearer_at + _STALLED_S:
             left_m = math.dist(self.xyz[:axes], (*corner[:2], stage.target_z)[:axes])
             if left_m < ARRIVED_M:
                 return True
             if left_m < nearest_m - _PROGRESS_M:
-                nearest_m, nearer_at = left_m, self.now
+                nearest_m = left_m
+                nearer_at = self.now
             yield
         return False

@@ -19,7 +19,8 @@ class OrderDesk:
     """`changed` is called after each new order."""
 
     def __init__(self, node: GraphNode, changed: Callable[[], None] = lambda: None) -> None:
-        self._node, self._changed = node, changed
+        self._node = node
+        self._changed = changed
         self.order = Order(post=node.index)
         self._publisher = node.advertise(topics.REPORT, qos=topics.LATCHED)
         self._news: dict[str, object] = {}
@@ -40,7 +41,8 @@ class OrderDesk:
         news = news | {"finished": msg.VehicleReport.NONE if finished is None else int(finished)}
         now = stamp / 1e9
         if news != self._news or now >= self._reported_at + _REPORT_EVERY_S:
-            self._news, self._reported_at = news, now
+            self._news = news
+            self._reported_at = now
             fields = _UNKNOWN | readings() | news
             self._publisher.publish(msg.VehicleReport(header=messages.header(stamp), **fields))
 

@@ -51,8 +51,10 @@ class Router:
         """A route to the end of `route` that keeps its distance from each peer's place, or else that one."""
         if not peers:
             return route
-        airspace, goal = self.airspaces[0], route[:, -1]
-        lowest, highest = airspace.lowest.values, airspace.highest.values
+        airspace = self.airspaces[0]
+        goal = route[:, -1]
+        lowest = airspace.lowest.values
+        highest = airspace.highest.values
         centres = airspace.lowest.centres_m
         for place, distance_m in peers:
             # The route's own ends must stay open.

@@ -25,7 +25,7 @@ def run_on_another_clock(rig):
         (lambda rig: setattr(rig.drone.quality, "delay_s", 1.0), "there and back"),
         (lambda rig: setattr(rig.drone.airframe, "gps_noise_m", 4), "only good to 10.0 m"),
         (lambda rig: setattr(rig.drone.airframe, "battery_percent", 40), "battery is at 40%"),
-        (lambda rig: setattr(rig.drone, "_system_id", 9), "only from [9]"),
+        (lambda rig: setattr(rig.drone, "system_id", 9), "only from [9]"),
         (lambda rig: setattr(rig.channel, "_answer_parameter", id), "does not report"),
         (spoil_settings(RTL_RETURN_ALT=60.0, RTL_ALT=6000), "climb out of its layer"),
         (spoil_settings(GF_MAX_HOR_DIST=150.0, FENCE_ENABLE=1), "fence cuts through"),

@@ -42,7 +42,8 @@ class Field:
     def outline(self, margin_m: float = 0) -> Floats:
         """Points [2, N] along the field's edge."""
         edge = self.edge_m + margin_m
-        along, ends = np.linspace(-edge, edge, 9), np.full(9, edge)
+        along = np.linspace(-edge, edge, 9)
+        ends = np.full(9, edge)
         return np.hstack([(along, ends), (along, -ends), (ends, along), (-ends, along)])
 
 
@@ -84,7 +85,8 @@ def middle_of(extents: Sequence[Extent]) -> tuple[float, float]:
 
 def where_it_lies(path: Path, extent: Extent, field: Field) -> str:
     """What to tell of a file that misses the field."""
-    latitude, longitude = field.origin.latitude_deg, field.origin.longitude_deg
+    latitude = field.origin.latitude_deg
+    longitude = field.origin.longitude_deg
     middle = "{:.5f},{:.5f}".format(*middle_of([extent]))
     west, east = ((each + 180) % 360 - 180 for each in (extent.west, extent.east))
     remedy = f"its middle is --centre {middle}"

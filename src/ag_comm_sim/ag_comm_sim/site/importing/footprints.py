@@ -138,7 +138,8 @@ def _outlines_and_parts(footprints: Sequence[Footprint]) -> tuple[set[int], set[
     tree = shapely.STRtree([each.shape for each in footprints])
     within = shapely.point_on_surface(tree.geometries[parts])
     for number, index in tree.query(within, predicate="within").T:
-        part, outline = footprints[parts[number]], footprints[index]
+        part = footprints[parts[number]]
+        outline = footprints[index]
         if "building" not in outline.tags or heights.is_part(outline.tags):
             continue
         if part.height is None:

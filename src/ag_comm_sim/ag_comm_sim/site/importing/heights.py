@@ -15,7 +15,8 @@ TALLEST_M = {"building": 1_000.0, "tree": 120.0}
 
 _USUAL_M = {"building": 9.0, "tree": 15.0}
 _ENOUGH_FOR_A_MEDIAN = 10
-_HUT_M, _MAST_M = 3.0, 40.0
+_HUT_M = 3.0
+_MAST_M = 40.0
 _HUTS = frozenset(("shed", "garage", "garages", "carport", "hut", "kiosk", "roof", "greenhouse"))
 _MASTS: dict[str, tuple[str, ...]] = {
     "man_made": ("mast", "tower", "communications_tower", "chimney", "water_tower", "crane"),

@@ -25,7 +25,8 @@ _DRIVERS = ["GTiff", "SRTMHGT", "AAIGrid", "DTED", "HFA", "USGSDEM"]
 _BLOCK_M = 500.0
 _BLOCK_PIXELS = 1_500
 # Beyond these lie only the marks for no data, such as -9999, which many files do not declare.
-_LOWEST_M, _HIGHEST_M = -500.0, 9_000.0
+_LOWEST_M = -500.0
+_HIGHEST_M = 9_000.0
 
 
 class Raster:

@@ -65,7 +65,9 @@ class ShapeFile:
 
     def read(self, field: Field) -> Shapes:
         """The shapes that lie on the field, or close to it."""
-        geometries, tags, columns = [], [], []
+        geometries = []
+        tags = []
+        columns = []
         with self._reading():
             for box in self._boxes(field):
                 for layer in self._layers:
@@ -96,13 +98,15 @@ class ShapeFile:
         if not np.isfinite([x, y]).all():
             return []
         if self.crs.is_geographic and np.ptp(x) > 180:
-            west, east = x[x > 0].min(), x[x < 0].max()
+            west = x[x > 0].min()
+            east = x[x < 0].max()
             return [(west, y.min(), east + 360, y.max()), (west - 360, y.min(), east, y.max())]
         return [(x.min(), y.min(), x.max(), y.max())]
 
     def _choose_layer(self) -> str:
         names = [name for name, geometry in pyogrio.list_layers(self.path.absolute()) if geometry]
-        kind, wanted = self._source.kind, self._source.layer
+        kind = self._source.kind
+        wanted = self._source.layer
         if not names:
             raise InputError(f"{self.path}: holds no shapes")
         if wanted and wanted not in names:

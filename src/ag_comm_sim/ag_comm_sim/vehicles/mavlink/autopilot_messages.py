@@ -10,7 +10,8 @@ from ag_comm_sim.vehicles.mavlink.port import Message
 from ag_comm_sim.vehicles.mavlink.px4_events import NO_STATION, EventDictionary, read_event
 
 _OBJECTION = re.compile(r"(PreArm|Arm|Preflight Fail|Arming denied): ")
-_OFFBOARD, _EVERY_MODE = 1 << 14, 2**32 - 1  # among PX4's mode groups
+_OFFBOARD = 1 << 14  # among PX4's mode groups
+_EVERY_MODE = 2**32 - 1
 # PX4 reports a check that blocks no mode as if it blocked them all.
 _OPTIONAL_CHECKS = ("check_modes_manual_control", NO_STATION)
 _NO_SETPOINTS = "check_modes_offboard_signal_lost"  # it fails whenever we have handed over
@@ -31,7 +32,9 @@ class AutopilotMessages:
         self.count = 0  # of all notices so far
         self._notices: list[str] = []
         self._noticed_at: dict[str, float] = {}
-        self._text, self._text_at, self._severity = "", 0.0, 0
+        self._text = ""
+        self._text_at = 0.0
+        self._severity = 0
         self._now = 0.0
         self.muted = False  # while we provoke notices that would only alarm
 
@@ -40,7 +43,8 @@ class AutopilotMessages:
         return f" ({'; '.join(self.objections)})" if self.objections else ""
 
     def take_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
+        notices = self._notices
+        self._notices = []
         return notices
 
     def advance(self, now: float) -> None:
@@ -55,7 +59,8 @@ class AutopilotMessages:
         if not message.chunk_seq:
             self._finish_text()
         self._text += message.text
-        self._text_at, self._severity = self._now, message.severity
+        self._text_at = self._now
+        self._severity = message.severity
         if len(message.text) < _CHUNK_CHARACTERS:
             self._finish_text()
 
@@ -79,7 +84,8 @@ class AutopilotMessages:
             self.objections[_printable(text)] = name
 
     def _finish_text(self) -> None:
-        text, self._text = self._text, ""
+        text = self._text
+        self._text = ""
         # PX4 ends with a tab what it also sends as an event, and repeats its failed checks as text.
         if not text or (self.dictionary and (text.endswith("\t") or _OBJECTION.match(text))):
             return

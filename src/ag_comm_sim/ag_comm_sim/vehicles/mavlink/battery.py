@@ -55,7 +55,8 @@ class Battery:
         return self._link.battery_percent - self._unseen_percent
 
     def take_off(self) -> None:
-        self._first_percent, self._first_at = self.percent, self._link.now
+        self._first_percent = self.percent
+        self._first_at = self._link.now
 
     @property
     def percent_per_s(self) -> float:

@@ -15,8 +15,12 @@ from ag_comm_sim.vehicles.steps import FlightError, Steps
 _PARAMETERS_AT_ONCE = 16  # ArduPilot queues no more than 20 requests
 _MOST_TRIES = 10
 _FTP_HEADER = struct.Struct("<HBBBBxxI")  # sequence, session, opcode, size, answered opcode, offset
-_FTP_PAYLOAD, _FTP_CHUNK = 251, 239
-_FTP_RESET, _FTP_OPEN, _FTP_READ, _FTP_ACK = 2, 4, 5, 128
+_FTP_PAYLOAD = 251
+_FTP_CHUNK = 239
+_FTP_RESET = 2
+_FTP_OPEN = 4
+_FTP_READ = 5
+_FTP_ACK = 128
 _CHUNKS_AT_ONCE = 5
 _LARGEST_FILE = 200_000
 
@@ -43,7 +47,8 @@ def read_parameters(link: Link, wanted: Sequence[Sequence[str]]) -> Steps:
 
 def read_points(link: Link, kind: int, what: str) -> Generator[None, None, list[Message]]:
     """The items of one MAV_MISSION_TYPE."""
-    sender, failure = link.port.sender, f"it would not send its {what}"
+    sender = link.port.sender
+    failure = f"it would not send its {what}"
 
     def is_count(reply: Message) -> bool:
         unsupported = mavlink.MAV_MISSION_UNSUPPORTED
@@ -88,7 +93,9 @@ class _FileTransfer:
     """pymavlink's own client blocks, which would stop our heartbeat."""
 
     def __init__(self, link: Link) -> None:
-        self._link, self._sequence, self._session = link, itertools.count(0, 2), 0
+        self._link = link
+        self._sequence = itertools.count(0, 2)
+        self._session = 0
 
     def read(self, path: str) -> Generator[None, None, bytes | None]:
         link = self._link

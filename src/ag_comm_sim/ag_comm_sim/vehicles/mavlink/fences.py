@@ -23,7 +23,8 @@ def fence_shapes(
     items: Sequence[Message], to_field: Callable[[int, int], np.ndarray]
 ) -> list[Shape]:
     """A polygon is a run of items, each of which gives the number of its corners."""
-    shapes, corners = [], []
+    shapes = []
+    corners = []
     for item in items:
         point = to_field(item.x, item.y)[:2]
         if item.command in _CIRCLES:

@@ -60,7 +60,8 @@ class Formation:
         homes: Mapping[int, Home],
         starts_xy: np.ndarray | None = None,
     ) -> None:
-        self._scenario, self._limits = scenario, limits
+        self._scenario = scenario
+        self._limits = limits
         self.airspace = _under_ceiling(scenario.allowed_airspace, scenario.airspace.real_ceiling_m)
         # Whether each drone keeps one height from its climb to its descent.
         self.is_level = self.airspace.is_uniform and not scenario.uavs.climb_mps
@@ -100,7 +101,8 @@ class Formation:
 
     def area(self, uav: int) -> shapely.Polygon:
         """Where this drone may fly: the field, its home, and what lies between them."""
-        edge_m, limits = self._scenario.edge_m, self._limits
+        edge_m = self._scenario.edge_m
+        limits = self._limits
         # Room to stand inside the fence with the worst error that is still flown with.
         pad_m = limits.margin_m + limits.degraded_error_m + 1
         x, y, _ = self.homes[uav].xyz
@@ -130,7 +132,8 @@ class Formation:
 
     def passes_beneath(self, uav: int, other: int, whereabouts: shapely.Geometry) -> bool:
         """Whether `other`, returning from anywhere in `whereabouts`, may cross the descent of `uav`."""
-        own, theirs = self.homes[uav], self.homes[other]
+        own = self.homes[uav]
+        theirs = self.homes[other]
         ways_home = whereabouts.union(shapely.Point(theirs.xyz[:2])).convex_hull
         clear_m = LEAST_GAP_M + own.error_m + theirs.error_m + _SPARE_M / 2
         is_lower = self.layers_m[other] < self.layers_m[uav]
@@ -147,7 +150,8 @@ class Formation:
         A drone that reads high on the ground may stand on a rise, or be wrong by that much.
         Nothing tells the two apart, so every gap, the floor and the ceiling hold for both.
         """
-        misfit_m, error_m = self._misfit_m(uav), self._height_error_m(uav)
+        misfit_m = self._misfit_m(uav)
+        error_m = self._height_error_m(uav)
         share = 0.0 if self.is_level else self._limits.height_scale_error
         home_z = self.homes[uav].xyz[2]
         return (
@@ -180,7 +184,8 @@ class Formation:
                 for post in self.posts.T
             ]
         for floors, ceilings in must_reach:  # the top layer is open upward, the bottom one downward
-            least[:-1], most[1:] = np.maximum(least, floors)[:-1], np.minimum(most, ceilings)[1:]
+            least[:-1] = np.maximum(least, floors)[:-1]
+            most[1:] = np.minimum(most, ceilings)[1:]
         # The outermost layers are open to the floor and the ceiling. The others get a share of the rest.
         depth = np.zeros(len(order))
         if self._scenario.uavs.climb_mps:

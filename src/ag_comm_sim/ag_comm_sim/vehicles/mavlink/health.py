@@ -21,7 +21,9 @@ _SENSORS = {
 
 class Health:
     def __init__(self, link: Link, fleet: Fleet, clearance: Clearance, base: Base | None) -> None:
-        self._link, self._fleet, self._clearance = link, fleet, clearance
+        self._link = link
+        self._fleet = fleet
+        self._clearance = clearance
         self._fix_at = self._well_at = link.now
         self._least_percent = fleet.safety.return_battery_percent
         if base:  # the world calls it home so as to land with the reserve
@@ -43,7 +45,9 @@ class Health:
         return self._clearance.battery.is_low(self._least_percent, way_home_s)
 
     def _trouble(self) -> str:
-        link, limits, body = self._link, self._fleet.safety, self._link.body
+        link = self._link
+        limits = self._fleet.safety
+        body = self._link.body
         if body and link.has_fix and body.error_m > limits.degraded_error_m:
             return f"its position is only good to {body.error_m:.0f} m"
         if ailing := [name for bit, name in _SENSORS.items() if link.unhealthy_sensors & bit]:

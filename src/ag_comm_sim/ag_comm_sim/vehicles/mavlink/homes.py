@@ -15,7 +15,8 @@ def home_problem(
     scenario: Scenario, limits: FlightLimits, xyz: np.ndarray, error_m: float, origin_m: float
 ) -> str:
     """Why a drone that reads `xyz` on the ground may not take off there. `origin_m` is above the sea."""
-    airspace, site = scenario.allowed_airspace, scenario.surface
+    airspace = scenario.allowed_airspace
+    site = scenario.surface
     outside_m = math.hypot(*np.maximum(np.abs(xyz[:2]) - scenario.edge_m, 0))
     if outside_m > limits.farthest_home_m:
         return f"it stands {outside_m:,.0f} m outside the field; check the fleet file's origin"

@@ -40,7 +40,10 @@ class Itinerary:
         uav: int,
         stage: SafetyStage,
     ) -> None:
-        self._scenario, self._limits, self._formation, self._uav = scenario, limits, formation, uav
+        self._scenario = scenario
+        self._limits = limits
+        self._formation = formation
+        self._uav = uav
         self._stage = stage
         self._home = formation.homes[uav]
         layer_z = formation.layers_m[uav]
@@ -92,7 +95,8 @@ class Itinerary:
 
     def _return_floor(self) -> Grid | None:
         """The z from which a straight, level return clears all that is solid."""
-        whole, clear_m = self._scenario.allowed_airspace, self._limits.return_clearance_m
+        whole = self._scenario.allowed_airspace
+        clear_m = self._limits.return_clearance_m
         if not (whole.site and self._limits.keep_return_clear):
             return None
         cell_m = whole.lowest.cell_m
@@ -101,9 +105,11 @@ class Itinerary:
 
     def _share(self, margin_m: float, inset_m: float) -> Share:
         """What its doubts, its layer and its return leave, `inset_m` inside their floor and ceiling."""
-        formation, uav = self._formation, self._uav
+        formation = self._formation
+        uav = self._uav
         whole = formation.airspace.narrowed(margin_m) if margin_m else formation.airspace
-        lowest, highest = whole.lowest.values, whole.highest.values
+        lowest = whole.lowest.values
+        highest = whole.highest.values
         if self.return_floor:
             from scipy.ndimage import maximum_filter
 
@@ -135,7 +141,8 @@ class Itinerary:
                 "ceiling and the no-fly zones; move it nearer to its start, or to more open ground"
             )
         self.over_home[2] = np.clip(self.over_home[2], lowest, highest)
-        formation, uav = self._formation, self._uav
+        formation = self._formation
+        uav = self._uav
         if self._scenario.base:  # it may be sent to any post
             away_m = np.hypot(*(formation.posts[:2] - self.over_home[:2, None]))
             starts = formation.posts[:, away_m.argsort()]

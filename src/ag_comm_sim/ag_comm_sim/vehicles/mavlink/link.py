@@ -28,7 +28,8 @@ class Link:
     """It hears only its own drone's autopilot. All times are those passed to `poll`."""
 
     def __init__(self, drone: Drone, fleet: Fleet, tlog: Path | None = None) -> None:
-        self.drone, self._fleet = drone, fleet
+        self.drone = drone
+        self._fleet = fleet
         self.port = Port(drone, fleet.our_system_id, tlog)
         self.target = (drone.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self.messages = AutopilotMessages()
@@ -81,7 +82,8 @@ class Link:
                 self.send_command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, stream, interval_us)
 
     def _hear(self, message: Message) -> None:
-        kind, system = message.get_type(), message.get_srcSystem()
+        kind = message.get_type()
+        system = message.get_srcSystem()
         if (system, message.get_srcComponent()) != self.target:
             if kind == "HEARTBEAT" and message.autopilot != mavlink.MAV_AUTOPILOT_INVALID:
                 self.strangers.add(system)
@@ -194,7 +196,8 @@ class Link:
     @property
     def body(self) -> Body | None:
         """Its age includes the round trip: that is how late a command based on it takes effect."""
-        position, gps = self.latest.get("GLOBAL_POSITION_INT"), self.latest.get("GPS_RAW_INT")
+        position = self.latest.get("GLOBAL_POSITION_INT")
+        gps = self.latest.get("GPS_RAW_INT")
         if position is None or gps is None:
             return None
         xyz = self.to_field(position.lat, position.lon, position.alt)

@@ -42,7 +42,8 @@ def connect(link: Link, fleet: Fleet) -> Generator[None, None, AutopilotProfile]
 
 def time_link(link: Link, fleet: Fleet) -> Generator[None, None, list[str]]:
     position = "GLOBAL_POSITION_INT"
-    theirs_ms, ours_s = link.latest[position].time_boot_ms, link.heard_at[position]
+    theirs_ms = link.latest[position].time_boot_ms
+    ours_s = link.heard_at[position]
     yield from wait(
         link,
         lambda: link.heard_at[position] > ours_s + _TIMED_FOR_S,
@@ -68,7 +69,8 @@ def try_link_failsafe(
 ) -> Generator[None, None, list[str]]:
     """A station on another of its ports may be unheard by us, so we fall silent and watch."""
     usual = link.heartbeat_type
-    link.heartbeat_type, link.messages.muted = None, True
+    link.heartbeat_type = None
+    link.messages.muted = True
     try:
         yield from wait(link, lambda: link.in_failsafe, timeout_s + link.delay_s + 3)
         noticed = link.in_failsafe
@@ -81,7 +83,8 @@ def try_link_failsafe(
         )
         yield from pause(link, 1.0)
     finally:
-        link.heartbeat_type, link.messages.muted = usual, False
+        link.heartbeat_type = usual
+        link.messages.muted = False
     return [] if noticed else [masked_failsafe(fleet)]
 
 

@@ -50,8 +50,10 @@ class Manoeuvres(Legs):
         clearance: Clearance,
         orders: Orders,
     ) -> None:
-        self._link, self._orders = link, orders
-        self.profile, self._formation = clearance.profile, clearance.formation
+        self._link = link
+        self._orders = orders
+        self.profile = clearance.profile
+        self._formation = clearance.formation
         self._itinerary = clearance.itinerary
         self._landing_speeds_mps = clearance.landing_speeds_mps
         self._uav = link.drone.uav
@@ -103,7 +105,8 @@ class Manoeuvres(Legs):
             )
         yield from self._travel(self._itinerary.over_home[:, None])
         if self._is_starting:
-            layers_m, homes = self._formation.layers_m.values(), self._formation.homes.values()
+            layers_m = self._formation.layers_m.values()
+            homes = self._formation.homes.values()
             highest_m = max(layers_m) - min(float(home.xyz[2]) for home in homes)
             yield from wait(
                 link,
@@ -141,7 +144,8 @@ class Manoeuvres(Legs):
     def land(self) -> Steps:
         link = self._link
         if self.asked_to_arm:
-            self.phase, self.in_column = "land", True
+            self.phase = "land"
+            self.in_column = True
             self._stage.obey(None)  # a hold on the way down may be under the floor
             if self.setpoints.steer:  # the autopilot would choose its own place to stop
                 yield from self.come_to_rest()
@@ -150,7 +154,8 @@ class Manoeuvres(Legs):
             longest_s = 120 + 3 * max(self.height_m, self._scenario.airspace.real_ceiling_m)
             yield from wait(link, lambda: not link.armed, longest_s, "it did not land")
         self.control.let_go()
-        self.asked_to_arm, self.has_landed = False, True
+        self.asked_to_arm = False
+        self.has_landed = True
 
     def hold(self) -> Steps:
         """It stays in our mode, because the autopilot's own hold would outlast a lost link."""
@@ -164,7 +169,8 @@ class Manoeuvres(Legs):
     def await_fix(self) -> Steps:
         """The setpoints are zero meanwhile, which gives the drones beneath time to move away."""
         link = self._link
-        self.phase, self.setpoints.steer = "no fix", still
+        self.phase = "no fix"
+        self.setpoints.steer = still
         yield from wait(link, lambda: link.has_fix, _FIX_PATIENCE_S)
         if not link.has_fix:
             raise FlightError("it lost its GPS fix")
@@ -189,8 +195,12 @@ class Manoeuvres(Legs):
 
     def fall_silent(self) -> Steps:
         """A blind command might take the drone from a pilot whom we cannot see."""
-        link, usual, lost_at = self._link, self._link.heartbeat_type, self._link.now
-        self.phase, self.setpoints.steer, link.heartbeat_type = "lost", None, None
+        link = self._link
+        usual = self._link.heartbeat_type
+        lost_at = self._link.now
+        self.phase = "lost"
+        self.setpoints.steer = None
+        link.heartbeat_type = None
         try:
             yield from wait(
                 link,

@@ -51,7 +51,9 @@ class Mission:
         self.preflight = Preflight(link, scenario, fleet, self.orders, propose, self.clearance)
         self.sortie: Sortie | None = None  # once it has been let go
         self.duty = Duty.CHECKING
-        self._scenario, self._fleet, self._say = scenario, fleet, say
+        self._scenario = scenario
+        self._fleet = fleet
+        self._say = say
         self._drone: Manoeuvres | None = None  # once it has passed preflight
         self._steps = self._flight(starts_xy)
         self._faults: list[str] = []
@@ -119,7 +121,8 @@ class Mission:
             self._give_up(str(error))
 
     def _report(self) -> None:
-        link, profile = self.link, self.preflight.profile
+        link = self.link
+        profile = self.preflight.profile
         for notice in link.messages.take_notices():
             self._say(f"autopilot: {notice}")
         mode = f"mode {profile.mode_name(link.mode)}" if profile else ""
@@ -154,7 +157,8 @@ class Mission:
         return False
 
     def _watch_flight(self, drone: Manoeuvres) -> None:
-        link, orders = self.link, self.orders
+        link = self.link
+        orders = self.orders
         if self._out_of_touch:
             if self.flying:
                 self._leave(drone.fall_silent(), "its telemetry was lost", failsafe=True)
@@ -203,7 +207,8 @@ class Mission:
 
     def _may_resume(self, drone: Manoeuvres) -> bool:
         """PX4 starts to return in a gap of a second, and comes back if the setpoints do."""
-        link, profile = self.link, drone.profile
+        link = self.link
+        profile = drone.profile
         return (
             profile.lives_on_setpoints
             and link.mode == profile.modes["return"]
@@ -230,14 +235,16 @@ class Mission:
             self._leave(_nothing(), f"it was switched to {mode}")
 
     def _give_up(self, problem: str) -> None:
-        drone, checks = self._drone, self.preflight.checks
+        drone = self._drone
+        checks = self.preflight.checks
         if not (self.link.has_flown or checks.problems):  # some checks run only as it arms
             checks.note("autopilot", [problem])
         if not (drone and drone.asked_to_arm):
             self._leave(_nothing(), problem)
         elif drone.phase == "failsafe" or (drone.phase == "land" and not self.link.has_flown):
             # Without our heartbeat and our setpoints, the autopilot's own link failsafe acts.
-            drone.phase, self.link.heartbeat_type = "lost", None
+            drone.phase = "lost"
+            self.link.heartbeat_type = None
             self._leave(_nothing(), problem, failsafe=self.link.has_flown)
         elif self.link.has_flown:
             self._leave(drone.failsafe(), problem, failsafe=True)
@@ -246,7 +253,8 @@ class Mission:
 
     def _leave(self, steps: Steps, fault: str = "", failsafe: bool = False) -> None:
         self._steps.close()
-        self._steps, self.duty = steps, Duty.WITHDRAWN
+        self._steps = steps
+        self.duty = Duty.WITHDRAWN
         self._failsafe |= failsafe
         if fault and fault not in self._faults:
             self._faults.append(fault)
@@ -256,7 +264,8 @@ class Mission:
     # The plan
 
     def _flight(self, starts_xy: np.ndarray) -> Steps:
-        link, uav = self.link, self.link.drone.uav
+        link = self.link
+        uav = self.link.drone.uav
         clearance = yield from self.preflight.run(self.stage, starts_xy)
         self.clearance = clearance
         self.stage.obey(None)

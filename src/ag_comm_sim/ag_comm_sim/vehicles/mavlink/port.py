@@ -65,7 +65,8 @@ class Port:
             self._connection.write(frame)
 
     def receive(self) -> Iterator[Message]:
-        ours, theirs = self.sender.signing, self._receiver.signing
+        ours = self.sender.signing
+        theirs = self._receiver.signing
         wall_clock = round((time.time() - _SIGNING_EPOCH_S) * 1e5)
         ours.timestamp = max(ours.timestamp, theirs.timestamp, wall_clock)
         with suppress(OSError):
@@ -85,7 +86,8 @@ class Port:
         if frame[0] != mavlink.PROTOCOL_MARKER_V2:
             return False
         header = message.get_header()
-        header.srcSystem, header.srcComponent = frame[5], frame[6]
+        header.srcSystem = frame[5]
+        header.srcComponent = frame[6]
         header.msgId = int.from_bytes(frame[7:10], "little")
         return self._receiver.signing.secret_key is None or (
             bool(frame[2] & mavlink.MAVLINK_IFLAG_SIGNED)

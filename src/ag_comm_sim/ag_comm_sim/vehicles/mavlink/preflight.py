@@ -52,8 +52,12 @@ class Preflight:
         propose: Propose,
         earlier: Clearance | None = None,
     ) -> None:
-        self._link, self._scenario, self._fleet = link, scenario, fleet
-        self._orders, self._propose, self._earlier = orders, propose, earlier
+        self._link = link
+        self._scenario = scenario
+        self._fleet = fleet
+        self._orders = orders
+        self._propose = propose
+        self._earlier = earlier
         self._objections: list[str] = []  # the names of the autopilot's failed checks
         self.phase = "connect"
         self.checks = Checklist()
@@ -63,7 +67,9 @@ class Preflight:
 
     def run(self, stage: SafetyStage, starts_xy: np.ndarray) -> Generator[None, None, Clearance]:
         """Raises FlightError with all that is wrong. `starts_xy` is the whole fleet's [2, M]."""
-        link, fleet, checks = self._link, self._fleet, self.checks
+        link = self._link
+        fleet = self._fleet
+        checks = self.checks
         with checks.of("link"):
             profile = self.profile = yield from link_checks.connect(link, fleet)
         self.phase = "preflight"
@@ -88,7 +94,8 @@ class Preflight:
 
         uav = link.drone.uav
         if self._earlier:
-            formation, itinerary = self._earlier.formation, self._earlier.itinerary
+            formation = self._earlier.formation
+            itinerary = self._earlier.itinerary
         else:
             formation = yield from self._join_fleet(profile.return_speed_mps(values), starts_xy)
             itinerary = Itinerary(self._scenario, fleet.safety, formation, uav, stage)
@@ -130,7 +137,10 @@ class Preflight:
             raise checks.refusal()
 
     def _check_link_failsafe(self, profile: AutopilotProfile, values: Values) -> Steps:
-        link, fleet, checks, name = self._link, self._fleet, self.checks, "link failsafe"
+        link = self._link
+        fleet = self._fleet
+        checks = self.checks
+        name = "link failsafe"
         if link_checks.hears_masking_station(link, fleet, profile):
             checks.note(name, [link_checks.masked_failsafe(fleet)])
         elif not (timeout_s := profile.heartbeat_timeout_s(values)):
@@ -144,7 +154,8 @@ class Preflight:
     # What the autopilot stores
 
     def _read_parameters(self, profile: AutopilotProfile) -> Generator[None, None, Values]:
-        link, required = self._link, profile.required_parameters
+        link = self._link
+        required = profile.required_parameters
         optional = [(name,) for name in profile.optional_parameters]
         yield from downloads.read_parameters(link, [*required, *optional])
         if missing := [names[0] for names in required if link.parameters.keys().isdisjoint(names)]:
@@ -180,7 +191,8 @@ class Preflight:
         itinerary: Itinerary,
         has_shapes: bool,
     ) -> list[Change]:
-        link, uav = self._link, self._link.drone.uav
+        link = self._link
+        uav = self._link.drone.uav
         home_z = float(formation.homes[uav].xyz[2])
         needs = Needs(
             height_m=float(itinerary.over_home[2]) - home_z,
@@ -201,7 +213,8 @@ class Preflight:
     # The autopilot's own verdict
 
     def _ask_autopilot(self, profile: AutopilotProfile) -> Generator[None, None, list[str]]:
-        link, messages = self._link, self._link.messages
+        link = self._link
+        messages = self._link.messages
 
         def ready() -> bool:
             # After a landing PX4 is back in offboard, where it objects to having no setpoints.
@@ -230,7 +243,9 @@ class Preflight:
     def _join_fleet(
         self, return_speed_mps: float, starts_xy: np.ndarray
     ) -> Generator[None, None, Formation]:
-        link, orders, body = self._link, self._orders, self._link.known_body
+        link = self._link
+        orders = self._orders
+        body = self._link.known_body
         self.home = Home(body.xyz, body.error_m, link.height_error_m, return_speed_mps)
 
         def awaited(uav: int) -> bool:

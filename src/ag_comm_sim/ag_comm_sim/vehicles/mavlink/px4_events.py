@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from pymavlink.generator.mavcrc import x25crc
 
 # pymavlink's dialects lack these two messages.
-EVENT_ID, EVENT_SEQUENCE_ID = 410, 411
+EVENT_ID = 410
+EVENT_SEQUENCE_ID = 411
 NO_STATION = "check_rc_dl_no_dllink"  # the name of one of its arming checks
 DICTIONARY_PATH = "etc/extras/all_events.json.xz"
 
@@ -120,8 +121,11 @@ class EventDictionary:
             values = struct.unpack_from(f"<{layout}", event.arguments)
 
             def fill(found: re.Match[str]) -> str:
-                index, decimals, unit = int(found[1]) - 1, found[2], found[3]
-                value, enumeration = values[index], enumerations[index]
+                index = int(found[1]) - 1
+                decimals = found[2]
+                unit = found[3]
+                value = values[index]
+                enumeration = enumerations[index]
                 if enumeration and value in enumeration.entries:
                     return enumeration.entries[value].description
                 number = f"{value:.{decimals}f}" if decimals else f"{value:g}"

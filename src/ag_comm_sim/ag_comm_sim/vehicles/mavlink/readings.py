@@ -10,7 +10,8 @@ _FIXES = ("no GPS", "no fix", "2D", "3D", "DGPS", "RTK float", "RTK fixed", "sta
 
 
 def readings(mission: Mission) -> dict[str, object]:
-    link, preflight = mission.link, mission.preflight
+    link = mission.link
+    preflight = mission.preflight
     fields: dict[str, object] = {
         "link_age": link.silent_s,
         "armed": link.armed,
@@ -37,7 +38,8 @@ def _check(name: str, problems: list[str] | None) -> Check:
 
 
 def _battery(mission: Mission) -> dict[str, float]:
-    link, battery = mission.link, mission.preflight.battery
+    link = mission.link
+    battery = mission.preflight.battery
     fields = {"voltage": link.battery_volts} if link.battery_volts else {}
     if link.battery_percent >= 0:
         fields["battery"] = max(battery.percent if battery else link.battery_percent, 0) / 100

@@ -62,7 +62,8 @@ def _open_ground(scenario: Scenario, margin_m: float) -> np.ndarray:
     """Places [2, N] in the field that a drone can take off from, and leave, with room to spare."""
     from scipy.ndimage import distance_transform_edt
 
-    airspace, site = scenario.allowed_airspace, scenario.surface
+    airspace = scenario.allowed_airspace
+    site = scenario.surface
     roomy = airspace.narrowed(margin_m + 2 * airspace.lowest.cell_m + _STAND_IN_SPACING_M / 3)
     places = lattice(roomy.lowest.centres_m)
     is_open = (roomy.lowest.values < roomy.highest.values.clip(max=1e5)).reshape(-1)

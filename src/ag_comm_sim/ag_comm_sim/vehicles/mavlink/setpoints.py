@@ -11,14 +11,17 @@ from ag_comm_sim.vehicles.mavlink.link import Link
 
 _PERIOD_S = 0.09  # every second step, which takes a quarter of a 2,880 B/s link
 _BLIND_AFTER_S = 1.0
-_HAND_OVER_M, _TAKE_BACK_M = 0.3, 1.0  # of height error
+_HAND_OVER_M = 0.3  # of height error
+_TAKE_BACK_M = 1.0
 
 
 class SetpointStream:
     """We steer a climb, but leave a height to the autopilot: across a slow link it would swing."""
 
     def __init__(self, link: Link, profile: AutopilotProfile, stage: SafetyStage) -> None:
-        self._link, self._profile, self._stage = link, profile, stage
+        self._link = link
+        self._profile = profile
+        self._stage = stage
         self.steer: Steer | None = None  # without one, nothing is sent
         self.period_s = _PERIOD_S  # since the setpoint before
         self._sent_at = self._due_at = -math.inf
@@ -38,7 +41,8 @@ class SetpointStream:
         self._due_at = link.now + _PERIOD_S
         sighted = link.has_fix and link.age("GLOBAL_POSITION_INT") < _BLIND_AFTER_S
         velocity = self.steer(body) if sighted else np.zeros(3)
-        target_z, last_z = self._stage.target_z, self._target_z
+        target_z = self._stage.target_z
+        last_z = self._target_z
         self._target_z = target_z
         near = abs(body.xyz[2] - target_z) < (_TAKE_BACK_M if self._holding else _HAND_OVER_M)
         self._holding = near and target_z == last_z and not self._stage.follows_climb

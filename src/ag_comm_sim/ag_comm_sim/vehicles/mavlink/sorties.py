@@ -31,10 +31,13 @@ class Sorties:
         before_preflight: Callable[[], None] = lambda: None,
     ) -> None:
         self._new_mission = partial(Mission, link, scenario, fleet, starts_xy, say, propose)
-        self._has_base, self._say = bool(scenario.base), say
+        self._has_base = bool(scenario.base)
+        self._say = say
         self._before_preflight = before_preflight
         self.mission = self._new_mission()
-        self.link, self.orders, self.stage = link, self.mission.orders, self.mission.stage
+        self.link = link
+        self.orders = self.mission.orders
+        self.stage = self.mission.stage
         self.swaps = 0
         self._is_under_way = False  # whether it has passed once, and the run was cleared
         self._has_served = self._has_asked = False
@@ -77,7 +80,8 @@ class Sorties:
     @property
     def finished(self) -> Phase | None:
         """The phase that is ordered, if there is no more to it."""
-        ordered, sortie = self.orders.order.phase, self.mission.sortie
+        ordered = self.orders.order.phase
+        sortie = self.mission.sortie
         if not self.flying and ordered in (Phase.RETURNING, Phase.LANDING):
             return ordered if not self.link.armed else None
         return sortie.finished if sortie else None

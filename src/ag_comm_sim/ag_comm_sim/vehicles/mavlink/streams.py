@@ -54,7 +54,8 @@ class StreamKeeper:
         self._tries = Counter({stream: self._tries[stream] for stream in wrong})
         due = [each for each in wrong.items() if self._tries[each[0]] < _MOST_TRIES]
         self._tries.update(stream for stream, _ in due[:_MOST_REQUESTS])
-        self._counts_before, self._counts = self._counts, Counter()
+        self._counts_before = self._counts
+        self._counts = Counter()
         self._window_start = now
         return due[:_MOST_REQUESTS]
 

@@ -15,7 +15,8 @@ from ag_comm_sim.vehicles.mavlink.formation import LEAST_GAP_M, Formation
 LOST_AFTER_S = 3.0
 _BLIND_DRIFT_M = 15.0  # the room that a drone without a position is given as it comes down
 _AT_LAYER_M = 2.0
-_AT_HOME_M, _AT_REST_MPS = 3.0, 0.5
+_AT_HOME_M = 3.0
+_AT_REST_MPS = 0.5
 
 
 class Duty(IntEnum):
@@ -49,7 +50,9 @@ class Peer:
 
 class Traffic:
     def __init__(self, uav: int, formation: Formation, peers: Mapping[int, Peer]) -> None:
-        self._uav, self._formation, self._peers = uav, formation, peers
+        self._uav = uav
+        self._formation = formation
+        self._peers = peers
 
     def obstacles(self, own: Body) -> Iterator[Body]:
         """What the safety stage must keep clear of. A drone on the ground is not among them."""

@@ -85,7 +85,9 @@ class MavlinkVehicle(VehicleNode):
             self.listen(topics.UAV_HOME, partial(self._on_home, uav), uav)
         self.listen(topics.STATUS, self._on_status)
         self.listen(topics.DIAGNOSTICS, self._on_heartbeat, qos=topics.BEST_EFFORT)
-        self._now, self._setpoint_at, self._setpoint_stamp = 0.0, -math.inf, -1
+        self._now = 0.0
+        self._setpoint_at = -math.inf
+        self._setpoint_stamp = -1
         self._playing = self._cleared = False
         self._ground_at = self._give_up_at = math.inf
         self._started_at = self._stepped_at = self.alarm = time.monotonic()
@@ -135,7 +137,8 @@ class MavlinkVehicle(VehicleNode):
     def on_setpoint(self, stamp: int, velocity: np.ndarray) -> None:
         if self._sorties.duty == Duty.SERVING and self._playing and stamp > self._setpoint_stamp:
             self._sorties.orders.velocity = velocity
-            self._setpoint_at, self._setpoint_stamp = self._now, stamp
+            self._setpoint_at = self._now
+            self._setpoint_stamp = stamp
 
     def _on_home(self, uav: int, home: msg.Home) -> None:
         xyz = messages.read_xyz(home.position)
@@ -171,10 +174,13 @@ class MavlinkVehicle(VehicleNode):
         orders.interrupted = orders.go_home = True
 
     def on_alarm(self) -> None:
-        wall, rate, sorties = time.monotonic(), self.parameters.rate, self._sorties
+        wall = time.monotonic()
+        rate = self.parameters.rate
+        sorties = self._sorties
         self.alarm = wall + STEP_S / rate
         self.done = wall > self._give_up_at
-        elapsed, self._stepped_at = (wall - self._stepped_at) * rate, wall
+        elapsed = (wall - self._stepped_at) * rate
+        self._stepped_at = wall
         # A stand-in's time stands still when this process does, so a busy machine causes no failsafe.
         self._now += min(elapsed, _LONGEST_REHEARSED_STEP_S) if self._stand_in else elapsed
         if self._stand_in:
@@ -192,7 +198,8 @@ class MavlinkVehicle(VehicleNode):
 
     def _show_fault(self) -> None:
         """On a drone's own computer, nobody else shows its refusal or fails over its fault."""
-        fault, name = self._sorties.fault, f"uav_{self.index}"
+        fault = self._sorties.fault
+        name = f"uav_{self.index}"
         if not (self._link.has_flown or self._refusal_shown):
             self._refusal_shown = True
             self.get_logger().error(fault)
@@ -202,7 +209,8 @@ class MavlinkVehicle(VehicleNode):
             self.fault = f"{name}: {fault}"
 
     def _update_orders(self, wall: float) -> None:
-        orders, guard = self._sorties.orders, self._guard
+        orders = self._sorties.orders
+        guard = self._guard
         # A world that was started with us may have failed before we could hear it.
         never_came = self._ground_at == math.inf and wall > self._started_at + _WORLD_START_S
         silent = wall > self._ground_at + LOST_AFTER_S or (
@@ -224,7 +232,8 @@ class MavlinkVehicle(VehicleNode):
         orders.cleared = self._cleared and hears_all
 
     def _publish(self) -> None:
-        sorties, stamp = self._sorties, round(self._now * 1e9)
+        sorties = self._sorties
+        stamp = round(self._now * 1e9)
         if (home := sorties.mission.preflight.home) and not self._home_published:
             self._home_published = True
             message = msg.Home(

@@ -57,7 +57,8 @@ class Px4(AutopilotProfile):
     counts_charge_from_boot = False
 
     def mode_name(self, custom_mode: int) -> str:
-        main, sub = custom_mode >> 16 & 255, custom_mode >> 24
+        main = custom_mode >> 16 & 255
+        sub = custom_mode >> 24
         known = _AUTO_MODES.get(sub) if main == _AUTO else _MAIN_MODES.get(main)
         return known or f"{main}.{sub}"
 
@@ -153,7 +154,8 @@ def _review_battery(review: Review) -> None:
     review.one_of("COM_LOW_BAT_ACT", (3, 1), "it has no safe battery failsafe")
     review.within("BAT_CRIT_THR", 0.05, 1, 0.07, "its battery failsafe would act too late")
     # Its percentage comes from the volts of a cell, so a wrong count makes any pack look full.
-    volts, stated = review.needs.volts, review.values.get("BAT1_N_CELLS", 0)
+    volts = review.needs.volts
+    stated = review.values.get("BAT1_N_CELLS", 0)
     if volts and stated and not _CELL_VOLTS[0] < volts / stated < _CELL_VOLTS[1]:
         reason = f"{volts:.1f} V is not a pack of {stated:g} cells"
         review.one_of("BAT1_N_CELLS", (review.needs.cells,), reason)

@@ -9,7 +9,9 @@ LONGEST_RUN_ON_S = 2.0  # that a drone may keep its last velocity once setpoints
 _FENCE_ROOM_M = 5.0
 _LONGEST_SPARE_WAIT_S = 200.0
 # The layers follow the drones' readings, so a proposed value leaves room for the next preflight's.
-_SLACK_M, _SLACK_S = 5.0, 10.0
+_SLACK_M = 5.0
+_SLACK_S = 10.0
+_FENCE_IN_THE_WAY = "its fence cuts through the flight"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Review:
     """
 
     def __init__(self, values: Mapping[str, float], needs: Needs) -> None:
-        self.values, self.needs = values, needs
+        self.values = values
+        self.needs = needs
         self.changes: list[Change] = []
 
     def one_of(self, name: str, allowed: tuple[int, ...], reason: str) -> None:
@@ -80,17 +83,14 @@ class Review:
         self._at_least(name, self.needs.highest_m + _FENCE_ROOM_M, reason)
 
     def fence_height(self, name: str) -> None:
-        self.at_least_height(name, "its fence cuts through the flight")
+        self.at_least_height(name, _FENCE_IN_THE_WAY)
 
     def fence_floor(self, name: str) -> None:
         most_m = min(self.needs.lowest_m - _FENCE_ROOM_M, 0.0)
-        reason = "its fence cuts through the flight"
-        self.within(name, -math.inf, most_m, math.floor(most_m - 2 * _SLACK_M), reason)
+        self.within(name, -math.inf, most_m, math.floor(most_m - 2 * _SLACK_M), _FENCE_IN_THE_WAY)
 
     def fence_radius(self, name: str) -> None:
-        self._at_least(
-            name, self.needs.radius_m + _FENCE_ROOM_M, "its fence cuts through the flight"
-        )
+        self._at_least(name, self.needs.radius_m + _FENCE_ROOM_M, _FENCE_IN_THE_WAY)
 
     def _at_least(self, name: str, needed_m: float, reason: str) -> None:
         self.within(name, needed_m, math.inf, math.ceil(needed_m + _SLACK_M), reason)

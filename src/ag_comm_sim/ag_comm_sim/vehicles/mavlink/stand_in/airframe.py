@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 Ned = tuple[float, float, float]
 
-_EQUATOR_M, _ECCENTRICITY_SQ = 6_378_137.0, 6.69437999014e-3  # WGS 84
+_EQUATOR_M = 6_378_137.0  # WGS 84
+_ECCENTRICITY_SQ = 6.69437999014e-3
 _RESPONSE_S = 0.5
 _ACCELERATION_MPS2 = 3.0
 _CLIMB_ACCELERATION_MPS2 = 1.5
@@ -14,16 +15,21 @@ _CLIMB_ACCELERATION_MPS2 = 1.5
 
 class Airframe:
     def __init__(self, home: tuple[float, float, float], generator: random.Random) -> None:
-        self.home, self._random = home, generator
-        self.position, self.velocity = [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]
-        self.wind_mps, self.gps_noise_m = 4.0, 0.3
+        self.home = home
+        self._random = generator
+        self.position = [0.0, 0.0, 0.0]
+        self.velocity = [0.0, 0.0, 0.0]
+        self.wind_mps = 4.0
+        self.gps_noise_m = 0.3
         # The ground's height above its home, by the metres north and east of that.
         self.ground: Callable[[float, float], float] = lambda north, east: 0.0
         self.satellites = 14
         self.height_offset_m = 0.0  # how much too high its receiver reads
         self.endurance_s = 1_500.0
-        self.battery_percent, self.battery_volts = 100.0, 0.0
-        self._gust, self._gps_error = [0.0, 0.0], [0.0, 0.0]
+        self.battery_percent = 100.0
+        self.battery_volts = 0.0
+        self._gust = [0.0, 0.0]
+        self._gps_error = [0.0, 0.0]
 
     @property
     def height(self) -> float:
@@ -59,7 +65,8 @@ class Airframe:
         for axis in range(3):
             self.velocity[axis] += acceleration[axis] * seconds
         if self.above_ground <= 0 and self.velocity[2] >= 0:
-            self.position[2], self.velocity = -self.ground(*self.position[:2]), [0.0, 0.0, 0.0]
+            self.position[2] = -self.ground(*self.position[:2])
+            self.velocity = [0.0, 0.0, 0.0]
         for axis in range(3):
             self.position[axis] += self.velocity[axis] * seconds
 

@@ -9,7 +9,8 @@ from ag_comm_sim.vehicles.mavlink.stand_in.logic import STILL, Logic, Return
 
 _DEAD_RECKONING_S = 7.5
 _HOVER_AMPS = 27.0
-_KEEP_LANDING, _KEEP_PILOT = 8, 16  # FS_OPTIONS
+_KEEP_LANDING = 8  # FS_OPTIONS
+_KEEP_PILOT = 16
 
 
 class ArduPilotLogic(Logic):
@@ -122,12 +123,11 @@ class ArduPilotLogic(Logic):
         self.parameters["BATT_CAPACITY"] = round(seconds * _HOVER_AMPS / 3.6)
 
     def _configure_airframe(self) -> None:
-        airframe, values = self.airframe, self.parameters
+        airframe = self.airframe
+        values = self.parameters
         airframe.satellites = 14 if self.has_fix else 3
-        airframe.height_offset_m, airframe.wind_mps = (
-            values["SIM_GPS_ALT_OFS"],
-            values["SIM_WIND_SPD"],
-        )
+        airframe.height_offset_m = values["SIM_GPS_ALT_OFS"]
+        airframe.wind_mps = values["SIM_WIND_SPD"]
         airframe.endurance_s = 3.6 * values["BATT_CAPACITY"] / _HOVER_AMPS
         airframe.battery_volts = values["SIM_BATT_VOLTAGE"]
 
@@ -144,7 +144,8 @@ class ArduPilotLogic(Logic):
 
     def _failsafe_actions(self) -> dict[str, str]:
         """Each failsafe whose cause is present, with the mode that it leads to, if any."""
-        values, actions = self.parameters, {}
+        values = self.parameters
+        actions = {}
         if values["FS_GCS_ENABLE"] and self.time_s - self._station_at > values["FS_GCS_TIMEOUT"]:
             # BRAKE counts as a pilot's mode.
             kept = self.mode in ("pilot", "hold") and int(values["FS_OPTIONS"]) & _KEEP_PILOT
@@ -174,7 +175,8 @@ class ArduPilotLogic(Logic):
             values["RTL_ALT"] / 100, self.airframe.height + values["RTL_CLIMB_MIN"] / 100
         )
         speed_mps = (values["RTL_SPEED"] or values["WPNAV_SPEED"]) / 100
-        wait_s, final_m = values["RTL_LOIT_TIME"] / 1e3, values["RTL_ALT_FINAL"] / 100
+        wait_s = values["RTL_LOIT_TIME"] / 1e3
+        final_m = values["RTL_ALT_FINAL"] / 100
         return Return(height_m, speed_mps, height_m, wait_s, final_m)
 
     def _disarm_after_s(self) -> float:

@@ -32,8 +32,11 @@ class Channel:
         quality: LinkQuality,
         generator: random.Random,
     ) -> None:
-        self.inbound, self.outbound = Radio(quality, generator), Radio(quality, generator)
-        self._logic, self._storage, self._telemetry = logic, storage, Telemetry(logic)
+        self.inbound = Radio(quality, generator)
+        self.outbound = Radio(quality, generator)
+        self._logic = logic
+        self._storage = storage
+        self._telemetry = Telemetry(logic)
         self._is_px4 = isinstance(logic, Px4Logic)
         self._mav = mavlink.MAVLink(self, system_id, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self._mav.robust_parsing = True
@@ -48,7 +51,8 @@ class Channel:
     def listen(self) -> None:
         signing = self._mav.signing
         if self._storage.signing_key and not signing.sign_outgoing:
-            signing.secret_key, signing.sign_outgoing = self._storage.signing_key, True
+            signing.secret_key = self._storage.signing_key
+            signing.sign_outgoing = True
         for packet in self.inbound.arrivals(self._logic.time_s):
             for message in self._mav.parse_buffer(packet) or ():
                 if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
@@ -72,7 +76,8 @@ class Channel:
             self._mav.statustext_send(mavlink.MAV_SEVERITY_CRITICAL, text.encode()[:50])
 
     def _hear(self, message: Any) -> None:
-        kind, logic = message.get_type(), self._logic
+        kind = message.get_type()
+        logic = self._logic
         if kind == "HEARTBEAT":
             self._has_station |= message.type == mavlink.MAV_TYPE_GCS
             logic.on_heartbeat(message.get_srcSystem(), message.type == mavlink.MAV_TYPE_GCS)
@@ -106,7 +111,8 @@ class Channel:
             self._logic.on_setpoint(velocity, Telemetry.down_from_home(target.z))
 
     def _answer_parameter(self, request: Any) -> None:
-        name, parameters = request.param_id, self._logic.parameters
+        name = request.param_id
+        parameters = self._logic.parameters
         whole = isinstance(self._logic.stock[name], int)
         as_bytes = whole and self._is_px4  # PX4 puts an integer's bytes in the float field
         if request.get_type() == "PARAM_SET":
@@ -132,7 +138,8 @@ class Channel:
             return _RESULTS[True]
         if order.command == mavlink.MAV_CMD_DO_SET_MODE:
             custom = int(order.param1) & mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-            main, sub = int(order.param2), int(order.param3)
+            main = int(order.param2)
+            sub = int(order.param3)
             refusal = logic.request_mode(main, sub) if custom else "Not a custom mode"
         elif order.command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM and order.param1:
             refusal = logic.request_arm()

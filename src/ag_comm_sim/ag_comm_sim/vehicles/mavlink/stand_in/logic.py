@@ -32,16 +32,19 @@ class Logic(ABC):
     prepared: ClassVar[dict[str, float]]  # for a drone that is set up to fly on a small field
 
     def __init__(self, airframe: Airframe, report: Callable[[str], object], stock: bool) -> None:
-        self.airframe, self._report = airframe, report
+        self.airframe = airframe
+        self._report = report
         self.parameters = self.stock | ({} if stock else self.prepared)
-        self.mode, self.armed = "pilot", False
+        self.mode = "pilot"
+        self.armed = False
         self.arming_fault = ""  # a check that runs only as it arms, such as the throttle stick's
         self.notices: list[str] = []  # for the link to send
         self.time_s = self.started_at_s = 0.0
         self.blind_s = 0.0  # since it last had a fix
         self._idle_s = 0.0
         self._has_flown = False
-        self._velocity, self._velocity_at = STILL, -math.inf
+        self._velocity = STILL
+        self._velocity_at = -math.inf
         self._return: Return | None = None
         self._anchor = tuple(airframe.position)  # where it hovers or lands
 
@@ -89,7 +92,8 @@ class Logic(ABC):
         """Of a full pack."""
 
     def on_setpoint(self, velocity: Ned, down_m: float | None) -> None:
-        self._velocity, self._velocity_at = velocity, self.time_s
+        self._velocity = velocity
+        self._velocity_at = self.time_s
 
     def switch(self, mode: str) -> None:
         """As a pilot's switch does."""
@@ -102,7 +106,9 @@ class Logic(ABC):
             return "Mode not armable"
         if refusal := next(iter(self.objections()), self.arming_fault):
             return refusal
-        self.armed, self._idle_s, self._has_flown = True, 0.0, False
+        self.armed = True
+        self._idle_s = 0.0
+        self._has_flown = False
         self._report("armed")
         return ""
 
@@ -126,7 +132,8 @@ class Logic(ABC):
 
     def _enter(self, mode: str) -> None:
         if mode != self.mode:
-            self.mode, self._anchor = mode, tuple(self.airframe.position)
+            self.mode = mode
+            self._anchor = tuple(self.airframe.position)
             self._return = self._plan_return() if mode == "return" else None
             self._report(f"mode {mode}")
 
@@ -152,7 +159,8 @@ class Logic(ABC):
 
     def _returning(self, plan: Return, seconds: float) -> Ned:
         north, east, _ = self.airframe.position
-        distance, height = math.hypot(north, east), self.airframe.height
+        distance = math.hypot(north, east)
+        height = self.airframe.height
         speed = min(plan.speed_mps, math.sqrt(3 * distance), 0.7 * distance) / max(distance, 1e-9)
         level = (-speed * north, -speed * east)
 

@@ -77,7 +77,8 @@ class Px4Logic(Logic):
         self.mode = self._chosen = self._chosen_to_arm = "hold"
         self._failsafe = ""
         self._down_m: float | None = None
-        self._flowing_since, self._station_at = math.inf, -math.inf
+        self._flowing_since = math.inf
+        self._station_at = -math.inf
 
     @property
     def has_fix(self) -> bool:
@@ -139,8 +140,10 @@ class Px4Logic(Logic):
         self.parameters["SIM_BAT_DRAIN"] = seconds
 
     def _configure_airframe(self) -> None:
-        airframe, values = self.airframe, self.parameters
-        airframe.satellites, airframe.wind_mps = int(values["SIM_GPS_USED"]), values["SIH_WIND_E"]
+        airframe = self.airframe
+        values = self.parameters
+        airframe.satellites = int(values["SIM_GPS_USED"])
+        airframe.wind_mps = values["SIH_WIND_E"]
         airframe.endurance_s = values["SIM_BAT_DRAIN"]
         airframe.battery_volts = 4 * (3.6 + 0.0045 * airframe.battery_percent)
 

@@ -18,7 +18,8 @@ class LinkQuality:
 
 class Radio:
     def __init__(self, quality: LinkQuality, generator: random.Random) -> None:
-        self._quality, self._random = quality, generator
+        self._quality = quality
+        self._random = generator
         self._under_way: deque[tuple[float, bytes]] = deque()
         self._free_at = 0.0
 

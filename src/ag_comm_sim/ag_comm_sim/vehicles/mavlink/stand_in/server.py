@@ -28,11 +28,13 @@ class StandIn:
         stock: bool = False,  # else it has been set up as preflight asks
     ) -> None:
         self._report = report
-        self.system_id, self._random = system_id, random.Random(system_id)
+        self.system_id = system_id
+        self._random = random.Random(system_id)
         self.airframe = Airframe(home, self._random)
         kind = Px4Logic if autopilot == "px4" else ArduPilotLogic
         self.logic = kind(self.airframe, report, stock)
-        self.storage, self.quality = Storage(), LinkQuality()
+        self.storage = Storage()
+        self.quality = LinkQuality()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", port))
         self._socket.setblocking(False)

@@ -9,7 +9,10 @@ from pymavlink.dialects.v20 import common as mavlink
 from ag_comm_sim.vehicles.mavlink.stand_in.telemetry import EVENT_DICTIONARY
 
 _FTP_HEADER = struct.Struct("<HBBBBxxI")
-_OPEN, _READ, _ACK, _NAK = 4, 5, 128, 129
+_OPEN = 4
+_READ = 5
+_ACK = 128
+_NAK = 129
 
 
 class Storage:
@@ -54,7 +57,8 @@ class Storage:
 
     def _transfer(self, request: bytes) -> bytes:
         sequence, _, opcode, size, _, offset = _FTP_HEADER.unpack_from(request)
-        result, data = _ACK, b""
+        result = _ACK
+        data = b""
         if opcode == _OPEN:
             self._open_file = self.files.get(request[_FTP_HEADER.size :][:size], b"")
             result = _ACK if self._open_file else _NAK

@@ -61,7 +61,8 @@ class Telemetry:
     """`streams` makes each message, by its id."""
 
     def __init__(self, logic: Logic) -> None:
-        self._logic, self._airframe = logic, logic.airframe
+        self._logic = logic
+        self._airframe = logic.airframe
         self.streams: dict[int, Callable[[], mavlink.MAVLink_message | None]] = {
             mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._heartbeat,
             mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: self._position,
@@ -96,7 +97,8 @@ class Telemetry:
         )
 
     def _position(self) -> mavlink.MAVLink_message | None:
-        logic, airframe = self._logic, self._airframe
+        logic = self._logic
+        airframe = self._airframe
         if isinstance(logic, px4.Px4Logic) and not logic.has_position:
             return None
         north, east, down = (round(100 * each) for each in airframe.velocity)
@@ -107,7 +109,8 @@ class Telemetry:
         )
 
     def _gps(self) -> mavlink.MAVLink_message:
-        logic, airframe = self._logic, self._airframe
+        logic = self._logic
+        airframe = self._airframe
         accuracy_mm = round(1e3 * max(2.5 * airframe.gps_noise_m, 0.02))
         if isinstance(logic, px4.Px4Logic) and not logic.has_fix:  # ArduPilot keeps its last
             accuracy_mm = 100_000
@@ -120,11 +123,13 @@ class Telemetry:
         )
 
     def _status(self) -> mavlink.MAVLink_message:
-        logic, airframe = self._logic, self._airframe
+        logic = self._logic
+        airframe = self._airframe
         ready = (logic.armed or not logic.objections()) * mavlink.MAV_SYS_STATUS_PREARM_CHECK
         compass = mavlink.MAV_SYS_STATUS_SENSOR_3D_MAG
         health = ready | (0 if logic.parameters.get("SIM_MAG1_FAIL") else compass)
-        millivolts, percent = round(airframe.battery_volts * 1e3), round(airframe.battery_percent)
+        millivolts = round(airframe.battery_volts * 1e3)
+        percent = round(airframe.battery_percent)
         return mavlink.MAVLink_sys_status_message(
             compass, compass, health, 0, millivolts, -1, max(percent, 0), 0, 0, 0, 0, 0, 0
         )
@@ -134,7 +139,8 @@ class Telemetry:
         return mavlink.MAVLink_extended_sys_state_message(0, states[self._airframe.airborne])
 
     def _altitude(self) -> mavlink.MAVLink_message:
-        height, above_sea = self._airframe.height, self._airframe.fix()[2]
+        height = self._airframe.height
+        above_sea = self._airframe.fix()[2]
         return mavlink.MAVLink_altitude_message(
             self._microseconds, above_sea, above_sea, height - _LOCAL_ORIGIN_M, height, 0, 0
         )
