@@ -72,13 +72,20 @@ def test_px4_without_its_event_dictionary_gives_its_reason_as_text(rig_of):
     assert rig.mission.fault.endswith("will not arm (No valid mission available)")
 
 
-def test_a_drone_moved_after_preflight_does_not_take_off(rig_of):
+@pytest.mark.parametrize(
+    ("phase", "words"),
+    [("ready", "stands 12 m from its pad"), ("arm", "home is 12 m from where it stood")],
+)
+def test_a_drone_moved_after_preflight_does_not_take_off(rig_of, phase, words):
     rig = rig_of()
     rig.reach(Duty.READY)
+    rig.order(cleared=phase == "arm")
+    rig.until(lambda: rig.mission.phase == phase)
     rig.drone.airframe.home = (*displaced(HOMES[0], 12, 0), 488.0)
+    rig.wait(1)
     rig.order(cleared=True)
     rig.reach(Duty.DONE)
-    assert "home is 12 m from where it stood" in rig.mission.fault
+    assert words in rig.mission.fault
     assert (rig.mission.link.has_flown, rig.drone.logic.armed) == (False, False)
 
 
