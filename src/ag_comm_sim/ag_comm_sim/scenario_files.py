@@ -45,7 +45,7 @@ def load_scenario(
         raise InputError(
             f"{name}: not a scenario; it should hold keys such as 'uavs: {{count: 2}}'"
         )
-    resolved = str(source).startswith("{") and set(tree or ()) >= _RESOLVED_KEYS and not overrides
+    resolved = _is_stored(str(source), tree) and not overrides
     tree = with_overrides(tree, overrides, _has_own_radius(str(source), tree))
     name = f"{name} with --set" if overrides else name
 
@@ -118,9 +118,13 @@ def _read(source: str) -> tuple[Tree, str, Path]:
     return read_yaml(path), source, path.parent
 
 
+def _is_stored(source: str, tree: Tree) -> bool:
+    return source.startswith("{") and isinstance(tree, dict) and set(tree) >= _RESOLVED_KEYS
+
+
 def _has_own_radius(source: str, tree: Tree) -> bool:
     """A shipped scenario's suits only its own field, and a stored one's may be a default."""
-    if not (isinstance(tree, dict) and set(tree) >= _RESOLVED_KEYS and source.startswith("{")):
+    if not _is_stored(source, tree):
         return source not in shipped_scenarios()
     radius_m, size_m = (value_at(tree, key) for key in ("uavs.start_radius_m", "area.size_m"))
     with suppress(ValueError):

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ag_comm_sim.mobility.opening import reading
 from ag_comm_sim.mobility.people_files import plain_name, read_people
-from ag_comm_sim.mobility.track_files import reading
 from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.airspace import MAX_ZONES
 from ag_comm_sim.scenario.area import Area
 from ag_comm_sim.scenario.users import MAX_USERS
 from ag_comm_sim.settings import Settings, Tree, replaced, validate, value_at
-from ag_comm_sim.site.geodesy import Origin
+from ag_comm_sim.site.geodesy import Origin, wrapped_deg
 from ag_comm_sim.site.places import Corner, Place, quoted, read_places
 from ag_comm_sim.support.errors import InputError, note
 
@@ -90,7 +90,7 @@ def _field_of(tree: Tree) -> _Field:
 
 def _degrees(corner: Corner) -> Tree:
     longitude, latitude = corner
-    wrapped = longitude if abs(longitude) <= 180 else (longitude + 180) % 360 - 180
+    wrapped = longitude if abs(longitude) <= 180 else wrapped_deg(longitude)
     return {"latitude_deg": latitude, "longitude_deg": wrapped}
 
 
@@ -164,7 +164,7 @@ def _is_near(corners: Sequence[Corner], field: _Field, radius_m: float | None = 
     if field.origin is None:
         return True
     longitude, latitude = np.transpose(corners)
-    east = np.unwrap((longitude - field.origin.longitude_deg + 180) % 360 - 180, period=360)
+    east = np.unwrap(wrapped_deg(longitude - field.origin.longitude_deg), period=360)
     degrees = np.stack(
         [east * np.cos(np.radians(field.origin.latitude_deg)), latitude - field.origin.latitude_deg]
     )

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from ag_comm_sim.support.errors import InputError, suggest
+from ag_comm_sim.support.reading import read_at_most
 
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 20
@@ -129,13 +130,7 @@ def parse_yaml(text: str | bytes, source: str) -> Tree:
 
 
 def read_yaml(path: Path) -> Tree:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    content = read_at_most(path, MAX_FILE_BYTES)
     return parse_yaml(content.replace("\N{NO-BREAK SPACE}".encode(), b" "), str(path))
 
 

@@ -54,7 +54,7 @@ class DroneWatch:
         # The news is as old as the report, and the autopilot's silence before it.
         age_s = self._age_s(drone)
         is_silent = age_s > _STALE_AFTER_S
-        link_age_s = report.link_age + age_s * is_silent
+        link_age_s = report.link_age + (age_s if is_silent else 0.0)
         severities = report.notice_severities
         return {
             "is_stale": link_age_s > _STALE_AFTER_S,
@@ -87,7 +87,7 @@ class DroneWatch:
         if not (xyz := messages.read_xyz(state.position)):
             return None
         x, y, z = xyz
-        return [x, y, z - self._airspace.ground_z(np.array([[x], [y]])).item()]
+        return [x, y, z - self._airspace.ground_under(np.array(xyz))]
 
 
 def _if_known(value: float) -> float | None:

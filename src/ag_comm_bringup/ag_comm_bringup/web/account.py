@@ -45,7 +45,7 @@ class Account:
 
 def heading(scenario: Scenario, name: str, policy: str, seconds: float, how: str) -> Content:
     """The page's title, which is the scenario's name if it has one, and the line under it."""
-    users = scenario.users.count - scenario.users.standby
+    users = scenario.users.from_the_start
     fleet = f"{counted(scenario.uavs.count, 'drone')} over {counted(users, 'user')}"
     return {
         "title": name or fleet,

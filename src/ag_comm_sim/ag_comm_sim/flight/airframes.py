@@ -78,7 +78,6 @@ _WORDS = {
     "add_crowd": "{users} joined around {xy}",
     "move_crowd": "{users} moved to around {xy}",
 }
-EVENT_KINDS = tuple(_WORDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +85,7 @@ class FlightEvent:
     """A step of a drone's duty, or an operator's command."""
 
     at_s: float  # the start of the first slot in which it holds
-    kind: str  # one of EVENT_KINDS
+    kind: str  # a key of _WORDS
     uav: int = -1  # the drone; -1 for none
     post: int = -1
     users: tuple[int, ...] = ()

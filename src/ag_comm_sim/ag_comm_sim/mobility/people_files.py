@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ag_comm_sim.mobility.opening import as_text, is_gpx, parse_gpx, reading
 from ag_comm_sim.mobility.table_numbers import SUMMARY, places_in
+from ag_comm_sim.mobility.track import off_the_earth
 from ag_comm_sim.mobility.track_columns import PEOPLE, find_table, has_times
-from ag_comm_sim.mobility.track_files import as_text, is_gpx, parse_gpx, reading
 from ag_comm_sim.scenario.mobility import Columns
 from ag_comm_sim.site.geodesy import Floats
 from ag_comm_sim.site.places import holds_places, quoted, read_places
@@ -71,10 +72,9 @@ def _from_table(text: str) -> People | None:
     table = replace(table, rows=table.rows[: len(names)])
     places, _ = places_in(table, PEOPLE)
     in_degrees = "x" not in table.columns
-    limits = np.array([[360], [90]]) if in_degrees else 1e9
     for is_wrong, problem in (
         (np.isnan(places).sum(axis=0) == 1, "has only one of its two coordinates"),
-        ((np.abs(places) > limits).any(axis=0), "is not on the Earth; are the columns swapped?"),
+        (off_the_earth(places, in_degrees), "is not on the Earth; are the columns swapped?"),
     ):
         if is_wrong.any():
             at = is_wrong.argmax()

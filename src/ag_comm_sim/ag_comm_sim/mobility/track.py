@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ag_comm_sim.site.geodesy import Floats
+from ag_comm_sim.site.geodesy import Floats, wrapped_deg
 
 Indices = NDArray[np.intp]
 
@@ -35,10 +35,16 @@ class TrackFile:
     notes: list[str] = field(default_factory=list)  # what was dropped or assumed
 
 
+def off_the_earth(places: Floats, in_degrees: bool) -> NDArray[np.bool_]:
+    """Which of some places [2, N] cannot be."""
+    limits = np.array([[360], [90]]) if in_degrees else 1e9
+    return np.asarray((np.abs(places) > limits).any(axis=0))
+
+
 def distances_m(start: Floats, end: Floats, in_degrees: bool) -> Floats:
     """Between places [2, N]. It takes the Earth as flat, which is close enough to judge a speed."""
     east, north = end - start
     if not in_degrees:
         return np.hypot(east, north)
-    east = ((east + 180) % 360 - 180) * np.cos(np.radians(start[1]))
+    east = wrapped_deg(east) * np.cos(np.radians(start[1]))
     return np.hypot(east, north) * _METRES_PER_DEGREE

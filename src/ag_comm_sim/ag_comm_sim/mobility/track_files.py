@@ -1,38 +1,20 @@
 """Reading a file of tracks, and dropping the points that a receiver writes before it has a fix."""
 
-import csv
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ag_comm_sim.mobility.track import Track, TrackFile
+from ag_comm_sim.mobility.opening import as_text, is_gpx, parse_gpx, reading
+from ag_comm_sim.mobility.track import Track, TrackFile, off_the_earth
 from ag_comm_sim.mobility.track_tables import read_csv
 from ag_comm_sim.mobility.track_times import DAY_S, epoch_s
 from ag_comm_sim.scenario.mobility import Columns, TimeUnit
-from ag_comm_sim.support.errors import InputError
 
-if TYPE_CHECKING:
-    from gpxpy.gpx import GPX
-
-MAX_BYTES = 100_000_000
-
-_TO_GPX = "convert it to GPX, with the app that made it or with GPSBabel"
-_OTHER_FORMATS = {  # by file ending: what the start of such a file holds, and what to do with it
-    "fit": (rb"(?s)\A.{8}\.FIT", _TO_GPX),
-    "tcx": (rb"<TrainingCenterDatabase", _TO_GPX),
-    "kml": (rb"<kml\b", _TO_GPX),
-    "kmz": (None, _TO_GPX),
-    "xlsx": (None, "save it as CSV"),
-    "xls": (None, "save it as CSV"),
-    "ods": (None, "save it as CSV"),
-}
 _GPX_POINT = re.compile(r"(?s)<!--.*?-->|<!\[CDATA\[.*?]]>|(<trkpt\b)")
 # An unset clock counts from 1970, 1980 or 2000, and a receiver that loses the GPS week is 19 years out.
 _WRONG_CLOCK_S = 5 * 365 * DAY_S
@@ -53,48 +35,6 @@ def read_tracks(
         if columns or time_unit:
             raise ValueError("columns and time_unit are for CSV files; leave them out for GPX")
         return _cleaned(_read_gpx(text), shared_clock)
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[bytes]:
-    """The file's content. What goes wrong with it is told under the file's name."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_BYTES:,} bytes")
-        yield content
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, OverflowError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def is_gpx(path: Path, text: str) -> bool:
-    return path.suffix.lower() == ".gpx" or "<gpx" in text[:1000]
-
-
-def as_text(path: Path, content: bytes) -> str:
-    """A file of a format that we do not read is refused with what to do about it."""
-    name = path.name.lower()
-    for ending, (signature, remedy) in _OTHER_FORMATS.items():
-        named_so = name.removesuffix(".gz").endswith(f".{ending}")
-        if named_so or (signature and re.search(signature, content[:1000])):
-            raise ValueError(f"{ending.upper()} files cannot be read; {remedy}")
-    if name.endswith((".gz", ".zip")):
-        raise ValueError("it is compressed; unpack it")
-    return content.decode("utf-8-sig")
-
-
-def parse_gpx(text: str) -> "GPX":
-    import gpxpy
-
-    try:
-        return gpxpy.parse(text)
-    except gpxpy.gpx.GPXException as error:
-        raise ValueError(f"not valid GPX ({error})") from None
 
 
 def _read_gpx(text: str) -> TrackFile:
@@ -161,8 +101,7 @@ def _cleaned(file: TrackFile, shared_clock: bool) -> TrackFile:
 
 
 def _require_on_earth(track: Track, in_degrees: bool) -> None:
-    limits = np.array([[360], [90]]) if in_degrees else 1e9
-    if (beyond := (np.abs(track.places) > limits).any(axis=0)).any():
+    if (beyond := off_the_earth(track.places, in_degrees)).any():
         raise ValueError(f"line {track.lines[beyond.argmax()]}: that place is not on the Earth")
 
 

@@ -58,6 +58,11 @@ class Origin(Degrees):
         return latitude, longitude
 
 
+def wrapped_deg(longitude_deg: Coordinate) -> Coordinate:
+    """The same longitude, or difference of two, between -180 and 180."""
+    return (longitude_deg + 180) % 360 - 180
+
+
 def run_origin(of_scenario: Origin | None, of_fleet: Origin) -> Origin:
     """A run's one origin. Its height is always the fleet file's, which is the drones' own reading."""
     if of_scenario is None:

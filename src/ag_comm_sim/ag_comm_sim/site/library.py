@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from ag_comm_sim.settings import Settings, Tree
 from ag_comm_sim.site.site_file import read_site_bytes, site_bytes, site_from_bytes
-from ag_comm_sim.site.surface import Site
+from ag_comm_sim.site.surface import LAYERS, Site
 from ag_comm_sim.site.towns import StyleName, make_town
 from ag_comm_sim.support.errors import InputError
 
@@ -124,8 +124,7 @@ def _file_has(path: Path, sha256: str) -> bool:
 
 
 def _are_alike(one: Site, other: Site) -> bool:
-    layers = ("ground_m", "buildings_m", "trees_m")
-    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in layers)
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in LAYERS)
 
 
 def _key(source: SiteSource, size_m: float) -> tuple[str, float | None]:

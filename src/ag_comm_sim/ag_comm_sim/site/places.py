@@ -105,9 +105,7 @@ def _geojson_places(node: Tree, properties: dict[str, Tree]) -> Iterator[Place]:
 def _require_degrees(collection: Tree) -> None:
     """GeoJSON from before 2016, and from QGIS today, may name another projection."""
     match collection:
-        case {"crs": {"properties": {"name": str(crs)}}} if not re.search(
-            r"CRS84|:(4326|4258|4269|4283|7844|4979)$", crs
-        ):
+        case {"crs": {"properties": {"name": str(crs)}}} if not _DEGREES.search(crs):
             raise ValueError(f"its projection is {crs}; export it in degrees (EPSG:4326)")
 
 

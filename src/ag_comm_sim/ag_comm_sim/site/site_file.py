@@ -8,13 +8,13 @@ from pydantic import Field
 
 from ag_comm_sim.settings import Settings, validate
 from ag_comm_sim.site.geodesy import Origin
-from ag_comm_sim.site.surface import MAX_CELLS, MAX_SIZE_M, Site
+from ag_comm_sim.site.surface import LAYERS, MAX_CELLS, MAX_SIZE_M, Site
 from ag_comm_sim.support.errors import InputError
 from ag_comm_sim.support.files import write_atomically
+from ag_comm_sim.support.reading import read_at_most
 from ag_comm_sim.support.tensor_files import pack_tensors, unpack_tensors
 
 MAX_BYTES = 250_000_000
-_LAYERS = ("ground_m", "buildings_m", "trees_m")
 _TALLEST_M = 10_000.0
 _MAKER = "ag-comm site"
 
@@ -35,7 +35,7 @@ def site_bytes(site: Site) -> bytes:
     header = _Header(
         size_m=site.size_m, cells=len(site.ground_m), origin=site.origin, sources=site.sources
     )
-    layers = {name: _compressed(getattr(site, name)) for name in _LAYERS}
+    layers = {name: _compressed(getattr(site, name)) for name in LAYERS}
     return pack_tensors("site", layers, header.model_dump(mode="json"))
 
 
@@ -43,7 +43,7 @@ def site_from_bytes(content: bytes, source: str) -> Site:
     arrays, about = unpack_tensors(content, source, "site", _MAKER)
     header = validate(_Header, about, source)
     try:
-        ground, buildings, trees = (_expanded(arrays[name], header.cells) for name in _LAYERS)
+        ground, buildings, trees = (_expanded(arrays[name], header.cells) for name in LAYERS)
     except (KeyError, ValueError, zlib.error):
         raise InputError(
             f"{source}: its layers do not fit its size; make it again with `{_MAKER}`"
@@ -60,14 +60,7 @@ def save_site(path: Path, site: Site) -> None:
 
 
 def read_site_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes for a site")
-    return content
+    return read_at_most(path, MAX_BYTES, "a site")
 
 
 def load_site(path: str | Path) -> Site:

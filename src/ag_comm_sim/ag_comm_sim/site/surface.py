@@ -10,6 +10,7 @@ from ag_comm_sim.site.grid import Grid
 
 MAX_SIZE_M = 20_000.0
 MAX_CELLS = 4_000  # along a side
+LAYERS = ("ground_m", "buildings_m", "trees_m")
 HANDSET_M = 1.5  # how high above the ground a user holds its radio
 
 _FINEST_CELL_M = 2.0

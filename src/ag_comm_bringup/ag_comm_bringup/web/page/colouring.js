@@ -11,7 +11,7 @@ const RATE_CLASSES = [
   { from: 1, colour: "#55a7de", shape: "" },
   { from: 2, colour: "#12508f", shape: "" },
 ];
-const MOST_DRONES_IN_A_KEY = 8;
+export const MOST_DRONES_IN_A_KEY = 8;
 
 /** `styleOf(user)` gives one of `styles`, which are {colour, shape}. `key` explains them. */
 export function userColouring(store) {

@@ -63,7 +63,8 @@ export function showCommands(section, store) {
 
 /** The buttons for one drone. That for a swap shows only while it is down and may need one. */
 export function droneButtons(store, drone) {
-  const make = (command) => button(store, command, `uav_${drone}`, { uavs: [drone] });
+  const name = store.scene.drone_names[drone];
+  const make = (command) => button(store, command, name, { uavs: [drone] });
   const swap = make(CONFIRM_SWAP);
   swap.classList.add("primary");
   const simulated = store.content.live.has_autopilots ? [] : [FAIL];

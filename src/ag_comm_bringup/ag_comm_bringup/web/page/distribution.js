@@ -3,8 +3,7 @@
 import { numberAxis } from "page/chart.js";
 import * as format from "page/format.js";
 import { unpackArrays } from "page/frames.js";
-import { LineChart } from "page/line_chart.js";
-import { lineLegend } from "page/trends.js";
+import { LineChart, lineLegend } from "page/line_chart.js";
 
 export function showDistribution(section, store) {
   let ranked = []; // {user, mbps}, from the lowest

@@ -1,14 +1,12 @@
 // The drones: their table, and charts of their load, height, battery and phase.
 
-import { droneStyles } from "page/colouring.js";
+import { droneStyles, MOST_DRONES_IN_A_KEY } from "page/colouring.js";
 import * as format from "page/format.js";
 import { loadsOf, phaseOf, stretches } from "page/frames.js";
-import { LineChart } from "page/line_chart.js";
+import { LineChart, lineLegend } from "page/line_chart.js";
 import { SpanChart } from "page/span_chart.js";
 import { Table } from "page/table.js";
-import { lineLegend } from "page/trends.js";
 
-const MOST_IN_A_LEGEND = 8;
 const PHASE_COLOURS = {
   serving: "#2e8b57",
   "taking off": "#9cc9ea",
@@ -22,7 +20,7 @@ const PHASE_COLOURS = {
   failed: "#b3201a",
 };
 
-export const LOAD = {
+const LOAD = {
   title: "Users on each drone",
   yText: format.whole,
   valueOf: (frame, drone) => loadsOf(frame)[drone],
@@ -151,7 +149,7 @@ function showQuantity(section, store, { valueOf, rules, ...about }) {
     chart.draw({
       curves,
       rules,
-      legend: curves.length <= MOST_IN_A_LEGEND ? lineLegend(curves) : [],
+      legend: curves.length <= MOST_DRONES_IN_A_KEY ? lineLegend(curves) : [],
     });
   });
   store.watch(["time"], chart.figure, () => chart.moveCursor(store.frame.seconds));

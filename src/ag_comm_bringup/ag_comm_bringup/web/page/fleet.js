@@ -13,7 +13,7 @@ export function showFleet(section, store) {
 
 function showDrone(section, store, drone, colour) {
   const { is_replay: isReplay, has_autopilots: hasAutopilots } = store.content.live;
-  const name = link(`uav_${drone}`, () => store.select({ kind: "drone", index: drone }));
+  const name = link(store.scene.drone_names[drone], () => store.select({ kind: "drone", index: drone }));
   name.prepend(swatch(colour));
   const phase = element("span", { class: "badge" });
   const readings = element("div", { class: "readings" });
@@ -39,7 +39,9 @@ function showDrone(section, store, drone, colour) {
       phase,
       isStale && report ? `${step}, ${store.hasEnded ? "when last heard" : "stale"}` : step,
     );
-    phase.className = `badge ${(isStale && !store.hasEnded) || report?.fault || step === "failed" ? "bad" : step.startsWith("serv") ? "good" : "warn"}`;
+    const isBad = (isStale && !store.hasEnded) || report?.fault || step === "failed";
+    const look = step.startsWith("serv") ? "good" : "warn";
+    phase.className = `badge ${isBad ? "bad" : look}`;
     line.classList.toggle("stale", isStale);
     line.ariaCurrent = drone === store.chosen("drone") ? "true" : null;
     const texts = [

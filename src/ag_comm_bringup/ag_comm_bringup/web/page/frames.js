@@ -66,6 +66,10 @@ export function loadsOf(frame) {
   return frame.loads;
 }
 
+export function droneName(scene, drone) {
+  return scene.drone_names[drone] ?? "none";
+}
+
 export function phaseOf(scene, frame, drone) {
   const phase = scene.phases[frame.drone_phase[drone]] ?? "";
   return frame.drone_held?.[drone] && phase !== "failed" ? `${phase}, holding` : phase;

@@ -1,8 +1,7 @@
 // A training's curves.
 
 import { numberAxis } from "page/chart.js";
-import { LineChart } from "page/line_chart.js";
-import { lineLegend } from "page/trends.js";
+import { LineChart, lineLegend } from "page/line_chart.js";
 
 const UNSEEN =
   "Dashed lines are the baselines, on the same few episodes. These have coarse slots, so ag-comm eval's figure differs.";

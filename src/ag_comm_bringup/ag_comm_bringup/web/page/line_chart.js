@@ -139,3 +139,7 @@ export class LineChart extends Chart {
     label.attr("x", isAtRight ? x2 - 4 : x2 + 4).attr("y", y2 < 20 ? y2 + 13 : y2 - 4);
   }
 }
+
+export function lineLegend(curves) {
+  return curves.map(({ name, colour }) => ({ name, colour, shape: "line" }));
+}

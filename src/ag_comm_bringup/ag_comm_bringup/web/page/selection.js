@@ -2,12 +2,9 @@
 
 import { droneStyles, isUnder } from "page/colouring.js";
 import { element, fill, link, setText } from "page/dom.js";
-import { LOAD } from "page/drones.js";
 import * as format from "page/format.js";
-import { isPresent, loadsOf, phaseOf, placeOf } from "page/frames.js";
-import { LineChart } from "page/line_chart.js";
-import { lineLegend } from "page/trends.js";
-import { droneName } from "page/users.js";
+import { droneName, isPresent, loadsOf, phaseOf, placeOf } from "page/frames.js";
+import { LineChart, lineLegend } from "page/line_chart.js";
 
 export function showSelection(card, store) {
   card.querySelector(".close").onclick = () => store.select(null);
@@ -120,6 +117,6 @@ function rateOverTime({ scene, frames, seconds }, user) {
 }
 
 function loadOverTime({ scene, frames, seconds }, drone) {
-  const y = frames.map((frame) => LOAD.valueOf(frame, drone));
+  const y = frames.map((frame) => loadsOf(frame)[drone]);
   return { curves: [{ ...droneStyles(scene)[drone], x: seconds, y, isBold: true }] };
 }

@@ -3,7 +3,7 @@
 import { note } from "page/dom.js";
 import * as format from "page/format.js";
 import { unpackArrays } from "page/frames.js";
-import { LineChart } from "page/line_chart.js";
+import { LineChart, lineLegend } from "page/line_chart.js";
 
 const TRENDS = [
   {
@@ -63,8 +63,4 @@ export function showTrends(section, store) {
     });
     store.watch(["time"], chart.figure, () => chart.moveCursor(store.frame.seconds));
   }
-}
-
-export function lineLegend(curves) {
-  return curves.map(({ name, colour }) => ({ name, colour, shape: "line" }));
 }

@@ -3,11 +3,8 @@
 import { isUnder } from "page/colouring.js";
 import { note } from "page/dom.js";
 import * as format from "page/format.js";
+import { droneName } from "page/frames.js";
 import { Table } from "page/table.js";
-
-export function droneName(scene, drone) {
-  return scene.drone_names[drone] ?? "none";
-}
 
 export function showUsers(section, store) {
   const { scene } = store;

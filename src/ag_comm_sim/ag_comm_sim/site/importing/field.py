@@ -9,7 +9,7 @@ from rasterio import warp
 from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 
-from ag_comm_sim.site.geodesy import Floats, Origin
+from ag_comm_sim.site.geodesy import Floats, Origin, wrapped_deg
 from ag_comm_sim.support.errors import InputError
 
 DEGREES = CRS.from_epsg(4326)
@@ -80,7 +80,7 @@ def middle_of(extents: Sequence[Extent]) -> tuple[float, float]:
         [(each.south, each.north) for each in extents],
         [longitude for each in extents for longitude in np.linspace(each.west, each.east, 5)],
     )
-    return round(middle.latitude_deg, 7), round((middle.longitude_deg + 180) % 360 - 180, 7)
+    return round(middle.latitude_deg, 7), round(wrapped_deg(middle.longitude_deg), 7)
 
 
 def where_it_lies(path: Path, extent: Extent, field: Field) -> str:
@@ -88,7 +88,7 @@ def where_it_lies(path: Path, extent: Extent, field: Field) -> str:
     latitude = field.origin.latitude_deg
     longitude = field.origin.longitude_deg
     middle = "{:.5f},{:.5f}".format(*middle_of([extent]))
-    west, east = ((each + 180) % 360 - 180 for each in (extent.west, extent.east))
+    west, east = (wrapped_deg(each) for each in (extent.west, extent.east))
     remedy = f"its middle is --centre {middle}"
     if extent.holds(longitude, latitude, margin_deg=0.02):
         remedy = f"either --centre or the file has latitude and longitude swapped; {remedy}"
