@@ -11,7 +11,7 @@ from ag_comm_sim.mobility.tracks import tracks_in_field
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.airspace import MAX_ZONES
 from ag_comm_sim.scenario.area import Area
-from ag_comm_sim.scenario.users import MAX_USERS
+from ag_comm_sim.scenario.users import MAX_USERS, standby_in
 from ag_comm_sim.settings import Settings, Tree, replaced, validate, value_at
 from ag_comm_sim.site.geodesy import Origin, wrapped_deg
 from ag_comm_sim.site.places import Corner, Place, quoted, read_places
@@ -51,7 +51,8 @@ def with_people(tree: Tree, folder: Path) -> Tree:
         tree, "users.positions", list(map(_degrees, places)) if people.in_degrees else places
     )
     if value_at(tree, "users.names") is None:
-        tree = replaced(tree, "users.names", _named_or_numbered(people.names))
+        unnamed = [""] * standby_in(value_at(tree, "users"))
+        tree = replaced(tree, "users.names", _named_or_numbered(people.names + unnamed))
     return tree
 
 

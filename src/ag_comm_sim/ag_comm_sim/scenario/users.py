@@ -1,14 +1,22 @@
 """The `users` section: who is served."""
 
+import re
+
 import numpy as np
 from pydantic import Field, model_validator
 
 from ag_comm_sim.scenario.mobility import Mobility
-from ag_comm_sim.settings import Settings, Tree
+from ag_comm_sim.settings import Settings, Tree, value_at
 from ag_comm_sim.site.geodesy import Degrees, Point, look_like_degrees
 from ag_comm_sim.support.errors import InputError
 
 MAX_USERS = 2_000
+
+
+def standby_in(section: Tree) -> int:
+    """The key `standby` before it is checked. One that will be refused counts as zero."""
+    text = str(value_at(section, "standby"))
+    return min(int(text), MAX_USERS) if re.fullmatch(r"[0-9]{1,9}", text) else 0
 
 
 class Users(Settings):
@@ -40,7 +48,8 @@ class Users(Settings):
     def _placed_users_stand_still(cls, data: Tree) -> Tree:
         if isinstance(data, dict) and isinstance(data.get("positions"), list | tuple):
             given = {key: value for key, value in data.items() if value is not None}
-            return data | {"count": len(data["positions"]), "mobility": {"model": "still"}} | given
+            count = len(data["positions"]) + standby_in(data)
+            return data | {"count": count, "mobility": {"model": "still"}} | given
         return data
 
     @model_validator(mode="after")

@@ -66,7 +66,7 @@ def _unzipped(content: bytes) -> bytes:
             main = next(name for name in archive.namelist() if name.lower().endswith(".kml"))
             with archive.open(main) as file:
                 unpacked = file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, StopIteration, RuntimeError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, StopIteration, RuntimeError, EOFError, OSError):
         raise ValueError("damaged, or not a KMZ file; give GeoJSON or KML") from None
     if len(unpacked) > MAX_BYTES:
         raise ValueError(f"unpacks to more than the limit of {MAX_BYTES:,} bytes")
