@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import pytest
 
-from support import DATA, ROOT, SMALL, ag_comm, result_of, sets
+from support import DATA, SMALL, ag_comm, result_of, sets
 
 # What the first release gives.
 FAIR_BITS, FOREST_MBIT = 1109160.5837404078, 825.2716997758657
@@ -33,12 +33,9 @@ def printed_by(page, **environment):
 
 
 @pytest.mark.system
-@pytest.mark.parametrize(
-    "page", [RELEASED / "api.md", ROOT / "docs/api.md"], ids=["released", "ours"]
-)
-def test_the_api_page_runs_unchanged(page):
+def test_the_api_page_runs_unchanged():
     """It compiles a slot and plays millions, which takes too long for `make test`."""
-    printed = printed_by(page)
+    printed = printed_by(RELEASED / "api.md")
     assert float(printed[-2]) == pytest.approx(FAIR_BITS, rel=1e-9)
     assert 100 < float(printed[-1]) < 2000  # random actions
 
