@@ -101,10 +101,10 @@ class Flight:
         stored = validate(_StoredResult, result, str(folder / RESULT_NAME))
         slots = spanned_slots(stored.slots, stored.gaps_s, stored.scenario.time.slot_s)
         in_order = np.diff([*np.ravel(stored.gaps_s), slots * stored.scenario.time.slot_s]) > 0
-        trace = restored(stored_trace, stored.scenario, slots)
+        scenario = on_site_copy(stored.scenario, folder)
+        trace = restored(stored_trace, scenario, slots)
         if trace is None or not in_order.all():
             raise InputError(f"{folder}: its {TRACE_NAME} does not belong to its {RESULT_NAME}")
-        scenario = on_site_copy(stored.scenario, folder)
         return cls(scenario, stored.model_dump(mode="json", exclude={"scenario"}), trace)
 
     def flown_by(self, policy: str) -> "Flight":
