@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
@@ -21,6 +22,7 @@ from ag_comm_bringup.results.summary import all_columns, columns_of, remarks
 from ag_comm_sim.scenario import Scenario
 
 _PLAIN_EVERY_S = 10.0
+_COLUMN_GAP = 3
 
 
 def say(message: str) -> None:
@@ -69,16 +71,37 @@ def _progress_bar(title: str) -> Iterator[Show]:
 
 
 def print_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, title in enumerate(titles):
-        table.add_column(
-            textwrap.fill(title, 9, break_long_words=False, break_on_hyphens=False),
-            justify="right" if index else "left",
-            overflow="fold",
-        )
-    for row in rows:
-        table.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    """What is too wide for the terminal goes on beneath, with the first column again."""
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    headings = [
+        textwrap.fill(title, 9, break_long_words=False, break_on_hyphens=False) for title in titles
+    ]
+    widths = [
+        max(cell_len(line) for cell in column for line in cell.split("\n"))
+        for column in zip(headings, *rows, strict=True)
+    ]
+    for number, part in enumerate(_parts_that_fit(widths, console.width)):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table.add_column(headings[0], overflow="fold")
+        for index in part:
+            table.add_column(headings[index], justify="right", no_wrap=True)
+        for row in rows:
+            table.add_row(*(Text(row[index]) for index in (0, *part)))
+        if number:
+            console.print()
+        console.print(table)
+
+
+def _parts_that_fit(widths: Sequence[int], most: int) -> Iterator[list[int]]:
+    """The numbers of the columns after the first, in groups. A long first column is folded."""
+    room = most - min(widths[0], most // 2)
+    part: list[int] = []
+    for index in range(1, len(widths)):
+        if part and sum(widths[each] + _COLUMN_GAP for each in (*part, index)) > room:
+            yield part
+            part = []
+        part.append(index)
+    yield part
 
 
 def print_results(scenario: Scenario, results: Sequence[Mapping[str, Any]], as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """ag-comm sweep"""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,13 +43,16 @@ def _print(found: "Sweep") -> None:
 
     if not found.cells:
         return
-    rows = []
+    by_figure = defaultdict(list)  # scenarios may differ in their objective or their direction
     for cell in found.cells:
         score = overall(cell.samples(cell.scenario.headline))
         column = column_of(cell.scenario, cell.scenario.headline)
         text = f"{column.text(score.mean)} ±{column.text(score.ci95 or 0)}"
-        rows.append([cell.point, cell.method, text])
-    console.print_table(["Scenario", "Method", found.cells[0].scenario.headline], rows)
+        by_figure[column.title].append([cell.point, cell.method, text])
+    for number, (title, rows) in enumerate(by_figure.items()):
+        if number:
+            print()
+        console.print_table(["Scenario", "Method", title], rows)
     for row in found.fewest_uavs:
         answer = f"{row['fewest_uavs']} UAVs" if row["fewest_uavs"] else "more UAVs than were tried"
         print(f"{row['scenario']} needs {answer} under {row['method']}.")
