@@ -47,9 +47,8 @@ class Policy(ABC):
 class DecentralisedPolicy(Policy):
     """Each agent decides from its own observation. In the graph each gets a node."""
 
-    _aboard: "list[DecentralisedPolicy] | None" = (
-        None  # a copy for each UAV, once their views differ
-    )
+    # A copy for each UAV, once their views differ.
+    _aboard: "list[DecentralisedPolicy] | None" = None
 
     @abstractmethod
     def steer(self, positions: Positions) -> Array:
@@ -64,9 +63,8 @@ class DecentralisedPolicy(Policy):
 
     def answer(self, observations: Observations, noise: Noise) -> tuple[Array, Array]:
         views = cast(tuple[Positions, ...], observations.uavs)
-        if all(
-            view is views[0] and view.observer is None for view in views
-        ):  # then one calculation does for all
+        # Where all know the same, one calculation does for all.
+        if all(view is views[0] and view.observer is None for view in views):
             return self.act(views[0], observations.users, noise)
         if self._aboard is None:  # what one UAV remembers, no other may know
             self._aboard = [deepcopy(self, {id(self.scenario): self.scenario}) for _ in views]

@@ -32,6 +32,18 @@ def direction(noise: Noise, purpose: str, shared: bool = False) -> Array:
     return unit_vector(noise.uniform(purpose, shared) * math.tau)
 
 
+class BulkNoise:
+    """Draws from one generator, for training and planning. `eval` plays none of these episodes."""
+
+    def __init__(self, generator: np.random.Generator, users: int, episodes: int) -> None:
+        self._generator = generator
+        self._users = users
+        self._episodes = episodes
+
+    def uniform(self, purpose: str, shared: bool = False) -> Array:
+        return self._generator.random((1 if shared else self._users, self._episodes))
+
+
 class NamedNoise:
     """One stream for each seed, episode, user and purpose.
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ag_comm_agents.actors.as_published import AsPublished
-from ag_comm_agents.actors.sensing import YinActor
+from ag_comm_agents.actors.yin import YinActor
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_agents.evaluation import evaluate
 from ag_comm_agents.policy import DecentralisedPolicy

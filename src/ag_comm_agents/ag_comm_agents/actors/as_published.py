@@ -19,7 +19,12 @@ from ag_comm_agents.actors.own_module import TrainedNetwork
 from ag_comm_agents.actors.tables import uav_outputs, uav_signature, user_scores, user_signature
 from ag_comm_agents.policy import Policy
 from ag_comm_sim.arrays import Array, softmax, unit_vector
-from ag_comm_sim.episodes.downlink import uav_vector, uav_vector_length, user_vectors
+from ag_comm_sim.episodes.downlink import (
+    uav_vector,
+    uav_vector_length,
+    user_vector_length,
+    user_vectors,
+)
 from ag_comm_sim.episodes.state import Positions, Reception
 from ag_comm_sim.episodes.views import OwnView
 from ag_comm_sim.noise import Noise
@@ -73,7 +78,9 @@ class AsPublished(Replaceable):
     def shapes(self, scenario: Scenario) -> Shapes:
         uavs, users = scenario.uavs.count, scenario.users.count
         uav_shapes = layers.stacked_shapes("uav", uavs, uav_vector_length(scenario), self.width, 1)
-        user_shapes = layers.stacked_shapes("user", users, 4 * uavs + 1, self.width, uavs)
+        user_shapes = layers.stacked_shapes(
+            "user", users, user_vector_length(scenario), self.width, uavs
+        )
         if self.uav_actor:
             uav_shapes = self.uav_actor.shapes
         if self.user_actor:

@@ -54,11 +54,11 @@ def linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:
     return {f"{name}.w": (outputs, inputs), f"{name}.b": (outputs, 1)}
 
 
-def outputs(weights: Weights, name: str, values: A) -> A:
-    """Two hidden layers, then the outputs. Their last bits may depend on the batch."""
+def outputs(weights: Weights, name: str, values: A, by_episode: bool = False) -> A:
+    """Two hidden layers, then the outputs. Without `by_episode`, last bits depend on the batch."""
     for layer in ("in", "mid"):
-        values = relu(linear(weights, f"{name}.{layer}", values, by_episode=False))
-    return linear(weights, f"{name}.out", values, by_episode=False)
+        values = relu(linear(weights, f"{name}.{layer}", values, by_episode))
+    return linear(weights, f"{name}.out", values, by_episode)
 
 
 def perceptron(weights: Weights, name: str, values: A) -> A:

@@ -18,21 +18,9 @@ from ag_comm_sim.scenario import Scenario
 _SILENCE_DBM = -260.0  # no power at all is reported as -270
 
 
-def weigh(weights: Weights, name: str, features: Array) -> Array:
-    """Two hidden layers, from [F, E] to [outputs, E]."""
-    hidden = layers.relu(layers.linear(weights, f"{name}.in", features))
-    hidden = layers.relu(layers.linear(weights, f"{name}.mid", hidden))
-    return layers.linear(weights, f"{name}.out", hidden)
-
-
-def weigh_shapes(name: str, inputs: int, width: int, outputs: int) -> Shapes:
-    trunk = layers.perceptron_shapes(name, inputs, width)
-    return trunk | layers.linear_shapes(f"{name}.out", width, outputs)
-
-
 def searching_pull(weights: Weights, features: Array, ways: Array) -> Array:
     """A learned weighted sum of the ways [2, E]."""
-    return (weigh(weights, "uav", features)[:, None] * ways).sum(axis=0)
+    return (layers.outputs(weights, "uav", features, by_episode=True)[:, None] * ways).sum(axis=0)
 
 
 class SearchingActor(SensingPolicy):
@@ -65,7 +53,7 @@ class Searching(Architecture):
     width: int = Field(ge=1, le=1024)
 
     def shapes(self, scenario: Scenario) -> Shapes:
-        return weigh_shapes("uav", FEATURES, self.width, WAYS)
+        return layers.perceptron_shapes("uav", FEATURES, self.width, WAYS)
 
     def policy(self, scenario: Scenario, weights: Weights) -> Policy:
         return SearchingActor(scenario, weights)

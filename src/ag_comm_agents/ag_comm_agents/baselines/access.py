@@ -90,7 +90,7 @@ def _after_moves(
     link: np.ndarray, access: np.ndarray, stakes: Stakes
 ) -> tuple[np.ndarray, np.ndarray]:
     """The objective now [E], and after each move [K, M, E]; zero for one that cannot be made."""
-    joined = one_hot(access, link.shape[1], link) * stakes.present[:, None]
+    joined = stakes.joined(access)
     load = joined.sum(axis=0)
     totals, changed = [], []
     for fewer, same, more in zip(*(stakes.terms(link, load + n) for n in (-1, 0, 1)), strict=True):
@@ -106,7 +106,7 @@ def _after_moves(
 
 def _after_swaps(link: np.ndarray, access: np.ndarray, stakes: Stakes) -> np.ndarray:
     """The objective [K, K, E] if two users traded UAVs."""
-    joined = one_hot(access, link.shape[1], link) * stakes.present[:, None]
+    joined = stakes.joined(access)
     changed = []
     for term in stakes.terms(link, joined.sum(axis=0)):
         own = (term * joined).sum(axis=1)

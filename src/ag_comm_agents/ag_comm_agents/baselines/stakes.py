@@ -8,7 +8,7 @@ import numpy as np
 
 from ag_comm_agents.probes.model import Model, Situation
 from ag_comm_agents.probes.settling import sums_by_uav
-from ag_comm_sim.arrays import sum_over
+from ag_comm_sim.arrays import one_hot, sum_over
 from ag_comm_sim.episodes.objectives import Objective
 
 Share: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -39,6 +39,10 @@ class Stakes:
             for name in ("part_bps", "present", "flying")
         }
         return replace(self, **kept)
+
+    def joined(self, access: np.ndarray) -> np.ndarray:
+        """[K, M, E], with a one for each present user's UAV."""
+        return one_hot(access, len(self.flying), self.present) * self.present[:, None]
 
     def terms(self, link: np.ndarray, company: np.ndarray) -> list[np.ndarray]:
         """What each user would add to each of the objective's sums on each link [K, M, E]."""

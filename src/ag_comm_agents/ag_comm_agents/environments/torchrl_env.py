@@ -12,6 +12,7 @@ from torch import Tensor
 from torchrl.data import Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
+from ag_comm_agents.environments.noises import AsArrays, AsTensors, FreshTensors
 from ag_comm_agents.environments.users import users_policy
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
@@ -118,10 +119,10 @@ class BatchedEnv(EnvBase):
         if tensordict is not None and not tensordict.get("_reset", torch.tensor(True)).all():
             raise InputError("the episodes of a batch begin together; reset all of them or none")
         scenario, (count,) = self.scenario, self.batch_size
-        noise: Noise = _Draws(self.generator, scenario.users.count, count)
+        noise: Noise = FreshTensors(self.generator, scenario.users.count, count)
         if self._eval_seed is not None:
             named = NamedNoise(self._eval_seed, range(count), range(scenario.users.count))
-            noise = _AsTensors(named, self.device)
+            noise = AsTensors(named, self.device)
         self._episodes = Episodes(scenario, noise)
         self._task = rules_of(scenario).paper_task()
         self._view = make_view(scenario, self._view_name)
@@ -155,7 +156,7 @@ class BatchedEnv(EnvBase):
         reception: Reception = self._episodes.reception
         if self._policy is None:  # an uplink's users have one UAV to go to
             return torch.zeros_like(torch.as_tensor(reception.last_bits), dtype=torch.long)
-        access = self._policy.choose(_in_numpy(reception), _AsArrays(self._episodes.noise))
+        access = self._policy.choose(_in_numpy(reception), AsArrays(self._episodes.noise))
         return torch.as_tensor(access, device=self.device)
 
     def _observe(self, earned: Tensor) -> TensorDict:
@@ -191,35 +192,3 @@ def _in_numpy(record: T) -> T:
     values = {field.name: getattr(record, field.name) for field in fields(record)}  # type: ignore[arg-type]
     arrays = {name: each.cpu().numpy() for name, each in values.items() if isinstance(each, Tensor)}
     return replace(record, **arrays)  # type: ignore[type-var]
-
-
-class _Draws:
-    """Fresh episodes, which `eval` never plays."""
-
-    def __init__(self, generator: torch.Generator, users: int, episodes: int) -> None:
-        self._generator = generator
-        self._users = users
-        self._episodes = episodes
-
-    def uniform(self, purpose: str, shared: bool = False) -> Tensor:
-        shape = (1 if shared else self._users, self._episodes)
-        return torch.rand(shape, generator=self._generator, device=self._generator.device)
-
-
-class _AsTensors:
-    """The draws of `eval`, in the double precision that it plays in."""
-
-    def __init__(self, noise: Noise, device: torch.device) -> None:
-        self._noise = noise
-        self._device = device
-
-    def uniform(self, purpose: str, shared: bool = False) -> Tensor:
-        return torch.as_tensor(self._noise.uniform(purpose, shared), device=self._device)
-
-
-class _AsArrays:
-    def __init__(self, noise: Noise) -> None:
-        self._noise = noise
-
-    def uniform(self, purpose: str, shared: bool = False) -> np.ndarray:
-        return torch.as_tensor(self._noise.uniform(purpose, shared)).cpu().numpy()

@@ -12,24 +12,26 @@ from pydantic import Field
 from torch import Tensor
 
 from ag_comm_agents.actors.base import sample
-from ag_comm_agents.actors.structured import (
-    Structured,
-    uav_pull,
-    uav_shapes,
+from ag_comm_agents.actors.structured import Structured, uav_pull, uav_shapes
+from ag_comm_agents.learners.long_steps import LongStepLearner, Task, require_full_knowledge
+from ag_comm_agents.learners.parts import (
+    Network,
+    Schedule,
+    Stateful,
+    fading,
+    heading_of,
+    normal_like,
 )
-from ag_comm_agents.learners.long_steps import LongStepLearner, Task
-from ag_comm_agents.learners.parts import Network, Schedule, Stateful, fading, heading_of
 from ag_comm_agents.learners.users import UserActor, UserActorSettings
 from ag_comm_sim.arrays import Array, masked, squared_norm
 from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.errors import InputError
 
 _SETTLING_ROUNDS = 6
 
 
-class ApgSettings(UserActorSettings):
+class StructuredApgSettings(UserActorSettings):
     horizon: int = Field(4, ge=1, le=100)  # long steps
     softness: Schedule = (0.1, 0.04)  # of those choices
     load_weight: float = Field(0.85, gt=0, le=2)  # 1 is selfish; a little less is better for all
@@ -43,17 +45,14 @@ class ApgSettings(UserActorSettings):
 
 
 class StructuredApg(LongStepLearner):
-    settings_model = ApgSettings
-    settings: ApgSettings
+    settings_model = StructuredApgSettings
+    settings: StructuredApgSettings
 
     def __init__(
-        self, scenario: Scenario, settings: ApgSettings, generator: torch.Generator
+        self, scenario: Scenario, settings: StructuredApgSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        if scenario.sensing:
-            raise InputError(
-                "the structured actors train on full knowledge; use --algo pmaddpg or apg"
-            )
+        require_full_knowledge(scenario)
         self.architecture = Structured(uav_width=settings.uav_width, user_width=settings.user_width)
         self._uavs = Network(uav_shapes(settings.uav_width), settings.rate, generator)
         self._users = UserActor(settings, settings.rate, generator)
@@ -80,9 +79,7 @@ class StructuredApg(LongStepLearner):
             heading = heading_of(
                 uav_pull(self._uavs.frozen, task.scenario, task.radio, episodes.positions)
             )
-            noise = torch.empty_like(heading).normal_(
-                std=self.settings.heading_noise, generator=self.generator
-            )
+            noise = normal_like(heading, self.settings.heading_noise, self.generator)
             episodes.move((heading + noise) * task.scenario.uavs.speed_mps)
         return earned
 
@@ -143,8 +140,6 @@ def _soft_objective(
         chances = chances.lerp(masked(response, _each_user(positions)), 1 / (1 + turn))
     rates = (chances * _expected_rates(task, link, chances)).sum(1)
     rate_bps = rates * (task.slot_bits / task.users / task.scenario.time.slot_s)
-    present = _each_user(positions)
-    return (
-        task.objective.smooth(rate_bps, None if present is None else present[:, 0])
-        / task.perfect_value
+    return torch.as_tensor(
+        task.objective.smooth(rate_bps, positions.user_active) / task.perfect_value
     )

@@ -21,9 +21,8 @@ class Learner(ABC):
     kind: ClassVar[str] = "downlink"
     libraries: ClassVar[tuple[str, ...]] = ("torch",)  # a study trains again when these change
     architecture: Architecture
-    actors_wait = (
-        0  # updates; when actors start from a policy, new critics must learn before they advise
-    )
+    # Updates. When actors start from a policy, new critics must learn before they advise.
+    actors_wait = 0
 
     def __init__(self, scenario: Scenario, settings: Any, generator: torch.Generator) -> None:
         self.scenario = scenario
@@ -45,3 +44,8 @@ class Learner(ABC):
     @abstractmethod
     def parts(self) -> dict[str, Stateful]:
         """Everything that a checkpoint must hold, by name."""
+
+
+def score_name(scenario: Scenario) -> str:
+    """What the objective of episodes that explore is logged as."""
+    return f"{scenario.headline}/{scenario.uavs.count}x{scenario.users.count}"

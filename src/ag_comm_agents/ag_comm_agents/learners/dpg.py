@@ -10,34 +10,31 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.cues import FEATURES, WAYS, Cues, slots_in_leg
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.searching import (
     Searching,
     SearchingActor,
     searching_pull,
-    weigh,
-    weigh_shapes,
 )
+from ag_comm_agents.environments.noises import AsArrays
 from ag_comm_agents.evaluation import play
-from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.actor_critic import ActorCritic, ActorCriticSettings, Batch
 from ag_comm_agents.learners.hindsight import TRUE_FEATURES, TRUE_WAYS, truth_around
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise, heading_of
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, TorchNoise, heading_of
 from ag_comm_agents.policy import require_kind
-from ag_comm_sim.arrays import squared_norm, with_norm
+from ag_comm_sim.arrays import Array, squared_norm, with_norm
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.noise import normal
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.settings import Settings
-
-Batch = dict[str, Tensor]
 
 _MOST_USERS_IN_COLLECTION = 1_000  # over its episodes; each has grids of its own
 _LEG_WORTH = 0.1  # the size of a reward and of an advantage, so that values are near 1
 _PULL_PENALTY = 1e-5  # only a pull's direction counts, so its size would drift
 
 
-class DpgSettings(Settings):
+class DpgSettings(ActorCriticSettings):
     # Changes to the scenario, as for `--set`, to take turns with.
     variations: tuple[tuple[str, ...], ...] = Field(
         (
@@ -61,16 +58,6 @@ class DpgSettings(Settings):
     width: int = Field(48, ge=1, le=256)
 
 
-class _NumpyNoise:
-    """Training's draws, for episodes that play in NumPy as the actor's memory does."""
-
-    def __init__(self, noise: TorchNoise) -> None:
-        self._noise = noise
-
-    def uniform(self, purpose: str, shared: bool = False) -> np.ndarray:
-        return self._noise.uniform(purpose, shared).cpu().numpy()
-
-
 class _Explorer(SearchingActor):
     """Flies a batch of episodes with noise on its headings, and notes each leg."""
 
@@ -89,8 +76,9 @@ class _Explorer(SearchingActor):
         return flown
 
 
-class Dpg(Learner):
+class Dpg(ActorCritic):
     kind = "uplink"
+    final_rate_factor = 0.02
     settings_model = DpgSettings
     settings: DpgSettings
 
@@ -103,41 +91,31 @@ class Dpg(Learner):
         for variation in self._variations:
             require_kind("dpg", self.kind, variation)
         features, ways = FEATURES + TRUE_FEATURES, WAYS + TRUE_WAYS
-        critic = weigh_shapes("value", features, 2 * settings.width, 1)
-        critic |= weigh_shapes("advantage", features, settings.width, ways)
-        self._actor = Network(self.architecture.shapes(scenario), settings.actor_rate, generator)
-        self._critic = Network(critic, settings.critic_rate, generator)
+        critic = layers.perceptron_shapes("value", features, 2 * settings.width, 1)
+        critic |= layers.perceptron_shapes("advantage", features, settings.width, ways)
+        self.actor = Network(self.architecture.shapes(scenario), settings.actor_rate, generator)
+        self.critic = Network(critic, settings.critic_rate, generator)
         columns = {"features": (features,), "ways": (ways, 2), "meant": (2,), "flown": (2,)}
-        self._buffer = ReplayBuffer(columns | {"return": ()}, settings.buffer, generator)
+        self.buffer = ReplayBuffer(columns | {"return": ()}, settings.buffer, generator)
 
-    def actor_weights(self) -> dict[str, Tensor]:
-        return self._actor.frozen
+    def critic_loss(self, batch: Batch) -> Tensor:
+        critic = self.critic.weights
+        worth = _value(critic, batch) + _advantage(critic, batch, batch["flown"])
+        return (worth - batch["return"]).square().mean()
 
-    def parts(self) -> dict[str, Stateful]:
-        return {"actor": self._actor, "critic": self._critic, "buffer": self._buffer}
-
-    def update(self, index: int, progress: float) -> dict[str, float]:
-        settings, actor, critic, figures = self.settings, self._actor, self._critic, {}
-        if index % settings.updates_per_collection == 0:
-            turn = index // settings.updates_per_collection % len(self._variations)
-            name = " ".join(["sum_rate/exploring", *settings.variations[turn]])
-            deviation = settings.heading_noise * (1 - progress / 2)
-            figures[name] = self._collect(self._variations[turn], deviation)
-        batch, rate_factor = self._buffer.sample(settings.batch), 1 - 0.98 * progress
-        worth = _value(critic.weights, batch) + _advantage(critic.weights, batch, batch["flown"])
-        loss = (worth - batch["return"]).square().mean()
-        critic.descend(loss, rate_factor)
-        critic.track(settings.soft_update)
-        if index % 2 and index >= self.actors_wait:
-            pull = searching_pull(actor.weights, batch["features"][:FEATURES], batch["ways"][:WAYS])
-            advantage = _advantage(critic.target, batch, heading_of(pull))
-            actor.descend(_PULL_PENALTY * squared_norm(pull).mean() - advantage.mean(), rate_factor)
-            actor.track(settings.soft_update)
-        return figures | {"loss/critic": loss.item()}
+    def actor_loss(self, batch: Batch) -> Array:
+        pull = searching_pull(
+            self.actor.weights, batch["features"][:FEATURES], batch["ways"][:WAYS]
+        )
+        advantage = _advantage(self.critic.target, batch, heading_of(pull))
+        return _PULL_PENALTY * squared_norm(pull).mean() - advantage.mean()
 
     @torch.no_grad()
-    def _collect(self, scenario: Scenario, deviation: float) -> float:
-        legs = self._explore(scenario, deviation)
+    def collect(self, turn: int, progress: float) -> dict[str, float]:
+        variation = turn % len(self._variations)
+        changes = self.settings.variations[variation]
+        deviation = self.settings.heading_noise * (1 - progress / 2)
+        legs = self._explore(self._variations[variation], deviation)
         rises = legs["rate"].diff(dim=0)
         # Under shadowing a leg changes the rate ten times as much, which would drown the other turns.
         scale = rises.square().mean().sqrt() + 1e-9
@@ -150,15 +128,15 @@ class Dpg(Learner):
         }
         batch = {name: each[..., :-1, :] for name, each in whole.items()}
         batch["return"] = self._returns(batch, rises * (_LEG_WORTH / scale))
-        self._buffer.add(**{name: each.flatten(-2) for name, each in batch.items()})
-        return legs["rate"].mean().item()
+        self.buffer.add(**{name: each.flatten(-2) for name, each in batch.items()})
+        return {" ".join(["sum_rate/exploring", *changes]): legs["rate"].mean().item()}
 
     def _explore(self, scenario: Scenario, deviation: float) -> Batch:
         """What was noted in a batch of episodes, each as [..., legs, E]."""
         users, device = scenario.users.count, self.generator.device
         count = min(self.settings.episodes, max(1, _MOST_USERS_IN_COLLECTION // users))
-        episodes = Episodes(scenario, _NumpyNoise(TorchNoise(self.generator, users, count)))
-        weights = {name: each.cpu().numpy() for name, each in self._actor.target.items()}
+        episodes = Episodes(scenario, AsArrays(TorchNoise(self.generator, users, count)))
+        weights = {name: each.cpu().numpy() for name, each in self.actor.target.items()}
         explorer = _Explorer(episodes, weights, deviation)
         for _ in play(episodes, explorer, max(scenario.time.slots, slots_in_leg(scenario) + 1)):
             self.env_steps += count
@@ -174,7 +152,7 @@ class Dpg(Learner):
 
         Taking off each later leg's advantage leaves the return of the actor without its noise.
         """
-        gamma, decay, critic = self.settings.gamma, self.settings.trace_decay, self._critic.target
+        gamma, decay, critic = self.settings.gamma, self.settings.trace_decay, self.critic.target
         values = _value(critic, legs)
         worths = values + _advantage(critic, legs, legs["flown"])
         returns, future = torch.empty_like(rises), torch.zeros_like(rises[0])
@@ -185,11 +163,11 @@ class Dpg(Learner):
 
 
 def _value(critic: Weights, batch: Batch) -> Tensor:
-    return torch.as_tensor(weigh(critic, "value", batch["features"])[0])
+    return layers.perceptron(critic, "value", batch["features"])
 
 
 def _advantage(critic: Weights, batch: Batch, heading: Tensor) -> Tensor:
     """Of `heading` over the one that the actor meant."""
-    weights = torch.as_tensor(weigh(critic, "advantage", batch["features"]))
+    weights = layers.outputs(critic, "advantage", batch["features"])
     slope = (weights[:, None] * batch["ways"]).sum(dim=0)
     return _LEG_WORTH * (slope * (heading - batch["meant"])).sum(dim=0)

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.layers import Weights
-from ag_comm_agents.actors.sensing import YinActor, shared_features, yin_move
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful
-from ag_comm_agents.learners.sensing import Observed, SensingLearner
+from ag_comm_agents.actors.yin import YinActor, shared_features, yin_move
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, normal_like
+from ag_comm_agents.learners.remembering import Observed, RememberingLearner
 from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.settings import Settings
@@ -29,7 +29,7 @@ class DpgPaperSettings(Settings):
     width: int = Field(64, ge=1, le=1024)
 
 
-class DpgPaper(SensingLearner):
+class DpgPaper(RememberingLearner):
     settings_model = DpgPaperSettings
     settings: DpgPaperSettings
 
@@ -80,9 +80,7 @@ class DpgPaper(SensingLearner):
         def explore(seen: Observed, _: History) -> Tensor:
             features = shared_features(self._network.frozen, torch.as_tensor(seen["state"]))
             move = yin_move(self._network.frozen, features)
-            return move + self.settings.noise * torch.empty_like(move).normal_(
-                generator=self.generator
-            )
+            return move + normal_like(move, self.settings.noise, self.generator)
 
         rates = []
         for before, move, reward, after in self.play(

@@ -12,24 +12,24 @@ from torch import Tensor
 
 from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.layers import Weights
-from ag_comm_agents.actors.sensing import (
-    SITE_FEATURES,
+from ag_comm_agents.actors.locating import (
+    USER_PLACE_FEATURES,
     Locating,
     sense,
     sensed_heading,
     sensed_pull,
-    site_features,
+    user_place_features,
 )
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, heading_of
-from ag_comm_agents.learners.sensing import Observed, SensingLearner
-from ag_comm_sim.arrays import squared_norm
+from ag_comm_agents.learners.actor_critic import ActorCritic, ActorCriticSettings, Batch
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, heading_of, normal_like
+from ag_comm_agents.learners.remembering import Observed, RememberingLearner
+from ag_comm_sim.arrays import Array, squared_norm
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.settings import Settings
 
 
-class DpgRecentSettings(Settings):
+class DpgRecentSettings(ActorCriticSettings):
     gamma: float = Field(0.95, ge=0, lt=1)
     episodes: int = Field(256, ge=1, le=16_384)
     updates_per_collection: int = Field(200, ge=1)
@@ -43,7 +43,8 @@ class DpgRecentSettings(Settings):
     width: int = Field(32, ge=1, le=256)
 
 
-class DpgRecent(SensingLearner):
+class DpgRecent(ActorCritic, RememberingLearner):
+    final_rate_factor = 0.05
     settings_model = DpgRecentSettings
     settings: DpgRecentSettings
 
@@ -53,9 +54,9 @@ class DpgRecent(SensingLearner):
         super().__init__(scenario, settings, generator)
         self.architecture = Locating(width=settings.width)
         shapes, users = self.architecture.shapes(scenario), scenario.users.count
-        critic = layers.pair_value_shapes(SITE_FEATURES, settings.width)
-        self._actor = Network(shapes, settings.actor_rate, generator)
-        self._critic = Network(critic, settings.critic_rate, generator)
+        critic = layers.pair_value_shapes(USER_PLACE_FEATURES, settings.width)
+        self.actor = Network(shapes, settings.actor_rate, generator)
+        self.critic = Network(critic, settings.critic_rate, generator)
         seen = {
             "features": (shapes["uav.in.w"][1], users, 1),
             "directions": (shapes["uav.out.w"][0], 2, users),
@@ -66,43 +67,26 @@ class DpgRecent(SensingLearner):
             | {f"next_{name}": shape for name, shape in seen.items()}
             | {"move": (2,), "reward": ()}
         )
-        self._buffer = ReplayBuffer(
+        self.buffer = ReplayBuffer(
             columns, min(settings.buffer, settings.buffer * 20 // users), generator
         )
 
-    def actor_weights(self) -> dict[str, Tensor]:
-        return self._actor.frozen
+    def critic_loss(self, batch: Batch) -> Tensor:
+        gamma = self.settings.gamma
+        pull = sensed_pull(self.actor.target, batch["next_features"], batch["next_directions"])
+        future = self._value(self.critic.target, batch["next_offset"], heading_of(pull))
+        target = (1 - gamma) * batch["reward"] + gamma * future
+        value = self._value(self.critic.weights, batch["offset"], batch["move"])
+        return (value - target).var(correction=0)  # centred: an offset moves no actor
 
-    def parts(self) -> dict[str, Stateful]:
-        return {"actor": self._actor, "critic": self._critic, "buffer": self._buffer}
-
-    def update(self, index: int, progress: float) -> dict[str, float]:
-        settings, actor, critic, figures = self.settings, self._actor, self._critic, {}
-        if index % settings.updates_per_collection == 0:
-            figures["sum_rate/exploring"] = self._collect(settings.heading_noise * (1 - progress))
-        batch, rate_factor = self._buffer.sample(settings.batch), 1 - 0.95 * progress
-        heading = heading_of(
-            sensed_pull(actor.target, batch["next_features"], batch["next_directions"])
-        )
-        future = self._value(critic.target, batch["next_offset"], heading)
-        target = (1 - settings.gamma) * batch["reward"] + settings.gamma * future
-        loss = (self._value(critic.weights, batch["offset"], batch["move"]) - target).var(
-            correction=0
-        )
-        critic.descend(loss, rate_factor)
-        critic.track(settings.soft_update)
-        if index % 2 and index >= self.actors_wait:
-            pull = sensed_pull(actor.weights, batch["features"], batch["directions"])
-            value = self._value(critic.frozen, batch["offset"], heading_of(pull))
-            actor.descend(
-                settings.pull_penalty * squared_norm(pull).mean() - value.mean(), rate_factor
-            )
-            actor.track(settings.soft_update)
-        return figures | {"loss/critic": loss.item()}
+    def actor_loss(self, batch: Batch) -> Array:
+        pull = sensed_pull(self.actor.weights, batch["features"], batch["directions"])
+        value = self._value(self.critic.frozen, batch["offset"], heading_of(pull))
+        return self.settings.pull_penalty * squared_norm(pull).mean() - value.mean()
 
     def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
         stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
-        features, _ = site_features(self.scenario, offset - stride * move[:, None])
+        features, _ = user_place_features(self.scenario, offset - stride * move[:, None])
         return torch.as_tensor(layers.pair_value(critic, features))
 
     def _observe(self, episodes: Episodes, history: History) -> Observed:
@@ -114,19 +98,21 @@ class DpgRecent(SensingLearner):
         }
 
     @torch.no_grad()
-    def _collect(self, noise: float) -> float:
+    def collect(self, turn: int, progress: float) -> dict[str, float]:
+        deviation = self.settings.heading_noise * (1 - progress)
+
         def explore(seen: Observed, history: History) -> Tensor:
-            pull = sensed_pull(self._actor.frozen, seen["features"], seen["directions"])
+            pull = sensed_pull(self.actor.frozen, seen["features"], seen["directions"])
             heading = torch.as_tensor(sensed_heading(pull, history))
-            return heading + noise * torch.empty_like(heading).normal_(generator=self.generator)
+            return heading + normal_like(heading, deviation, self.generator)
 
         rates = []
         for before, move, reward, after in self.play(
             self.settings.episodes, self._observe, explore
         ):
             following = {f"next_{name}": value for name, value in after.items()}
-            self._buffer.add(
+            self.buffer.add(
                 **before, **following, move=move, reward=reward / self.scenario.users.count
             )
             rates.append(reward.mean().item())
-        return fmean(rates)
+        return {"sum_rate/exploring": fmean(rates)}

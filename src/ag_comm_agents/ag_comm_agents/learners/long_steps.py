@@ -1,31 +1,27 @@
 """Training on a few long steps an episode, at one fleet size or several in turn."""
 
-import math
 from abc import abstractmethod
 
 import numpy as np
 import torch
 from pydantic import Field
 
-from ag_comm_agents.learners.base import Learner
-from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise
+from ag_comm_agents.learners.base import Learner, score_name
+from ag_comm_agents.learners.parts import ReplayBuffer, Stateful, TorchNoise, falling
+from ag_comm_agents.learners.variety import VarietySettings, for_its_size, in_long_steps
 from ag_comm_sim.arrays import Array
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.engine import Engine
 from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.state import Positions, Reception
-from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.radio import Service
 from ag_comm_sim.scenario import FleetSize, Scenario
-from ag_comm_sim.settings import Settings
+from ag_comm_sim.support.errors import InputError
 
-_FULL_SIZE_PAIRS = 40  # larger fleets get fewer episodes, in proportion: each teaches more
 _FIELDS = ("uav_xyz", "user_xy", "uav_active", "user_active")
 
 
-class LongStepSettings(Settings):
-    sizes: tuple[FleetSize, ...] = Field((), max_length=64)  # default: the scenario's own
-    mobility: tuple[str, ...] = ()  # models to take turns with; default: the scenario's own
+class LongStepSettings(VarietySettings):
     steps: int = Field(40, ge=1, le=1_000)
     episodes: int = Field(256, ge=1, le=16_384)
     updates_per_collection: int = Field(100, ge=1)
@@ -41,6 +37,11 @@ def recalled(power: torch.Tensor, last_choice: torch.Tensor) -> Reception:
     return Reception(power, power, last_choice, last_choice.sum(0), torch.zeros_like(power[:, 0]))
 
 
+def require_full_knowledge(scenario: Scenario) -> None:
+    if scenario.sensing:
+        raise InputError("the structured actors train on full knowledge; use --algo pmaddpg or apg")
+
+
 class Task:
     """One fleet size, with the experience gathered at it."""
 
@@ -52,10 +53,10 @@ class Task:
         generator: torch.Generator,
     ) -> None:
         self.uavs, self.users = size
-        slot_s = scenario.time.duration_s / min(settings.steps, scenario.time.slots)
-        self.scenario = scenario.changed(
-            f"uavs.count={self.uavs}", f"users.count={self.users}", f"time.slot_s={slot_s}"
+        self.scenario = in_long_steps(
+            scenario, settings.steps, f"uavs.count={self.uavs}", f"users.count={self.users}"
         )
+        slot_s = self.scenario.time.slot_s
         self._engine = Engine(self.scenario)  # without noise, so its channel is the mean one
         self.radio = self._engine.radio
         self.slot_bits = self.radio.best_slot_bits(self.uavs)
@@ -63,11 +64,9 @@ class Task:
         perfect_bps = np.full((self.users, 1), self.slot_bits / self.users / slot_s)
         self.perfect_value = self.objective.smooth(perfect_bps).item()
         self.reward_per_share = float(self.radio.part_bits(*size)) * self.users / self.slot_bits
-        scale = min(1.0, _FULL_SIZE_PAIRS / (self.uavs * self.users))
-        self._episodes, self.batch, self._capacity = (
-            math.ceil(count * scale)
-            for count in (settings.episodes, settings.batch, settings.buffer)
-        )
+        self.batch = for_its_size(settings.batch, self.scenario)
+        self._episodes = for_its_size(settings.episodes, self.scenario)
+        self._capacity = for_its_size(settings.buffer, self.scenario)
         self._generator = generator
         self._variants = [
             self.scenario.changed(f"users.mobility.model={model}") for model in settings.mobility
@@ -109,7 +108,7 @@ class Task:
         """What the latest service adds to an episode's objective [E]."""
         assert episodes.state.service
         earned = self.objective.earned(episodes.state.service, episodes.positions.user_active)
-        return earned if self.objective.accumulates else earned / self.scenario.time.slots
+        return self.objective.of_episode(earned, self.scenario.time.slots)
 
     def uav_reward(self, episodes: Episodes) -> Array:
         """The latest service [E], where 1 is a perfect slot."""
@@ -129,8 +128,6 @@ class LongStepLearner(Learner):
         self, scenario: Scenario, settings: LongStepSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        for model in settings.mobility:  # refuse a typo now, and not when its turn comes
-            MOBILITY_MODELS.find(model)
         sizes = settings.sizes or [(scenario.uavs.count, scenario.users.count)]
         self.tasks = [Task(scenario, size, settings, generator) for size in sizes]
 
@@ -150,13 +147,11 @@ class LongStepLearner(Learner):
                 steps = self.collect(task, index, progress)
             earned = torch.stack([torch.as_tensor(step) for step in steps])
             self.env_steps += earned.numel()
-            figures[f"{self.scenario.headline}/{task.uavs}x{task.users}"] = (
-                earned.sum(0).mean().item()
-            )
+            figures[score_name(task.scenario)] = earned.sum(0).mean().item()
         return figures | self.learn(task, index, progress)
 
     def rate_factor(self, progress: float) -> float:
-        return 1 - (1 - self.settings.final_rate_factor) * progress
+        return falling(self.settings.final_rate_factor, progress)
 
     def parts(self) -> dict[str, Stateful]:
         return {

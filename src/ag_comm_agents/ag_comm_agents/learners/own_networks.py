@@ -4,6 +4,7 @@ import torch
 
 from ag_comm_agents.actors.own_module import ClassName, OwnModule, Signature, find_class
 from ag_comm_agents.actors.torch_module import ModuleFunction
+from ag_comm_agents.learners.parts import drawn_seed
 from ag_comm_sim.settings import Settings
 
 
@@ -28,7 +29,3 @@ def own_function(
 def described(name: str | None, function: ModuleFunction | None) -> OwnModule | None:
     """What a policy file says of it."""
     return OwnModule(name=name, shapes=function.shapes) if name and function else None
-
-
-def drawn_seed(generator: torch.Generator) -> int:
-    return int(torch.randint(2**62, (), generator=generator, device=generator.device))

@@ -205,6 +205,20 @@ def fading(ends: Schedule, progress: float) -> float:
     return ends[0] ** (1 - progress) * ends[1] ** progress
 
 
+def falling(final: float, progress: float) -> float:
+    """From one to `final` in a straight line, as a factor for a learning rate."""
+    return 1 - (1 - final) * progress
+
+
+def normal_like(model: Tensor, deviation: float, generator: torch.Generator) -> Tensor:
+    return torch.empty_like(model).normal_(std=deviation, generator=generator)
+
+
+def drawn_seed(generator: torch.Generator) -> int:
+    """For a generator of another kind, which then needs no place in a checkpoint."""
+    return int(torch.randint(2**62, (), generator=generator, device=generator.device))
+
+
 def heading_of(pull: Array) -> Tensor:
     """Nearly a unit vector. A weak pull shortens a long step, as dithering does over many slots."""
     pull = torch.as_tensor(pull)

@@ -12,9 +12,9 @@ from torch.nn.functional import smooth_l1_loss
 from ag_comm_agents.actors import layers
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.pilot import CONTEXT
+from ag_comm_agents.learners.handset_experience import LOOK_AHEAD
 from ag_comm_agents.learners.parts import Network, Stateful
 from ag_comm_agents.learners.probing import ProbingLearner, ProbingSettings
-from ag_comm_agents.learners.rollouts import LOOK_AHEAD
 from ag_comm_sim.scenario import Scenario
 
 

@@ -17,11 +17,17 @@ from ag_comm_agents.actors.layers import Weights, stacked_perceptron, stacked_sh
 from ag_comm_agents.actors.own_module import Signature
 from ag_comm_agents.actors.tables import uav_signature, user_signature
 from ag_comm_agents.actors.torch_module import ModuleFunction
-from ag_comm_agents.learners.base import Learner
+from ag_comm_agents.learners.base import Learner, score_name
 from ag_comm_agents.learners.own_networks import OwnNetworkSettings, described, own_function
-from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise
+from ag_comm_agents.learners.parts import Network, ReplayBuffer, Stateful, TorchNoise, normal_like
 from ag_comm_sim.episodes import Episodes
-from ag_comm_sim.episodes.downlink import rewards, uav_vector, uav_vector_length, user_vectors
+from ag_comm_sim.episodes.downlink import (
+    rewards,
+    uav_vector,
+    uav_vector_length,
+    user_vector_length,
+    user_vectors,
+)
 from ag_comm_sim.episodes.objectives import make_objective
 from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.episodes.views import STATE_COLUMNS, OwnView
@@ -32,9 +38,8 @@ from ag_comm_sim.support.errors import InputError
 _MOST_CRITIC_WEIGHTS = 200_000_000
 _MOST_BUFFERED_NUMBERS = 1_500_000_000  # a checkpoint with more could not be read back
 
-Observed = dict[
-    str, Tensor
-]  # [..., B] each: the paper's vectors, and the tables that own modules read
+# [..., B] each: the paper's vectors, and the tables that own modules read.
+Observed = dict[str, Tensor]
 
 
 class PaperSettings(OwnNetworkSettings):
@@ -68,7 +73,10 @@ class PmaddpgPaper(Learner):
         self._view = OwnView(scenario)
         self._objective = make_objective(scenario)
         views = (uavs,) if scenario.sensing else ()  # without sensing, all see the same
-        observed = {"uav": (*views, uav_vector_length(scenario)), "user": (users, 4 * uavs + 1)}
+        observed = {
+            "uav": (*views, uav_vector_length(scenario)),
+            "user": (users, user_vector_length(scenario)),
+        }
         actions = uavs + users * uavs
         inputs = uavs * observed["uav"][-1] + math.prod(observed["user"]) + actions
         if not settings.critic and (uavs + users) * inputs * settings.width > _MOST_CRITIC_WEIGHTS:
@@ -129,8 +137,8 @@ class PmaddpgPaper(Learner):
         if index % (settings.updates_per_episode * settings.episodes_at_once) == 0:
             # Nothing is learned until the buffer is full, so the episodes that fill it can fly together.
             to_fill = math.ceil((settings.buffer - len(self.buffer)) / self.scenario.time.slots)
-            name = f"{self.scenario.headline}/{self._uavs}x{self.scenario.users.count}"
-            figures[name] = self._collect(max(to_fill, settings.episodes_at_once))
+            episodes = max(to_fill, settings.episodes_at_once)
+            figures[score_name(self.scenario)] = self._collect(episodes)
         return figures | {"loss/critics": self.learn(self.buffer.sample(settings.batch))}
 
     def learn(self, batch: dict[str, Tensor]) -> float:
@@ -210,9 +218,7 @@ class PmaddpgPaper(Learner):
         earned = 0.0
         for _ in range(scenario.time.slots):
             action, before_tanh = self._act(self.actors.frozen, seen)
-            noise = torch.empty_like(before_tanh).normal_(
-                std=settings.heading_noise, generator=self.generator
-            )
+            noise = normal_like(before_tanh, settings.heading_noise, self.generator)
             action[:uavs] = (action[:uavs] + noise + 1) % 2 - 1  # a heading wraps around
             service = episodes.serve(
                 sample(action[uavs:].view(-1, uavs, count), episodes.noise.uniform("access"))
@@ -226,7 +232,7 @@ class PmaddpgPaper(Learner):
             seen = following
             earned += self._objective.earned(service, positions.user_active).mean().item()
         self.env_steps += count * scenario.time.slots
-        return earned if self._objective.accumulates else earned / scenario.time.slots
+        return self._objective.of_episode(earned, scenario.time.slots)
 
 
 def _on_tables(function: ModuleFunction, weights: Weights, tables: Tensor) -> Tensor:

@@ -15,19 +15,18 @@ from ag_comm_agents.actors.features import UAV_FEATURES, uav_features
 from ag_comm_agents.actors.layers import Weights
 from ag_comm_agents.actors.structured import Structured, uav_pull, uav_shapes
 from ag_comm_agents.learners.ac_pmaddpg import AccessSettings, AcPmaddpg
-from ag_comm_agents.learners.long_steps import Task
+from ag_comm_agents.learners.long_steps import Task, require_full_knowledge
 from ag_comm_agents.learners.parts import Network, Stateful, heading_of
 from ag_comm_sim.arrays import Array, squared_norm
 from ag_comm_sim.episodes.state import Positions
 from ag_comm_sim.flight.motion import fly
 from ag_comm_sim.scenario import Scenario
-from ag_comm_sim.support.errors import InputError
 
 _REWARD_SCALE = 10.0
 _NOISE_HELD_FOR = 4  # steps; fresh noise at each step would not move a UAV far enough to matter
 
 
-class PmaddpgSettings(AccessSettings):
+class StructuredPmaddpgSettings(AccessSettings):
     gamma: float = Field(0.6, ge=0, lt=1)
     soft_update: float = Field(0.05, gt=0, le=1)
     heading_noise: float = Field(0.5, ge=0, le=10)
@@ -37,17 +36,14 @@ class PmaddpgSettings(AccessSettings):
 
 
 class StructuredPmaddpg(AcPmaddpg):
-    settings_model = PmaddpgSettings
-    settings: PmaddpgSettings
+    settings_model = StructuredPmaddpgSettings
+    settings: StructuredPmaddpgSettings
 
     def __init__(
-        self, scenario: Scenario, settings: PmaddpgSettings, generator: torch.Generator
+        self, scenario: Scenario, settings: StructuredPmaddpgSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        if scenario.sensing:
-            raise InputError(
-                "the structured actors train on full knowledge; use --algo pmaddpg or apg"
-            )
+        require_full_knowledge(scenario)
         width = settings.uav_width
         self.architecture = Structured(uav_width=width, user_width=settings.user_width)
         critic = layers.pair_value_shapes(UAV_FEATURES, width)

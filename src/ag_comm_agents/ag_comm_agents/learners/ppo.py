@@ -5,15 +5,14 @@ read the agent's own table. One update is a batch of episodes, and several passe
 """
 
 import math
-from collections.abc import Callable
 from typing import ClassVar
 
 import torch
 from pydantic import Field
 from tensordict import TensorDictBase
-from tensordict.nn import InteractionType, TensorDictModule, TensorDictSequential
+from tensordict.nn import TensorDictSequential
 from torch import Tensor
-from torchrl.modules import IndependentNormal, ProbabilisticActor
+from torchrl.modules import ProbabilisticActor
 from torchrl.objectives.multiagent import IPPOLoss, MAPPOLoss
 from torchrl.objectives.value.functional import generalized_advantage_estimate
 
@@ -26,26 +25,35 @@ from ag_comm_agents.actors.tables import (
     uav_signature,
     user_signature,
 )
-from ag_comm_agents.actors.torch_module import ModuleFunction
 from ag_comm_agents.environments.torchrl_env import BatchedEnv
-from ag_comm_agents.learners.base import Learner
-from ag_comm_agents.learners.own_networks import (
-    OwnNetworkSettings,
-    described,
+from ag_comm_agents.learners.base import Learner, score_name
+from ag_comm_agents.learners.own_networks import OwnNetworkSettings, described, own_function
+from ag_comm_agents.learners.parts import (
+    Network,
+    RewardMoments,
+    Schedule,
+    Stateful,
     drawn_seed,
-    own_function,
+    fading,
+    falling,
 )
-from ag_comm_agents.learners.parts import Network, RewardMoments, Schedule, Stateful, fading
+from ag_comm_agents.learners.ppo_groups import (
+    LOG_SPREAD,
+    Group,
+    Key,
+    TableFunction,
+    network_for,
+    uav_policy,
+    user_policy,
+    value_module,
+)
+from ag_comm_agents.learners.variety import in_long_steps
 from ag_comm_sim.episodes.objectives import make_objective
-from ag_comm_sim.episodes.views import STATE_COLUMNS, USER_COLUMNS, top_speeds
+from ag_comm_sim.episodes.views import STATE_COLUMNS, top_speeds
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError
 
-_HEARD = USER_COLUMNS.index("heard")
 _MOST_ROWS = 20_000_000  # of agents' tables in one update, which bounds its memory
-_LOG_SPREAD = "log_spread"  # of the UAVs' exploration, which a policy file does not need
-
-TableFunction = PooledNetwork | ModuleFunction
 
 
 class PpoSettings(OwnNetworkSettings):
@@ -63,59 +71,6 @@ class PpoSettings(OwnNetworkSettings):
     width: int = Field(32, ge=1, le=1024)
 
 
-def _network(function: TableFunction, learner: Learner, more: Shapes | None = None) -> Network:
-    """A pooled network's hidden layers start at He's scale, as is usual in PPO."""
-    shapes = function.shapes | (more or {})
-    network = Network(shapes, learner.settings.rate, learner.generator, function.start)
-    for name, weight in network.frozen.items():
-        if name not in function.start and name.endswith(".w") and ".out." not in name:
-            weight *= math.sqrt(6)
-    return network
-
-
-def _per_agent(function: TableFunction, network: Network) -> Callable[[Tensor], Tensor]:
-    """It takes tables with any leading axes."""
-
-    def apply(tables: Tensor) -> Tensor:
-        outputs = function(network.weights, tables.flatten(0, -3))
-        return outputs.reshape(*tables.shape[:-2], -1)
-
-    return apply
-
-
-class _Group:
-    """The UAVs or the users: their networks, and TorchRL's view of those."""
-
-    def __init__(
-        self, name: str, actor: Network, policy: ProbabilisticActor, gamma: float, learner: "Mappo"
-    ) -> None:
-        self.name = name
-        self.actor = actor
-        self.policy = policy
-        self.gamma = gamma
-        self.rewards = RewardMoments(learner.generator.device)
-        function, reads = learner.critic_of(name)
-        settings = learner.settings
-        self.critic = _network(function, learner)
-        values, agents = _per_agent(function, self.critic), learner.env.group_sizes[name]
-        self.value = TensorDictModule(
-            lambda tables: values(tables).reshape(len(tables), agents, 1),
-            [reads],
-            [(name, "value")],
-        )
-        self.loss = learner.loss_class(
-            policy,
-            self.value,
-            functional=False,
-            clip_epsilon=settings.clip,
-            log_explained_variance=False,
-            device=learner.generator.device,
-        )
-        self.loss.set_keys(
-            value=(name, "value"), advantage=(name, "advantage"), value_target=(name, "target")
-        )
-
-
 class Mappo(Learner):
     settings_model = PpoSettings
     settings: PpoSettings
@@ -126,16 +81,16 @@ class Mappo(Learner):
         self, scenario: Scenario, settings: PpoSettings, generator: torch.Generator
     ) -> None:
         super().__init__(scenario, settings, generator)
-        steps, uavs = min(settings.steps, scenario.time.slots), scenario.uavs.count
+        coarse = in_long_steps(scenario, settings.steps)
+        steps, uavs = coarse.time.slots, scenario.uavs.count
         most = _MOST_ROWS // (uavs * (uavs + 2 * scenario.users.count))
         if settings.episodes * steps > most:
             raise InputError(
                 f"at {scenario.size}, algo.episodes times algo.steps can be {most:,} at most, but is "
                 f"{settings.episodes * steps:,}"
             )
-        slot_s = scenario.time.duration_s / steps
         self.env = BatchedEnv(
-            scenario.changed(f"time.slot_s={slot_s}"),
+            coarse,
             episodes=settings.episodes,
             state=self.loss_class is MAPPOLoss,
             penalties=False,
@@ -157,7 +112,7 @@ class Mappo(Learner):
         self._users = self._user_group(user or tables.pooled_user)
         self._policy = TensorDictSequential(self._uavs.policy, self._users.policy)
 
-    def critic_of(self, group: str) -> tuple[TableFunction, str | tuple[str, str]]:
+    def critic_of(self, group: str) -> tuple[TableFunction, Key]:
         """A group's critic, and what it reads. This one gives a value for each agent of the group."""
         settings, uavs = self.settings, self.scenario.uavs.count
         rows = slice(uavs) if group == "uav" else slice(uavs, None)
@@ -167,31 +122,37 @@ class Mappo(Learner):
         own = own_function("critic", settings.critic, signature, self.generator)
         return own or PooledNetwork("critic", signature.features, settings.width, rows), "state"
 
-    def _uav_group(self, function: TableFunction) -> _Group:
-        """A velocity is drawn around the network's output, with a learned spread."""
-        actor = _network(function, self, {_LOG_SPREAD: (self._signatures["uav"].outputs,)})
-        mean_of = _per_agent(function, actor)
+    def _uav_group(self, function: TableFunction) -> Group:
+        spread: Shapes = {LOG_SPREAD: (self._signatures["uav"].outputs,)}
+        actor = network_for(function, self.settings.rate, self.generator, spread)
+        return self._group("uav", self.settings.gamma, actor, uav_policy(function, actor))
 
-        def normal(tables: Tensor) -> tuple[Tensor, Tensor]:
-            mean = mean_of(tables)
-            return mean, (0.7 * actor.weights[_LOG_SPREAD].exp()).expand_as(mean)
+    def _user_group(self, function: TableFunction) -> Group:
+        actor = network_for(function, self.settings.rate, self.generator)
+        return self._group("user", self.settings.user_gamma, actor, user_policy(function, actor))
 
-        policy = _drawing("uav", normal, ("loc", "scale"), IndependentNormal)
-        return _Group("uav", actor, policy, self.settings.gamma, self)
-
-    def _user_group(self, function: TableFunction) -> _Group:
-        actor = _network(function, self)
-        scores_of = _per_agent(function, actor)
-
-        def logits(tables: Tensor) -> Tensor:
-            return scores_of(tables) + 1e4 * (tables[..., _HEARD] - 1)
-
-        policy = _drawing("user", logits, ("logits",), torch.distributions.Categorical)
-        return _Group("user", actor, policy, self.settings.user_gamma, self)
+    def _group(self, name: str, gamma: float, actor: Network, policy: ProbabilisticActor) -> Group:
+        """The actor, with a critic and a loss."""
+        device = self.generator.device
+        function, reads = self.critic_of(name)
+        critic = network_for(function, self.settings.rate, self.generator)
+        value = value_module(name, self.env.group_sizes[name], function, critic, reads)
+        loss = self.loss_class(
+            policy,
+            value,
+            functional=False,
+            clip_epsilon=self.settings.clip,
+            log_explained_variance=False,
+            device=device,
+        )
+        loss.set_keys(
+            value=(name, "value"), advantage=(name, "advantage"), value_target=(name, "target")
+        )
+        return Group(name, gamma, actor, policy, critic, value, loss, RewardMoments(device))
 
     def actor_weights(self) -> dict[str, Tensor]:
         weights = self._uavs.actor.frozen | self._users.actor.frozen
-        return {name: each for name, each in weights.items() if name != _LOG_SPREAD}
+        return {name: each for name, each in weights.items() if name != LOG_SPREAD}
 
     def parts(self) -> dict[str, Stateful]:
         return {
@@ -212,10 +173,9 @@ class Mappo(Learner):
             played, self._users, own.lerp(gains[:, :, :1].roll(1, 1), settings.team_share)
         )
 
-        earned = played["next", "objective"]
-        per_episode = earned.sum(1) if make_objective(self.scenario).accumulates else earned.mean(1)
-        size = f"{self.scenario.uavs.count}x{self.scenario.users.count}"
-        figures = {f"{self.scenario.headline}/{size}": per_episode.mean().item()}
+        earned = played["next", "objective"].sum(1).mean().item()
+        score = make_objective(self.scenario).of_episode(earned, played.shape[1])
+        figures = {score_name(self.scenario): score}
 
         steps = played.exclude("next").reshape(-1)
         count = min(settings.minibatches, len(steps) // 2)
@@ -243,7 +203,7 @@ class Mappo(Learner):
         return played
 
     @torch.no_grad()
-    def _add_advantages(self, played: TensorDictBase, group: _Group, rewards: Tensor) -> None:
+    def _add_advantages(self, played: TensorDictBase, group: Group, rewards: Tensor) -> None:
         """Episodes end by truncation, so the last step takes the value of what follows it."""
         keys = group.value.in_keys
         seen = torch.cat([played.select(*keys), played["next"][:, -1:].select(*keys)], dim=1)
@@ -263,12 +223,12 @@ class Mappo(Learner):
         played[group.name, "target"] = target
 
     def _learn(
-        self, group: _Group, batch: TensorDictBase, progress: float, actors_learn: bool
+        self, group: Group, batch: TensorDictBase, progress: float, actors_learn: bool
     ) -> float:
         """One step of a group's two networks. It returns the critic's loss."""
         group.loss.entropy_coeff.fill_(fading(self.settings.entropy_bonus, progress))
         losses = group.loss(batch)
-        rate_factor = 1 - 0.95 * progress
+        rate_factor = falling(0.05, progress)
         group.critic.descend(losses["loss_critic"], rate_factor)
         if actors_learn:
             group.actor.descend(losses["loss_objective"] + losses["loss_entropy"], rate_factor)
@@ -278,25 +238,9 @@ class Mappo(Learner):
 class Ippo(Mappo):
     loss_class = IPPOLoss
 
-    def critic_of(self, group: str) -> tuple[TableFunction, str | tuple[str, str]]:
+    def critic_of(self, group: str) -> tuple[TableFunction, Key]:
         """This one gives an agent's value from its own table."""
         settings, signature = self.settings, self._signatures[group]._replace(outputs=1)
         own = own_function("critic", settings.critic, signature, self.generator)
         pooled = PooledNetwork("critic", signature.features, settings.width, OWN_ROW)
         return own or pooled, (group, "observation")
-
-
-def _drawing(
-    group: str, parameters: Callable[[Tensor], object], names: tuple[str, ...], distribution: type
-) -> ProbabilisticActor:
-    """A policy that draws from the `distribution` whose `parameters` it works out."""
-    keys = {name: (group, name) for name in names}
-    return ProbabilisticActor(
-        TensorDictModule(parameters, [(group, "observation")], list(keys.values())),
-        in_keys=keys,
-        out_keys=[(group, "action")],
-        distribution_class=distribution,
-        default_interaction_type=InteractionType.RANDOM,
-        return_log_prob=True,
-        log_prob_key=(group, "log_prob"),
-    )

@@ -11,7 +11,7 @@ from ag_comm_agents.planning import diagnosis
 from ag_comm_agents.planning.candidates import Candidates
 from ag_comm_agents.planning.diagnosis import Limit, Reason, Remedy
 from ag_comm_agents.planning.judge import Verdict
-from ag_comm_agents.planning.plan_file import Station, StoredPlan
+from ag_comm_agents.planning.plan_file import STOCK, Station, StoredPlan
 from ag_comm_agents.planning.search import Search
 from ag_comm_agents.planning.stations import Stations
 from ag_comm_agents.planning.task import Task, with_keys
@@ -38,6 +38,12 @@ class Deployment:
     binds: Limit | None  # if the goal is not met
     remedies: tuple[Remedy, ...]  # likewise
 
+    @property
+    def why_not(self) -> list[str]:
+        """For each user, the reason that it is left out, or nothing."""
+        users = range(self.scenario.users.count)
+        return [self.left_out[user].text if user in self.left_out else "" for user in users]
+
 
 def make_deployment(
     task: Task, uavs: int | None = None, show: Show = lambda fraction, detail: None
@@ -48,9 +54,7 @@ def make_deployment(
     scenario = StoredPlan(stations=stations, scenario=task.scenario).fit(task.scenario)
     rota = make_rota(scenario, verdict.stations.xyz, task.duration_s) if scenario.base else None
     if rota and task.hours:
-        stock = {"spare_uavs": rota.spare_uavs, "spare_packs": rota.spare_packs}
-        stock["chargers"] = rota.chargers
-        scenario = with_keys(scenario, {f"base.{key}": count for key, count in stock.items()})
+        scenario = with_keys(scenario, {f"base.{key}": getattr(rota, key) for key in STOCK})
     if scenario.base:
         pad_points(scenario)  # refuses a base that has no room for them all
 
@@ -73,7 +77,7 @@ def _search_within_reach(task: Task, uavs: int | None, show: Show) -> tuple[Sear
 
     for detour in _DETOURS:
         search = Search(Candidates(task, detour=detour), tell)
-        verdict = search.best(uavs) if uavs else search.fewest()
+        verdict = _found_by(search, uavs)
         if task.scenario.base is None:
             return search, verdict
         if all(reach(task.scenario, xyz, task.duration_s) for xyz in verdict.stations.xyz.T):
@@ -82,7 +86,10 @@ def _search_within_reach(task: Task, uavs: int | None, show: Show) -> tuple[Sear
 
 
 def _replanned(uavs: int | None, task: Task) -> Verdict:
-    search = Search(Candidates(task), restarts=0)
+    return _found_by(Search(Candidates(task), restarts=0), uavs)
+
+
+def _found_by(search: Search, uavs: int | None) -> Verdict:
     return search.best(uavs) if uavs else search.fewest()
 
 

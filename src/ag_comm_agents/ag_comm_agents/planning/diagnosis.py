@@ -40,7 +40,7 @@ class Remedy:
     meets_goal: bool
 
 
-def is_left_out(verdict: Verdict) -> np.ndarray:
+def _is_left_out(verdict: Verdict) -> np.ndarray:
     """[K]. Where the channel or the crowd is random, it is those who lack their rate half the time."""
     left_out: np.ndarray = verdict.is_served.mean(axis=1) < 0.5
     return left_out
@@ -49,11 +49,11 @@ def is_left_out(verdict: Verdict) -> np.ndarray:
 def reasons(candidates: Candidates, verdict: Verdict) -> dict[int, Reason]:
     """For each user who is left out, judged by the first draw in which it is."""
     task = candidates.task
-    capacity = CellCapacity(task, int((~verdict.stations.is_relay).sum()))
+    capacity = CellCapacity(task, verdict.stations.cells)
     is_served = verdict.is_served
     return {
         user: _reason(candidates, verdict, capacity, user, int(is_served[user].argmin()))
-        for user in np.flatnonzero(is_left_out(verdict)).tolist()
+        for user in np.flatnonzero(_is_left_out(verdict)).tolist()
     }
 
 
@@ -69,7 +69,7 @@ def _reason(
         return Reason("backhaul", f"the backhaul of station {uav} is full")
 
     band = RadioModel(task.scenario).band
-    noise_w = band.uav_noise_w(int((~verdict.stations.is_relay).sum()))
+    noise_w = band.uav_noise_w(verdict.stations.cells)
     power = np.asarray(service.power)[user, :, draw]
     if load > capacity.most_users or power[uav] / noise_w >= 10 ** (_STRONG_DB / 10):
         if band.interferes and load <= capacity.most_users:

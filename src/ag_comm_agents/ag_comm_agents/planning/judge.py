@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ag_comm_agents.planning.draws import planning_noise
 from ag_comm_agents.planning.stations import Stations, strongest_with_offsets, with_relays
-from ag_comm_agents.planning.task import Draws, Task
+from ag_comm_agents.planning.task import Task
 from ag_comm_sim.channels.links import Links
 from ag_comm_sim.channels.shadowing import Shadowing
 from ag_comm_sim.radio import RadioModel, Service
@@ -104,7 +105,7 @@ class Judge:
     def _shadowing(self, spread_db: float) -> Shadowing | None:
         scenario = self.task.scenario
         settings = scenario.radio.channel.model_copy(update={"shadowing_db": spread_db})
-        noise = Draws(self.task.seed, scenario.users.count, DRAWS)
+        noise = planning_noise(self.task.seed, scenario.users.count, DRAWS)
         return Shadowing(settings, noise) if spread_db else None
 
 
@@ -136,7 +137,7 @@ class _Hovering:
         snapshot = np.arange(DRAWS) % snapshots
         links = self._links(user_xy[..., snapshot])
         slow = self.mean_power[..., snapshot] * (shadowing.gain(links) if shadowing else 1.0)
-        fades = channel.fading(links, Draws(self._task.seed + 1, users, DRAWS))
+        fades = channel.fading(links, planning_noise(self._task.seed + 1, users, DRAWS))
         true = slow if fades is None else slow * fades
         return _Power(true, true if channel.fading_is_measured else slow)
 

@@ -19,7 +19,7 @@ PLAN_NAME = "plan.json"
 FORMAT_VERSION = 1
 MAX_BYTES = 50_000_000
 
-_STOCK = ("spare_uavs", "spare_packs", "chargers")
+STOCK = ("spare_uavs", "spare_packs", "chargers")  # keys of `base`, which a rota counts
 
 
 class Station(BaseModel):
@@ -58,7 +58,7 @@ class StoredPlan(BaseModel):
             roles = [station.role for station in self.stations]
             changes["backhaul.relays"] = [uav for uav, role in enumerate(roles) if role == "relay"]
         if scenario.base and self.scenario.base and self.hours:
-            changes |= {f"base.{key}": getattr(self.scenario.base, key) for key in _STOCK}
+            changes |= {f"base.{key}": getattr(self.scenario.base, key) for key in STOCK}
         return with_keys(scenario, changes)
 
 

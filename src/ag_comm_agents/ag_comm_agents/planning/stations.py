@@ -16,6 +16,11 @@ class Stations:
     def __len__(self) -> int:
         return len(self.is_relay)
 
+    @property
+    def cells(self) -> int:
+        """How many carry a base station."""
+        return int((~self.is_relay).sum())
+
 
 def with_relays(scenario: Scenario, is_relay: np.ndarray) -> Scenario:
     """The scenario as the radio models need it, with only these UAVs [M] as relays."""

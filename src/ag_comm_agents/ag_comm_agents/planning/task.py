@@ -1,12 +1,11 @@
-"""What a plan is asked for, and where the people are that it is for."""
+"""What a plan is asked for."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ag_comm_sim.arrays import Array
-from ag_comm_sim.mobility import make_crowd
+from ag_comm_agents.planning.draws import people_snapshots
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.time import MAX_SLOTS
 from ag_comm_sim.settings import replaced, validate
@@ -18,21 +17,6 @@ USUAL_SHARE = 0.95
 USUAL_MARGIN_DB = 5.0  # about how far the site channel is from ray tracing
 
 _FULLEST_LINK = 0.8  # of a backhaul link, when there is a margin
-_MOST_PLACES = 20_000  # people times snapshots; each may cost a survey of its cell
-_FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 10, 200
-_MOST_STEPS = 2_000  # in which a crowd is followed through its episode
-_EPISODES = 10  # of a crowd that is drawn at random
-
-
-class Draws:
-    """Noise of the planner's own, so that no episode that checks a plan was seen in making it."""
-
-    def __init__(self, seed: int, users: int, draws: int) -> None:
-        self._generator = np.random.default_rng([seed, users, draws])
-        self._shape = (users, draws)
-
-    def uniform(self, purpose: str, shared: bool = False) -> Array:
-        return self._generator.random((1, self._shape[1]) if shared else self._shape)
 
 
 @dataclass(frozen=True)
@@ -65,7 +49,7 @@ class Task:
     @cached_property
     def user_xy(self) -> np.ndarray:
         """Snapshots [2, K, S] of where everyone is. One is enough for people who stand still."""
-        return _snapshots(self.scenario, self.seed)
+        return people_snapshots(self.scenario, self.seed)
 
     def changed(self, changes: dict[str, object]) -> "Task":
         """The same people under other settings, given by keys such as `radio.bandwidth_hz`."""
@@ -125,23 +109,3 @@ def with_keys(scenario: Scenario, changes: dict[str, object]) -> Scenario:
     for key, value in changes.items():
         tree = replaced(tree, key, value)
     return validate(Scenario, tree, "the plan")
-
-
-def _snapshots(scenario: Scenario, seed: int) -> np.ndarray:
-    users, time = scenario.users, scenario.time
-    is_still = users.mobility.model == "still"
-    if is_still and users.positions:
-        return np.array(scenario.user_start_xy).T[:, :, None]
-    wanted = int(np.clip(_MOST_PLACES // users.count, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS))
-    episodes = wanted if is_still else 1 if users.mobility.file else _EPISODES
-    steps = 1 if is_still else min(time.slots, _MOST_STEPS)
-    coarse = time.model_copy(update={"slot_s": time.duration_s / steps})
-    noise = Draws(seed, users.count, episodes)
-    crowd = make_crowd(scenario.model_copy(update={"time": coarse}), noise)
-    times = wanted // episodes
-    due = np.bincount(((np.arange(times) + 0.5) * steps / times).astype(int))
-    snapshots = []
-    for count in due:
-        snapshots += [np.asarray(crowd.xy)] * count
-        crowd.next_slot()
-    return np.concatenate(snapshots, axis=2)

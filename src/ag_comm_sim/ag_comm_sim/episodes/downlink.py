@@ -54,7 +54,7 @@ class DownlinkTask(PaperTask):
         uavs, users = self.scenario.uavs.count, self.scenario.users.count
         uav, user = (
             Bounds(0, 1, uav_vector_length(self.scenario)),
-            Bounds(0, math.inf, 4 * uavs + 1),
+            Bounds(0, math.inf, user_vector_length(self.scenario)),
         )
         return [uav] * uavs + [user] * users
 
@@ -83,6 +83,10 @@ def uav_vector(scenario: Scenario, positions: Positions) -> Array:
     if positions.observer is None or positions.user_active is None:
         return vector
     return xp.concat([vector.clip(0.0, 1.0), positions.user_active])
+
+
+def user_vector_length(scenario: Scenario) -> int:
+    return 4 * scenario.uavs.count + 1
 
 
 def user_vectors(scenario: Scenario, radio: RadioModel, reception: Reception) -> Array:

@@ -117,7 +117,7 @@ class Tally:
         }
         figures |= {name: total / self.slots for name, total in self._slot_figures.items()}
         figures |= self._duty.figures() if self._duty else {}
-        earned = self._earned if self._objective.accumulates else self._earned / self.slots
+        earned = self._objective.of_episode(self._earned, self.slots)
         figures["objective"] = figures.get(scenario.headline, earned)  # one figure, one rounding
         if scenario.users.required_rate_bps:
             user_slots = np.maximum(self._present_slots.sum(axis=0), 1)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import ClassVar, TypeAlias, cast
+from typing import ClassVar, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ag_comm_sim.support.shapes import require_shape
 _TRICKLE_BPS = 1e3  # keeps one user with nothing from making a geometric mean zero
 _SOFT_MINIMUM_POWER = 12
 _STEP_SHARPNESS = 12
+
+Earned = TypeVar("Earned", float, np.ndarray, Array)
 
 
 class Objective(ABC):
@@ -53,6 +55,10 @@ class Objective(ABC):
         """A slot's reward [E], which is its score, or that times its length if scores accumulate."""
         slot_s = self.scenario.time.slot_s
         return self.score(service.bits / slot_s, present) * (slot_s if self.accumulates else 1.0)
+
+    def of_episode(self, earned: Earned, slots: int) -> Earned:
+        """An episode's figure, from the sum of what its slots `earned`."""
+        return earned if self.accumulates else earned / slots
 
 
 # The short form of an objective: what a rate is worth to one user. The objective is its mean.

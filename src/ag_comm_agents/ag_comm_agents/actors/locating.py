@@ -1,4 +1,4 @@
-"""The uplink's actors. Both see only the last L strength differences; `Locating` also its own moves."""
+"""The uplink's actor that locates users from its last L strength differences and moves."""
 
 import math
 from typing import Literal
@@ -12,7 +12,6 @@ from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.baselines.uplink import weave
 from ag_comm_agents.policy import Policy, RememberingPolicy
 from ag_comm_sim.arrays import (
-    A,
     Array,
     like,
     limit_norm,
@@ -25,13 +24,13 @@ from ag_comm_sim.arrays import (
 from ag_comm_sim.episodes.uplink import History
 from ag_comm_sim.scenario import Scenario
 
-SITE_FEATURES = 5
-_CUES = SITE_FEATURES + 4
+USER_PLACE_FEATURES = 5
+_CUES = USER_PLACE_FEATURES + 4
 _WEAVE = 0.1
 
 
-def site_features(scenario: Scenario, offset: Array) -> tuple[Array, Array]:
-    """For users at `offset` [2, K, E]: features [SITE_FEATURES, K, 1, E], and the way to each [2, K, E]."""
+def user_place_features(scenario: Scenario, offset: Array) -> tuple[Array, Array]:
+    """For users at `offset` [2, K, E]: features [F, K, 1, E], and the way to each [2, K, E]."""
     xp, height_sq = namespace(offset), scenario.uavs.altitude_m**2
     distance = xp.sqrt(squared_norm(offset) + height_sq)
     toward = offset / distance
@@ -79,7 +78,7 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
     solved = _least_squares(rows, known * ones, 1e-9)
     offset = limit_norm(solved[:2] * stride, 1.5 * scenario.area.size_m)
     misfit = xp.abs(25 * solved[2] / (squared_norm(solved[:2]) + height**2) - 1)
-    sites, toward = site_features(scenario, offset)
+    places, toward = user_place_features(scenario, offset)
 
     centred = past[:, :2] - xp.sum(past[:, :2], axis=0) / (history.length + 1)
     slope = _least_squares(
@@ -93,7 +92,7 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
         xp.tanh(xp.sum(slope * common, axis=0)),
         xp.sqrt(squared_norm(xp.mean(steps, axis=0))),
     )
-    features = xp.concat([sites, cues[:, :, None], xp.tanh(differences / 2)[:, :, None]])
+    features = xp.concat([places, cues[:, :, None], xp.tanh(differences / 2)[:, :, None]])
     directions = xp.concat([toward[None], slope[None], steps])
     return xp.astype(features, xp.float32), xp.astype(directions, xp.float32)
 
@@ -130,42 +129,3 @@ class Locating(Architecture):
 
     def policy(self, scenario: Scenario, weights: Weights) -> Policy:
         return LocatingActor(scenario, weights)
-
-
-def shared_features(weights: Weights, differences: A) -> A:
-    """Yin et al.'s feature network, on the flat state [L·K, E]."""
-    hidden = layers.relu(layers.linear(weights, "features.in", differences))
-    return layers.relu(layers.linear(weights, "features.mid", hidden))
-
-
-def yin_move(weights: Weights, features: A) -> A:
-    """A move [2, E], as a share of the longest."""
-    hidden = layers.relu(layers.linear(weights, "policy.in", features))
-    return limit_norm(namespace(hidden).tanh(layers.linear(weights, "policy.out", hidden)), 1.0)
-
-
-class YinPolicy(LocatingActor):
-    def heading(self, history: History) -> Array:
-        state = np.asarray(history.differences, np.float32).reshape(-1, history.moves.shape[-1])
-        return np.asarray(yin_move(self._weights, shared_features(self._weights, state)), float)
-
-
-class YinActor(Architecture):
-    name: Literal["slides"] = "slides"
-    width: int = Field(ge=1, le=1024)
-
-    def shapes(self, scenario: Scenario) -> Shapes:
-        sizes = {
-            "features.in": (scenario.uplink.history * scenario.users.count, self.width),
-            "features.mid": (self.width, self.width),
-            "policy.in": (self.width, self.width),
-            "policy.out": (self.width, 2),
-        }
-        return {
-            key: shape
-            for name, size in sizes.items()
-            for key, shape in layers.linear_shapes(name, *size).items()
-        }
-
-    def policy(self, scenario: Scenario, weights: Weights) -> Policy:
-        return YinPolicy(scenario, weights)

@@ -1,4 +1,4 @@
-"""Gathering an uplink UAV's experience."""
+"""Gathering the experience of an uplink UAV that remembers its last L slots."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Transition(NamedTuple):
     after: Observed
 
 
-class SensingLearner(Learner):
+class RememberingLearner(Learner):
     kind = "uplink"
 
     def play(
