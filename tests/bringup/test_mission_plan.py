@@ -17,9 +17,9 @@ PLACED = "origin={{latitude_deg: {}, longitude_deg: {}, altitude_m: {}}}".format
 ROUTE = np.array([(-900, 10, 12), (-500, 300, 72), (-100, 300, 102)], dtype=float).T
 
 
-def written(*overrides, route=ROUTE, **options):
+def written(*overrides, route=ROUTE):
     scenario = load_scenario("paper", (PLACED, *overrides))
-    write_mission_plan(Path("uav.plan"), scenario, route, 600, **options)
+    write_mission_plan(Path("uav.plan"), scenario, route, 600)
     return json.loads(Path("uav.plan").read_text())
 
 
@@ -54,13 +54,6 @@ def test_it_climbs_over_its_pad_holds_its_station_and_comes_back_the_same_way():
     assert np.array(places(plan)) == pytest.approx(np.array(expected), abs=0.02)
     assert plan["mission"]["plannedHomePosition"][2] == 52
     assert plan["mission"]["items"][3]["params"][0] == 600
-
-
-@pytest.mark.parametrize("last", [[(-900, 10, 50)], [(-900, 10, 50), (-900, 10, 12)]])
-def test_another_way_home_may_end_over_the_pad_or_on_it(last):
-    plan = written(way_home=np.array([(-300, -50, 50), *last], dtype=float).T)
-    expected = [(16, -300, -50, 38), (16, -900, 10, 38), (21, -900, 10, 0)]
-    assert np.array(places(plan)[3:]) == pytest.approx(np.array(expected), abs=0.02)
 
 
 def test_a_station_straight_over_the_pad_is_a_climb_and_a_landing():

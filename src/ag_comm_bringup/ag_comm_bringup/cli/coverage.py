@@ -38,12 +38,7 @@ def coverage(
         Path | None,
         Option(metavar="POINTS.csv", help="Also save every UAV's gain at these points."),
     ] = None,
-    cell: Annotated[
-        float | None,
-        Option(
-            metavar="METRES", help="The width of the map's cells.  [default: to suit the field]"
-        ),
-    ] = None,
+    cell: options.Cell = None,
     overrides: options.Overrides = None,
     force: options.Force = False,
     as_json: options.Json = False,

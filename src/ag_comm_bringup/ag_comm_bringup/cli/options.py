@@ -30,6 +30,10 @@ Trace = Annotated[
 Workers = Annotated[
     int | None, Option(min=1, metavar="N", help="Local processes.  [default: one a core]")
 ]
+Cell = Annotated[
+    float | None,
+    Option(metavar="METRES", help="The width of the map's cells.  [default: to suit the field]"),
+]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 

@@ -26,12 +26,7 @@ def plan(
     margin: Annotated[
         float, Option(metavar="DB", help="The channel's error, as a standard deviation.")
     ] = 5.0,
-    cell: Annotated[
-        float | None,
-        Option(
-            metavar="METRES", help="The width of the map's cells.  [default: to suit the field]"
-        ),
-    ] = None,
+    cell: options.Cell = None,
     seed: Annotated[
         int, Option(min=0, max=2**63 - 1, metavar="N", help="Seeds the search and its draws.")
     ] = 0,

@@ -1,23 +1,27 @@
 """The files of a coverage folder."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from ag_comm_bringup.coverage.coverage_map import CoverageMap, Points
-from ag_comm_bringup.coverage.picture import MEANING, colour_key, coverage_picture, rate_colours
-from ag_comm_bringup.exports.geotiff import write_geotiff
+from ag_comm_bringup.coverage.maps import (
+    GEOTIFF_NAME,
+    KEY_NAME,
+    OVERLAY_NAME,
+    rate_kml,
+    write_rate_geotiff,
+)
+from ag_comm_bringup.coverage.picture import coverage_picture
 from ag_comm_bringup.exports.kml import Kml
 from ag_comm_bringup.exports.tables import write_csv
 from ag_comm_bringup.results.charts import save_png
 from ag_comm_bringup.results.users import place_rows
 from ag_comm_sim.episodes.trace import save_trace
-from ag_comm_sim.site.geodesy import Origin
 from ag_comm_sim.support.errors import note
 
 FILE_NAMES = (
-    *("coverage.png", "coverage.npz", "coverage.tif"),
-    *("coverage.kml", "kml-overlay.png", "kml-key.png"),
+    *("coverage.png", "coverage.npz", GEOTIFF_NAME),
+    *("coverage.kml", OVERLAY_NAME, KEY_NAME),
     *("links.npz", "links.csv"),
 )
 
@@ -39,14 +43,10 @@ def write_coverage(folder: Path, found: CoverageMap) -> Iterator[Path]:
     if (origin := scenario.field_origin) is None:
         note("there is no GeoTIFF and no KML, since the scenario has no origin and no site file")
         return
-    yield _write_kml(folder, found, origin)
-    if not find_spec("rasterio"):
-        note(
-            'there is no GeoTIFF, since that needs rasterio. In the checkout: pip install ".[maps]"'
-        )
-        return
-    write_geotiff(path := folder / "coverage.tif", rate, origin, "rate_bps", "bit/s")
+    with rate_kml(path := folder / "coverage.kml", "Coverage", found, origin) as kml:
+        _mark_places(kml, found)
     yield path
+    yield from write_rate_geotiff(folder, found, origin)
 
 
 def _write_links(folder: Path, found: CoverageMap, points: Points) -> Iterator[Path]:
@@ -67,18 +67,10 @@ def _write_links(folder: Path, found: CoverageMap, points: Points) -> Iterator[P
     yield path
 
 
-def _write_kml(folder: Path, found: CoverageMap, origin: Origin) -> Path:
-    scenario, kml = found.scenario, Kml("Coverage", origin)
-    kml.add_overlay(MEANING, rate_colours(scenario, found.rate), folder / "kml-overlay.png")
-    save_png(colour_key(scenario, found.rate), key := folder / "kml-key.png")
-    kml.add_key("Key", key)
+def _mark_places(kml: Kml, found: CoverageMap) -> None:
     for uav, (place, height_m) in enumerate(zip(found.uav_xyz.T, found.heights_m, strict=True)):
         kml.add_point("UAVs", f"uav_{uav}", place[:2], height_m, f"{height_m:g} m above the ground")
     names, xy = found.named_places
     for index, name in enumerate(names if len(names) <= _MOST_PLACEMARKS else ()):
         about = f"{found.points.links.rate_bps[index] / 1e6:.3g} Mbit/s" if found.points else ""
         kml.add_point("Places", name or f"no. {index}", xy[:, index], about=about)
-    for index, zone in enumerate(scenario.zones):
-        kml.add_zone("No-fly zones", f"zone {index}", zone)
-    kml.save(path := folder / "coverage.kml")
-    return path

@@ -26,17 +26,11 @@ _MOST_FENCE_POINTS = 64
 Json = dict[str, object]
 
 
-def write_mission_plan(
-    path: Path,
-    scenario: Scenario,
-    route: np.ndarray,
-    hold_s: float,
-    way_home: np.ndarray | None = None,
-) -> None:
+def write_mission_plan(path: Path, scenario: Scenario, route: np.ndarray, hold_s: float) -> None:
     """`route` [3, N] leads from the pad, on the ground, to the station, where it stays `hold_s`.
 
-    `way_home` has the corners after the station, and is by default the route backwards. Heights
-    are written above the pad, so they do not depend on what the drone reads there.
+    It comes home the same way. Heights are written above the pad, so they do not depend on what
+    the drone reads there.
     """
     origin = scenario.field_origin
     if origin is None:
@@ -45,9 +39,7 @@ def write_mission_plan(
         raise InputError(f"a mission can hold a station for {LONGEST_HOLD_S:,} s at most")
     pad = route[:, 0]
     way_out = _from_over_pad(pad, route[:, 1:])
-    back = way_out[:, ::-1] if way_home is None else np.column_stack([route[:, -1], way_home])
-    back = _from_over_pad(pad, back[:, ::-1])[:, ::-1]
-    items = _items(origin, pad, way_out, hold_s, back[:, 1:], scenario.uavs.speed_mps)
+    items = _items(origin, pad, way_out, hold_s, scenario.uavs.speed_mps)
     plan = {
         "fileType": "Plan",
         "version": 1,
@@ -62,7 +54,7 @@ def write_mission_plan(
             "plannedHomePosition": [*_degrees(origin, pad), round(origin.altitude_m + pad[2], 2)],
             "items": [item | {"doJumpId": number} for number, item in enumerate(items, start=1)],
         },
-        "geoFence": _fence(scenario, origin, np.hstack([way_out, back])[:2]),
+        "geoFence": _fence(scenario, origin, way_out[:2]),
         "rallyPoints": {"version": 2, "points": []},
     }
     with write_atomically(path) as file:
@@ -85,12 +77,7 @@ def _from_over_pad(pad: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 def _items(
-    origin: Origin,
-    pad: np.ndarray,
-    way_out: np.ndarray,
-    hold_s: float,
-    way_home: np.ndarray,
-    speed_mps: float,
+    origin: Origin, pad: np.ndarray, way_out: np.ndarray, hold_s: float, speed_mps: float
 ) -> Iterator[Json]:
     def at(place: np.ndarray, command: int, *settings: float | None) -> Json:
         height_m = round(float(place[2] - pad[2]), 2)
@@ -108,7 +95,7 @@ def _items(
     yield from through(way_out[:, 1:-1])
     # ArduPilot refuses a loiter that has an empty parameter.
     yield at(way_out[:, -1], _LOITER_FOR, round(hold_s), 0, 0, 0)
-    yield from through(way_home)
+    yield from through(way_out[:, -2::-1])
     yield at(pad, _LAND, 0, 0, 0, None)
 
 

@@ -80,7 +80,6 @@ def feeder_name(plan: Deployment, uav: int) -> str | None:
 def people_rows(plan: Deployment) -> list[Row]:
     """People who move are at their first snapshot, with their mean rate over all."""
     verdict, users = plan.verdict, range(plan.scenario.users.count)
-    reasons = [plan.left_out[user].text if user in plan.left_out else "" for user in users]
     return place_rows(
         plan.scenario,
         plan.scenario.users.all_names,
@@ -88,7 +87,7 @@ def people_rows(plan: Deployment) -> list[Row]:
         station=np.asarray(verdict.service.access)[:, 0],
         rate_bps=verdict.rate_bps.mean(axis=1).round(),
         served=~np.isin(users, list(plan.left_out)),
-        why_not=np.array(reasons),
+        why_not=np.array(plan.why_not),
     )
 
 

@@ -1,27 +1,31 @@
 """The files of a plan's folder."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from ag_comm_agents.planning.deployment import Deployment
 from ag_comm_agents.planning.plan_file import PLAN_NAME, write_plan
 from ag_comm_bringup.coverage.coverage_map import CoverageMap
-from ag_comm_bringup.coverage.picture import MEANING, colour_key, rate_colours
+from ag_comm_bringup.coverage.maps import (
+    GEOTIFF_NAME,
+    KEY_NAME,
+    OVERLAY_NAME,
+    is_installed,
+    rate_kml,
+    write_rate_geotiff,
+)
 from ag_comm_bringup.exports.features import Feature, write_geojson
-from ag_comm_bringup.exports.geotiff import write_geotiff
 from ag_comm_bringup.exports.kml import Kml
 from ag_comm_bringup.exports.tables import write_csv
 from ag_comm_bringup.planning.features import plan_features
 from ag_comm_bringup.planning.figures import people_rows, plan_result, schedule_rows, station_rows
 from ag_comm_bringup.planning.report import write_report
-from ag_comm_bringup.results.charts import save_png
-from ag_comm_sim.site.geodesy import Origin
+from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import note
 
 # Those that a plan may lack. Left over from an earlier plan, they would send a drone elsewhere.
 _OPTIONAL = (
-    *("rota.csv", "plan.kml", "kml-overlay.png", "kml-key.png", "plan.geojson", "coverage.tif"),
+    *("rota.csv", "plan.kml", OVERLAY_NAME, KEY_NAME, "plan.geojson", GEOTIFF_NAME),
     "missions/uav_*-station_*.plan",
 )
 _KML_FOLDERS = {
@@ -63,32 +67,19 @@ def _maps(folder: Path, plan: Deployment, coverage: CoverageMap) -> Iterator[Pat
     features = list(plan_features(plan))
     write_geojson(path := folder / "plan.geojson", features, origin)
     yield path
-    yield _write_kml(folder, coverage, features, origin)
-    if _has("rasterio", "GeoTIFF"):
-        write_geotiff(path := folder / "coverage.tif", coverage.rate, origin, "rate_bps", "bit/s")
-        yield path
-    if _has("shapely", "mission"):
+    with rate_kml(path := folder / "plan.kml", "Plan", coverage, origin) as kml:
+        _mark_features(kml, plan.scenario, features)
+    yield path
+    yield from write_rate_geotiff(folder, coverage, origin)
+    if is_installed("shapely", "mission"):
         from ag_comm_bringup.planning.missions import write_missions
 
         yield from write_missions(folder / "missions", plan)
 
 
-def _has(package: str, needed_for: str) -> bool:
-    if not (found := find_spec(package)):
-        remedy = 'In the checkout: pip install ".[maps]"'
-        note(f"there is no {needed_for}, since that needs {package}. {remedy}")
-    return bool(found)
-
-
-def _write_kml(
-    folder: Path, coverage: CoverageMap, features: list[Feature], origin: Origin
-) -> Path:
-    scenario, kml = coverage.scenario, Kml("Plan", origin)
-    kml.add_overlay(MEANING, rate_colours(scenario, coverage.rate), folder / "kml-overlay.png")
-    save_png(colour_key(scenario, coverage.rate), key := folder / "kml-key.png")
-    kml.add_key("Key", key)
+def _mark_features(kml: Kml, scenario: Scenario, features: list[Feature]) -> None:
     for feature in features:
-        if feature.shape == "area":
+        if feature.shape == "area":  # a zone, which the file has already
             continue
         xy = feature.corners[:2]
         ground_z = scenario.allowed_airspace.ground_z(xy)
@@ -101,7 +92,3 @@ def _write_kml(
             known = {key: value for key, value in feature.properties.items() if value != ""}
             about = ", ".join(f"{key} {value}" for key, value in known.items())
             kml.add_point(within, feature.name, xy[:, 0], heights_m.item(), about)
-    for index, zone in enumerate(scenario.zones):
-        kml.add_zone("No-fly zones", f"zone {index}", zone)
-    kml.save(path := folder / "plan.kml")
-    return path

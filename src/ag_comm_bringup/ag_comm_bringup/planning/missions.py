@@ -16,16 +16,15 @@ from ag_comm_sim.support.errors import InputError, note
 
 def write_missions(folder: Path, plan: Deployment) -> Iterator[Path]:
     """A mission that cannot be made is left out with a note, since the rest of the plan holds."""
+    duration_s = plan.task.duration_s
     for uav, station in _flights(plan):
         path = folder / f"uav_{uav}-station_{station}.plan"
         xyz = plan.verdict.stations.xyz[:, station]
         try:
             if plan.rota:
-                _write(path, plan.scenario, uav, xyz, plan.task.duration_s)
+                _write(path, plan.scenario, uav, xyz, duration_s)
             else:
-                _write(
-                    path, _launched_from_beneath(plan.scenario, xyz), 0, xyz, plan.task.duration_s
-                )
+                _write(path, _launched_from_beneath(plan.scenario, xyz), 0, xyz, duration_s)
         except InputError as error:
             note(f"there is no mission for station {station}: {error}")
         else:

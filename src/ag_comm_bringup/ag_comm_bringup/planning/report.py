@@ -15,7 +15,7 @@ from ag_comm_sim.site.grid import Grid
 
 
 def write_report(path: Path, plan: Deployment, coverage: Grid, name: str) -> None:
-    verdict, users = plan.verdict, range(plan.scenario.users.count)
+    verdict = plan.verdict
     links = [ends[:2].T.tolist() for ends in backhaul_links(plan).values()]
     sheet = PlanSheet(
         scenario=plan.scenario,
@@ -29,7 +29,7 @@ def write_report(path: Path, plan: Deployment, coverage: Grid, name: str) -> Non
         rate_bps=verdict.rate_bps.mean(axis=1),
         coverage=coverage,
         links=[(one, other) for one, other in links],
-        user_notes=[plan.left_out[user].text if user in plan.left_out else "" for user in users],
+        user_notes=plan.why_not,
         rota=list(_shifts(plan)),
         tables=list(_tables(plan)),
     )

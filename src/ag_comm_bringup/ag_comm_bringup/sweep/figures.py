@@ -1,10 +1,11 @@
 """The overviews that suit any study."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ def finish(figure: Figure, path: Path) -> None:
 
 
 def _panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((_PAGE_IN, rows * height))
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
@@ -57,7 +58,7 @@ def pages(items: Sequence[T], size: int, path: Path) -> Iterator[tuple[Sequence[
 @mpl.rc_context(STYLE)
 def draw_general(folder: Path, study: Study, cells: Sequence[Cell]) -> None:
     styles = styles_of(cells)
-    groups = cast(list[list[Cell]], list(by_scenario(cells).values()))
+    groups = list(by_scenario(cells).values())
     for page, path in pages(groups, _SCENARIOS_ON_A_PAGE, folder / "scores.png"):
         finish(scores_overview(page, styles), path)
     if study.algorithms and study.curve_episodes:

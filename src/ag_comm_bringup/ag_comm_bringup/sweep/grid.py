@@ -20,7 +20,7 @@ from ag_comm_bringup.sweep.dependencies import (
     on_packages,
 )
 from ag_comm_bringup.sweep.run import GridPoint, Run
-from ag_comm_bringup.sweep.study import Study
+from ag_comm_bringup.sweep.study import Goal, Study
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.scenario.assignments import as_plain_data
 from ag_comm_sim.scenario.stored_site import SITE_NAME
@@ -43,6 +43,7 @@ def load_study(source: str | Mapping[str, object]) -> tuple[Study, list[Run]]:
         runs = list({(run.key, run.method): run for run in _runs(study, folder)}.values())
         _require_distinct_names(runs)
         _require_figures(study.journal.figures, runs)
+        _require_goal(study.fewest_uavs, runs)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return study, runs
@@ -86,18 +87,27 @@ def _require_figures(names: Sequence[str], runs: Sequence[Run]) -> None:
         raise InputError(f"journal.figures: there is no figure '{name}'; {suggest(name, known)}")
 
 
+def _require_goal(goal: Goal | None, runs: Sequence[Run]) -> None:
+    """Of the figures that a goal can name, only this one is not in every scenario."""
+    for run in runs if goal and goal.figure == "served_share" else ():
+        if not run.scenario.users.required_rate_bps:
+            raise InputError(
+                f"fewest_uavs: served_share needs users.required_rate_bps, which '{run.point}' lacks"
+            )
+
+
 class _Method(NamedTuple):
     label: str
-    job: TrainingSpec | None
+    training: TrainingSpec | None
     policy: str
     modules: list[str]  # of the user's own
     dependencies: Dependencies
 
 
 def _methods(study: Study, scenario: Scenario, folder: Path) -> Iterator[_Method]:
-    for label, job, libraries in _jobs(study, scenario):
-        modules = _modules_in(job.algo, *job.own_networks.values())
-        yield _Method(label, job, "", modules, on_packages(*libraries))
+    for label, training, libraries in _trainings(study, scenario):
+        modules = _modules_in(training.algo, *training.own_networks.values())
+        yield _Method(label, training, "", modules, on_packages(*libraries))
     for entry in study.policies:
         name, label = entry.policy, entry.name or entry.policy
         named = name in policy_names() or is_class_name(name)
@@ -152,7 +162,7 @@ def _runs(study: Study, folder: Path) -> Iterator[Run]:
                 grid_points=grid_points,
                 method=method.label,
                 scenario=scenario,
-                job=method.job,
+                training=method.training,
                 policy=method.policy,
                 episodes=study.episodes,
                 eval_seed=study.eval_seed,
@@ -194,7 +204,9 @@ def _with_files_in(folder: Path, key: str, value: Tree) -> Tree:
     return value
 
 
-def _jobs(study: Study, scenario: Scenario) -> Iterator[tuple[str, TrainingSpec, tuple[str, ...]]]:
+def _trainings(
+    study: Study, scenario: Scenario
+) -> Iterator[tuple[str, TrainingSpec, tuple[str, ...]]]:
     """Each training with its label, and the libraries that its learner rests on."""
     for axes in study.algorithms:
         from ag_comm_agents.training.checks import make_learner, resolve

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -146,8 +146,7 @@ def _figures(study: Study, cells: Sequence[Cell]) -> Iterator[tuple[str, Journal
         yield f"scores{ending}", scores_figure(group, headline, styles, width_in)
         yield f"rates{ending}", rates_figure(group, styles, width_in)
         if study.algorithms and study.curve_episodes:
-            trained = cast(list[Cell], group)
-            yield f"curves{ending}", curves_figure(trained, headline, styles, width_in)
+            yield f"curves{ending}", curves_figure(group, headline, styles, width_in)
     for key in study.varied_keys:
         lines = slices_along(cells, key)
         for ending, line in zip(_endings([each.label for each in lines]), lines, strict=False):

@@ -1,5 +1,6 @@
 """Fitting names of any length into a figure, so that nothing overprints."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 
@@ -60,6 +61,6 @@ def add_legend(figure: Figure) -> None:
     counts = range(1, min(len(labels), _MOST_COLUMNS) + 1)
     fitting = (n for n in counts if sum(map(max, np.array_split(widths, n))) <= width)
     columns = max(fitting, default=1)
-    rows = -(-len(labels) // columns)
+    rows = math.ceil(len(labels) / columns)
     figure.set_figheight(height + rows * (height_in(labels, size) + _ROW_GAP_EMS * em_in(size)))
     figure.legend(list(entries.values()), labels, loc="outside lower center", ncols=columns)

@@ -1,7 +1,7 @@
 """One panel of each kind, for the overviews and for a journal alike."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -41,8 +41,11 @@ class Result(Protocol):
     def samples(self, figure: str) -> np.ndarray: ...
 
 
-def by_scenario(results: Sequence[Result]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
+R = TypeVar("R", bound=Result)
+
+
+def by_scenario(results: Sequence[R]) -> dict[str, list[R]]:
+    groups: dict[str, list[R]] = {}
     for result in results:
         groups.setdefault(result.point, []).append(result)
     return groups

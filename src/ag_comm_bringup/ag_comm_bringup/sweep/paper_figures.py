@@ -66,7 +66,7 @@ def draw_paper(folder: Path, cells: Sequence[Cell], store: Store) -> None:
         plot_curves(axes, smallest, against, _summed_reward, styles)
     finish(figure, folder / "figure3.png")
 
-    if learned := [cell.runs[0] for cell in smallest if cell.runs[0].job]:
+    if learned := [cell.runs[0] for cell in smallest if cell.runs[0].training]:
         figure = Figure((9, 3.4))
         figure.suptitle(f"Figure 4. {learned[0].method} at 2×2: UAVs from ○ to △, users ●")
         for episode, axes in enumerate(figure.subplots(1, 3)):

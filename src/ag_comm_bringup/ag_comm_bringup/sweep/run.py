@@ -38,7 +38,7 @@ class Run:
     grid_points: list[GridPoint]  # several, where lines of the study's grid cross
     method: str  # labels the algorithm with its settings, or the policy
     scenario: Scenario
-    job: TrainingSpec | None  # None for a policy that is only evaluated
+    training: TrainingSpec | None  # None for a policy that is only evaluated
     policy: str
     episodes: int
     eval_seed: int
@@ -54,7 +54,7 @@ class Run:
 
     @property
     def seed(self) -> int | None:
-        return self.job.seed if self.job else None
+        return self.training.seed if self.training else None
 
     @cached_property
     def settings_key(self) -> str:
@@ -62,9 +62,11 @@ class Run:
         checksum = {"site": {"sha256"}}
         scenario = self.scenario.model_dump_json(exclude_defaults=True, exclude=checksum)
         method = self.policy
-        if self.job:
-            method = self.job.model_dump_json(exclude_defaults=True, exclude={"scenario": checksum})
-        episodes = f"{self.episodes} {self.eval_seed} {self.curve_episodes if self.job else 0}"
+        if self.training:
+            method = self.training.model_dump_json(
+                exclude_defaults=True, exclude={"scenario": checksum}
+            )
+        episodes = f"{self.episodes} {self.eval_seed} {self.curve_episodes if self.training else 0}"
         return digest(f"{scenario}{method}{episodes}".encode())[:16]
 
     @cached_property
@@ -74,4 +76,4 @@ class Run:
         return f"{self.settings_key}-{digest(versions.encode())[:12]}"
 
     def __str__(self) -> str:
-        return f"{self.method} on {self.point}" + (f", seed {self.seed}" if self.job else "")
+        return f"{self.method} on {self.point}" + (f", seed {self.seed}" if self.training else "")

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, model_validator
 
@@ -17,10 +17,22 @@ from ag_comm_sim.settings import Settings, Tree
 MAX_RUNS = 20_000
 
 
-class Axes(Settings):
+class _Entry(Settings):
+    """One of a study's lists. A word alone stands for `{main_key: word}`."""
+
+    main_key: ClassVar[str]
+
+    name: str = ""  # what tables and figures call it; any varied keys are added
+
+    @model_validator(mode="before")
+    @classmethod
+    def _word_alone(cls, data: Tree) -> Tree:
+        return {cls.main_key: data} if isinstance(data, str) else data
+
+
+class Axes(_Entry):
     """`set` fixes keys; `vary` tries every combination of its lists."""
 
-    name: str = ""  # what tables and figures call it; the varied keys are added
     set: dict[str, Tree] = Field(default_factory=dict)
     vary: dict[str, list[Tree]] = Field(default_factory=dict)
 
@@ -49,32 +61,22 @@ def _flow(value: Tree) -> str:
 
 
 class ScenarioAxes(Axes):
-    scenario: str = "paper"
+    main_key = "scenario"
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_alone(cls, data: Tree) -> Tree:
-        return {"scenario": data} if isinstance(data, str) else data
+    scenario: str = "paper"
 
 
 class AlgorithmAxes(Axes):
+    main_key = "algo"
+
     algo: str = "pmaddpg"
     limit: Limit | None = None  # in place of the study's
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_alone(cls, data: Tree) -> Tree:
-        return {"algo": data} if isinstance(data, str) else data
 
+class NamedPolicy(_Entry):
+    main_key = "policy"
 
-class NamedPolicy(Settings):
     policy: str
-    name: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _policy_alone(cls, data: Tree) -> Tree:
-        return {"policy": data} if isinstance(data, str) else data
 
 
 class Journal(Settings):

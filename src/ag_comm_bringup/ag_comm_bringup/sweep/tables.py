@@ -35,7 +35,7 @@ class Cell:
 
     @property
     def learned(self) -> bool:
-        return self.runs[0].job is not None
+        return self.runs[0].training is not None
 
     @property
     def user_rates_bps(self) -> NDArray[np.float64]:
@@ -98,7 +98,7 @@ def _run_rows(cells: Sequence[Cell], store: Store, folder: Path) -> Iterator[Row
         for run, record in zip(cell.runs, cell.records, strict=True):
             means = {name: np.mean(values) for name, values in record["figures"].items()}
             trained: Row = {}
-            if run.job:
+            if run.training:
                 trained = record["training"] | {
                     "policy": store.policy_path(run).relative_to(folder)
                 }

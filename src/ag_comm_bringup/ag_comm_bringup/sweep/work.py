@@ -95,7 +95,9 @@ def _localised(run: Run, folder: Path) -> Run:
             f"users.names={json.dumps(scenario.users.names, ensure_ascii=False)}",
         )
     return replace(
-        run, scenario=scenario, job=run.job and run.job.model_copy(update={"scenario": scenario})
+        run,
+        scenario=scenario,
+        training=run.training and run.training.model_copy(update={"scenario": scenario}),
     )
 
 
@@ -103,8 +105,8 @@ def _execute(run: Run, folder: Path) -> Outcome:
     record = Record()
     name = str(folder / POLICY_NAME) if run.policy == POLICY_NAME else run.policy
     trained = folder / ".training" / POLICY_NAME  # apart from the user's own files
-    if run.job:
-        record = _train(run, run.job, trained.parent)
+    if run.training:
+        record = _train(run, run.training, trained.parent)
         name = str(trained)
     policy = find_policy(name)
     rates = room_for_rates(run.scenario, run.episodes)
@@ -112,13 +114,13 @@ def _execute(run: Run, folder: Path) -> Outcome:
     present = rates[np.isfinite(rates)]
     record["rates_bps"] = np.quantile(present if present.size else 0.0, _QUANTILES).tolist()
     record["figures"] = {name: values.tolist() for name, values in figures.items()}
-    return Outcome(record, trained.read_bytes() if run.job else b"")
+    return Outcome(record, trained.read_bytes() if run.training else b"")
 
 
-def _train(run: Run, job: TrainingSpec, folder: Path) -> Record:
+def _train(run: Run, spec: TrainingSpec, folder: Path) -> Record:
     from ag_comm_agents.training.trainer import Training
 
-    training = Training(job, folder)
+    training = Training(spec, folder)
     snapshots = []
 
     def snapshot() -> None:
