@@ -85,7 +85,8 @@ def _play(plan: RunPlan, progress: Progress) -> None:
     from ag_comm_sim.nodes.programs import host
 
     nodes, time = describe(plan), plan.scenario.time
-    pace = f"at {plan.rate:g} times real time" if plan.rate else "as fast as possible"
+    paces = {0.0: "as fast as possible", 1.0: "in real time"}
+    pace = paces.get(plan.rate, f"at {plan.rate:g} times real time")
     verb = "Checking the drones for" if plan.only_checks else "Playing"
     progress.say(
         f"{verb} {time.duration_s:g} s of {plan.policy} with {len(nodes)} ROS nodes, {pace}."

@@ -64,7 +64,7 @@ def draw_map(axes: Axes, flight: Flight) -> None:
         s=26 if few else 10,
         edgecolors="white",
         linewidths=0.5,
-        zorder=3,
+        zorder=5,  # a UAV often hovers right over one
     )
     for uav in range(uav_xy.shape[1]):
         axes.plot(*uav_xy[::step, uav].T, color=uav_colour(uav), linewidth=2)
@@ -110,6 +110,7 @@ def flight_picture(flight: Flight) -> Figure:
         [["map", panel] for panel in panels], width_ratios=[1.4 if "height" in panels else 1.1, 1]
     )
     if "height" in panels:
+        axes["height"].sharex(axes["rate"])
         draw_heights(axes["height"], flight)
     draw_map(axes["map"], flight)
     _plot_series(axes["rate"], flight, "total", color="#999999", label="total")
