@@ -38,15 +38,18 @@ def test_the_command_that_a_plan_suggests_flies_that_plan():
     assert ag_comm.load_scenario("city") != made.deployment.scenario
 
 
+@pytest.mark.system
 def test_a_tilde_is_the_home_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     shutil.copytree(STORED / "learners/dpg", "home/trained")
     ag_comm.train(out="~/trained", resume=True, updates=7)
     ag_comm.evaluate("~/trained", episodes=1, trace="~/trace.npz", users="~/users.csv")
     ag_comm.coverage(FIELD, ["0,0,90"], out="~/map", cell_m=500)
+    brief = {"overrides": ["time.duration_s=1"], "rate": "max", "report": False}
+    ag_comm.run(FIELD, policy="circle-strongest", out="~/run", record="~/bag", **brief)
     assert [each.name for each in Path().iterdir()] == ["home"]
     made = {each.name for each in Path("home").iterdir()}
-    assert made == {"trained", "trace.npz", "users.csv", "map"}
+    assert made == {"trained", "trace.npz", "users.csv", "map", "run", "bag"}
 
 
 def test_a_negative_seed_is_refused():
