@@ -56,7 +56,7 @@ class Traffic:
         self._passing_m = (self._safe_m + scenario.spacing_m) / 2
         self._claimed_m = _CLAIMED * scenario.spacing_m
         # From this near, a drone claims its next corner, or waits for it to be free.
-        self._approach_m = 2 * self._claimed_m + scenario.uavs.speed_mps * self._slot_s
+        self._approach_m = 2 * self._claimed_m + scenario.stride_m
         self._sight_m = self._passing_m + 2 * scenario.uavs.speed_mps * max(
             self._slot_s, _LOOK_AHEAD_S
         )

@@ -89,6 +89,11 @@ class Scenario(Settings):
         return self.area.size_m / 2
 
     @property
+    def stride_m(self) -> float:
+        """How far a UAV flies in one slot at full speed."""
+        return self.uavs.speed_mps * self.time.slot_s
+
+    @property
     def field_origin(self) -> Origin | None:
         """Where the field's centre is, as far as that is known without reading a track file."""
         if given := self.origin or self.users.mobility.origin:

@@ -17,6 +17,10 @@ class Time(Settings):
     def slots(self) -> int:
         return round(self.duration_s / self.slot_s)
 
+    def slots_in(self, seconds: float) -> int:
+        """The nearest whole number of slots, and at least one."""
+        return max(1, round(seconds / self.slot_s))
+
     @model_validator(mode="after")
     def _whole_slots(self) -> "Time":
         if not math.isclose(self.slots * self.slot_s, self.duration_s):
