@@ -1,9 +1,12 @@
-"""Training from scratch, as a share of the planner on 500 unseen episodes."""
+"""Training from scratch, as a share of the planner on 500 unseen episodes.
+
+The budgets are 30 and 10 s on the reference machine.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 
 from ag_comm_sim.support.workers import usable_cores
-from benchmarks.measure import measure, show
+from benchmarks.measure import machine_speed, measure, show
 
 
 def score(policy: str) -> float:
@@ -11,10 +14,12 @@ def score(policy: str) -> float:
 
 
 def main() -> None:
+    machine_speed()  # while the machine is quiet
     planner = score("planner")
 
     def train(case: tuple[int, int]) -> None:
-        budget, seed = case
+        seconds, seed = case
+        budget = round(seconds / machine_speed())
         done = measure(
             "train", f"--out={budget}-{seed}", f"--budget={budget}", f"--seed={seed}", "--json"
         )

@@ -54,7 +54,16 @@ def block_max(values: np.ndarray, factor: int) -> np.ndarray:
     if factor == 1:
         return values
     blocks = -(-len(values) // factor)
-    blocks += (blocks * factor - len(values)) % 2  # an even overhang, so both sides get half
-    padded = np.pad(values, (blocks * factor - len(values)) // 2, mode="edge")
-    coarse: np.ndarray = padded.reshape(blocks, factor, blocks, factor).max(axis=(1, 3))
-    return coarse
+    blocks += (blocks * factor - len(values)) % 2  # an even overhang, if the factor allows one
+    overhang = blocks * factor - len(values)
+    for _ in ("rows", "columns"):
+        # With an odd overhang, a block's edge cuts a cell in two, and both blocks count that cell.
+        values = np.maximum.reduce(
+            [
+                np.pad(values, ((before, overhang - before), (0, 0)), mode="edge")
+                .reshape(blocks, factor, -1)
+                .max(axis=1)
+                for before in {overhang // 2, (overhang + 1) // 2}
+            ]
+        ).T
+    return np.ascontiguousarray(values)
