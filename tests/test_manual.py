@@ -30,7 +30,8 @@ def commands_of(page):
 
 def has_something_to_run(page):
     languages = {language for language, _ in manual.blocks(page)}
-    return languages & {"python", "yaml"} or any(map(manual.is_runnable, commands_of(page)))
+    ours = [command for command in commands_of(page) if "ag-comm " in command]
+    return languages & {"python", "yaml"} or any(map(manual.is_runnable, ours))
 
 
 def write_osm(centre):
