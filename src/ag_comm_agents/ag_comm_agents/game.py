@@ -96,9 +96,7 @@ class GameMeter:
             raise InputError(
                 "the access game needs a downlink with a split or shared band, and everyone present"
             )
-        self._every = min(
-            max(1, round(_SAMPLE_EVERY_S / scenario.time.slot_s)), scenario.time.slots
-        )
+        self._every = min(scenario.time.slots_in(_SAMPLE_EVERY_S), scenario.time.slots)
         self._enumerable = scenario.uavs.count**scenario.users.count <= MAX_PROFILES
         self._slots = 0
         self._sums: dict[str, np.ndarray] = {}

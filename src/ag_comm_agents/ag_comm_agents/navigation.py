@@ -169,8 +169,7 @@ def keep_apart(
     room[range(uavs), range(uavs)] = np.inf
     if active is not None:
         room = np.where(np.asarray(active)[:, None] > 0, room, np.inf)
-    stride = scenario.uavs.speed_mps * scenario.time.slot_s
-    if room.min() >= stride:
+    if room.min() >= scenario.stride_m:
         return step
     toward /= gap + 1e-12
 
@@ -183,7 +182,7 @@ def keep_apart(
         worst = excess.argmax(axis=0)[None]
         blocked = np.take_along_axis(toward * excess.clip(min=0.0), worst[None], axis=1)[:, 0]
         turned = step - blocked + swerve * np.stack([blocked[1], -blocked[0]])
-        step = np.where(blocked.any(axis=0), limit_norm(turned, stride), step)
+        step = np.where(blocked.any(axis=0), limit_norm(turned, scenario.stride_m), step)
     edge_m = np.abs(xy).clip(min=scenario.edge_m)
     step = step.clip(-edge_m - xy, edge_m - xy)
     share = ((room + _SPARE_GAP_M / 4) / closing(step).clip(min=1e-12)).min(axis=0)

@@ -28,12 +28,11 @@ class Cues(NamedTuple):
 
 def slots_in_leg(scenario: Scenario) -> int:
     """The UAV averages what it hears over a leg, and then decides."""
-    stride_m = scenario.uavs.speed_mps * scenario.time.slot_s
-    return max(1, round(_LEG * scenario.uavs.altitude_m / stride_m))
+    return max(1, round(_LEG * scenario.uavs.altitude_m / scenario.stride_m))
 
 
 def leg_m(scenario: Scenario) -> float:
-    return slots_in_leg(scenario) * scenario.uavs.speed_mps * scenario.time.slot_s
+    return slots_in_leg(scenario) * scenario.stride_m
 
 
 class Trend:

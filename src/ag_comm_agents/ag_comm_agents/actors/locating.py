@@ -63,7 +63,7 @@ def sense(scenario: Scenario, history: History) -> tuple[Array, Array]:
     A user's squared distance was ρ times today's D when the UAV was at p. That is linear in the
     user's offset u and in D: 2p·u + (ρ − 1)D = |p|². Under noise only the fitted slope is of use.
     """
-    xp, stride = namespace(history.moves), scenario.uavs.speed_mps * scenario.time.slot_s
+    xp, stride = namespace(history.moves), scenario.stride_m
     differences, moves = (
         xp.astype(each, xp.float64) for each in (history.differences, history.moves)
     )

@@ -42,7 +42,7 @@ class Probe(DecentralisedPolicy):
         expected = self._navigator.expected(positions)
         if self._slot == 0:
             self._goals = here.copy()
-        sweep, late = divmod(self._slot, max(1, round(_PERIOD_S / scenario.time.slot_s)))
+        sweep, late = divmod(self._slot, scenario.time.slots_in(_PERIOD_S))
         if not late:
             anywhere = np.full(here.shape[-1], 2 * scenario.area.size_m)
             situation = Situation.of(expected, here, 0 * anywhere, anywhere)

@@ -25,7 +25,7 @@ def fly_toward(scenario: Scenario, positions: Positions, target_xy: Array) -> Ar
 
 def fly_circle(scenario: Scenario, positions: Positions) -> Array:
     """Anticlockwise along the starting circle, whatever is in the way."""
-    radius, stride = scenario.uavs.start_radius_m, scenario.uavs.speed_mps * scenario.time.slot_s
+    radius, stride = scenario.uavs.start_radius_m, scenario.stride_m
     xp = namespace(positions.uav_xyz)
     x, y = positions.uav_xyz[:2]
     angle = xp.atan2(y, x) + stride / max(radius, stride)
@@ -111,7 +111,7 @@ class Centroid(Overseer):
         target = np.where(load > 0, centroid, positions.uav_xyz[:2])
         if scenario.allowed_airspace.is_uniform and not scenario.uavs.climb_mps:
             return fly_toward(scenario, positions, target)
-        if self._slot % max(1, round(_RETARGET_S / scenario.time.slot_s)) == 0:
+        if self._slot % scenario.time.slots_in(_RETARGET_S) == 0:
             self._goals = np.concatenate([target, self._best_z(target, user_xy, joined)[None]])
         self._slot += 1
         return self._navigator.velocity(positions, self._goals)

@@ -48,7 +48,6 @@ class Informed(Policy):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._radio = RadioModel(scenario)
-        self._stride = scenario.uavs.speed_mps * scenario.time.slot_s
         self._altitude_m = np.array([scenario.uavs.altitude_m])
         self._choice: np.ndarray | None = None
         is_smooth = scenario.allowed_airspace.is_uniform and scenario.radio.rate_name == "shannon"
@@ -99,7 +98,6 @@ class Informed(Policy):
 
     def _steps(self, places: np.ndarray) -> np.ndarray:
         """The first candidate climbs, and each other flies to its peak."""
-        climb = limit_norm(2 * self._uphill(places[:, :1]), self._stride)
-        return np.concatenate(
-            [climb, limit_norm(self._peaks - places[:, 1:], self._stride)], axis=1
-        )
+        stride_m = self.scenario.stride_m
+        climb = limit_norm(2 * self._uphill(places[:, :1]), stride_m)
+        return np.concatenate([climb, limit_norm(self._peaks - places[:, 1:], stride_m)], axis=1)

@@ -85,8 +85,9 @@ class DpgRecent(ActorCritic, RememberingLearner):
         return self.settings.pull_penalty * squared_norm(pull).mean() - value.mean()
 
     def _value(self, critic: Weights, offset: Tensor, move: Tensor) -> Tensor:
-        stride = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
-        features, _ = user_place_features(self.scenario, offset - stride * move[:, None])
+        features, _ = user_place_features(
+            self.scenario, offset - self.scenario.stride_m * move[:, None]
+        )
         return torch.as_tensor(layers.pair_value(critic, features))
 
     def _observe(self, episodes: Episodes, history: History) -> Observed:

@@ -100,8 +100,7 @@ def _duration_s(scenario: Scenario, hours: float) -> float:
             "a rota needs a base and a battery, "
             "as in --set 'base.at=[0,0]' --set uavs.endurance_min=25"
         )
-    slot_s = scenario.time.slot_s
-    return min(max(round(hours * 3600 / slot_s), 1), MAX_SLOTS) * slot_s
+    return min(scenario.time.slots_in(hours * 3600), MAX_SLOTS) * scenario.time.slot_s
 
 
 def with_keys(scenario: Scenario, changes: dict[str, object]) -> Scenario:
