@@ -55,9 +55,6 @@ def run(
     policy = options.get("policy") or folder_with(scenario, PLAN_NAME)
     if isinstance(policy, Path):
         options["policy"] = as_typed(policy)
-    for name in ("out", "record"):
-        if isinstance(place := options.get(name), str | Path) and place:
-            options[name] = as_path(place)
     plan = make_plan(
         scenario=load_scenario(scenario, overrides), scenario_name=name_of(scenario), **options
     )

@@ -98,7 +98,7 @@ class Pilot(GoalSeeker):
 
     def pace(self, seconds_to_goal: np.ndarray) -> np.ndarray:
         # It depends on one number, so a table made once a second serves the whole batch.
-        if self.slot % max(1, round(1 / self.scenario.time.slot_s)) == 0:
+        if self.slot % self.scenario.time.slots_in(1) == 0:
             self._pace_seconds = np.geomspace(0.1, 60, 24, dtype=np.float32)
             context = self.context(whole_plans=False).repeat(24, axis=1)
             self._paces = learned_pace(self.weights, context, self._pace_seconds)

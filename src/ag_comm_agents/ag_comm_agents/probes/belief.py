@@ -36,7 +36,7 @@ class Belief:
         if self._slot == 0:
             self._xy = own_xy + 0 * sighted
             self._sightings = np.zeros(seen.shape)
-        if self._slot % max(1, round(_TRAIL_EVERY_S / self._scenario.time.slot_s)) == 0:
+        if self._slot % self._scenario.time.slots_in(_TRAIL_EVERY_S) == 0:
             self._trail.append(own_xy)
         self._slot += 1
         self._sightings = (self._sightings + 1) * seen

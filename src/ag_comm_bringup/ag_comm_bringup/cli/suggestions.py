@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ag_comm import InputError, Scenario, Trained, load_scenario
+from ag_comm.arguments import as_typed
 from ag_comm.training import is_learner_setting
-from ag_comm_agents.catalogue import policy_names
 from ag_comm_agents.storage.own_code import modules_of_policy
 from ag_comm_sim.scenario_files import shipped_scenarios
 from ag_comm_sim.support.plugins import PLUGINS_VARIABLE, plugin_modules
@@ -14,9 +14,7 @@ from ag_comm_sim.support.plugins import PLUGINS_VARIABLE, plugin_modules
 
 def eval_command(trained: Trained, source: str | None, overrides: Sequence[str]) -> str:
     """Compares a trained policy with the best baseline, on the scenario that it was trained on."""
-    scenario, folder = trained.scenario, str(trained.policy.parent)
-    if folder in policy_names() or folder.startswith("-"):
-        folder = f"./{folder}"
+    scenario, folder = trained.scenario, as_typed(trained.policy.parent)
     baseline = scenario.direction.best_baseline
     changes = [each for each in overrides if not is_learner_setting(each)]
     words = ["ag-comm", "eval", *_scenario_words(scenario, source, changes)]

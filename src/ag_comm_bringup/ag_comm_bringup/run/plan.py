@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from ag_comm_agents.catalogue import find_policy
 from ag_comm_sim.episodes.trace import require_traceable
@@ -39,6 +39,12 @@ class RunPlan(RunOptions):
     def only_checks(self) -> bool:
         """Whether it checks real drones, and arms none."""
         return self.flown_by.has_autopilots and not self.arm
+
+    @field_validator("out", "record", "film")
+    @classmethod
+    def _from_home(cls, path: Path | None) -> Path | None:
+        """A shell leaves the tilde in `out:=~/run` and in `--out=~/run`."""
+        return path and path.expanduser()
 
     @model_validator(mode="after")
     def _fits_together(self) -> "RunPlan":

@@ -107,7 +107,7 @@ class UplinkTask(PaperTask):
         (heard,) = observations.uavs
         assert isinstance(heard, Strengths)
         history = self._history = remember(self.scenario, self._history, heard)
-        stride_m = self.scenario.uavs.speed_mps * self.scenario.time.slot_s
+        stride_m = self.scenario.stride_m
         parts = (history.differences, history.moves[:, :2] / stride_m)
         return [
             namespace(heard.own_xyz).concat([each.reshape(-1, each.shape[-1]) for each in parts])

@@ -19,7 +19,7 @@ _BOUNCES = 3
 _HEADINGS = 256
 _STEPS, _STRIDE = 32, 0.35  # each leg is up to 150 m long
 _PERMITTIVITY = 6.0  # of a wall, between brick's and marble's
-_PLACES_AT_ONCE = 32
+_PLACES_AT_ONCE = 128
 
 
 class _Rays(NamedTuple):

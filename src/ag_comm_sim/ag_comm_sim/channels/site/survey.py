@@ -17,7 +17,7 @@ _BUILDINGS_REACH_M = 1_000.0  # those further away count among the hills
 _NEAR_GROUND_M = 100.0
 _LOW_FLIGHT_M = 15.0
 _FINEST_HILL_STRIDE = 0.7
-_PLACES_AT_ONCE = 4  # their samples fit in the processor's cache
+_PLACES_AT_ONCE = 16  # more outgrow the processor's cache, and fewer keep threads waiting
 
 
 class Survey(NamedTuple):

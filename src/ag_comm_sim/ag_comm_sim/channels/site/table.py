@@ -1,6 +1,7 @@
 """What is known of each cell of a site, worked out when a user first stands in it."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,10 +10,12 @@ from ag_comm_sim.channels.site import directions, obstacles, reflections
 from ag_comm_sim.channels.site.cells import Cells
 from ag_comm_sim.channels.site.survey import Surveyor
 from ag_comm_sim.site.surface import Site
+from ag_comm_sim.support.workers import usable_cores
 
 MOST_BYTES = 1_100_000_000  # a table that would outgrow this starts again
 
 _CELLS_AT_ONCE = 256
+_MOST_THREADS = 4
 _CROWN_SHARE = 0.5  # of a tree's height
 _DEEPEST_CROWN_M = 14.0
 
@@ -58,8 +61,7 @@ class Table:
                 missing = self._cells_of(raster_cell.ravel())
                 self._row_of[:] = 0
                 self._allocate(max(len(self._indoors), 1 + len(missing)))
-            for first in range(0, len(missing), _CELLS_AT_ONCE):
-                self._bake(missing[first : first + _CELLS_AT_ONCE])
+            self._fill(missing)
             rows = self._row_of.take(raster_cell)
         return rows
 
@@ -70,16 +72,30 @@ class Table:
     def _cells_of(self, raster_cell: np.ndarray) -> np.ndarray:
         return np.unique(self.cells.members(raster_cell)[0])
 
-    def _bake(self, cells: np.ndarray) -> None:
+    def _fill(self, cells: np.ndarray) -> None:
+        """Give each of the cells a new row."""
+        first_row = self._used
+        self._used += len(cells)
+        if len(cells) <= _CELLS_AT_ONCE:
+            self._bake(cells, first_row)
+            return
+
+        def bake_from(first: int) -> None:
+            self._bake(cells[first : first + _CELLS_AT_ONCE], first_row + first)
+
+        # Nearly all the work is in NumPy, which lets other threads run.
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
+            list(pool.map(bake_from, range(0, len(cells), _CELLS_AT_ONCE)))
+
+    def _bake(self, cells: np.ndarray, first_row: int) -> None:
         places = self.cells.viewpoints(cells)
         survey = self._surveyor.survey(places)
-        rows = np.s_[self._used : self._used + len(cells)]
+        rows = np.s_[first_row : first_row + len(cells)]
         self.obstacles[rows] = closed(survey.obstacles)
         self.reflections[rows] = closed(self._network.table(survey.skyline, survey.escaping))
         foliage_db = foliage_loss_db(self.cells.trees_m(cells), self.carrier_hz)
         self._foliage_db[rows] = np.where(places.indoors, 0, foliage_db)
         self._indoors[rows] = places.indoors
-        self._used = rows.stop
         self._row_of[self.cells.members(cells)] = np.arange(rows.start, rows.stop)
 
 
