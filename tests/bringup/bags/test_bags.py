@@ -5,13 +5,14 @@ import random
 import resource
 import shutil
 import sqlite3
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 import ag_comm_msgs
 import numpy as np
 import pytest
-from ag_comm_msgs.msg import Positions, Rulings
+from ag_comm_msgs.msg import Positions, Rulings, RunStatus
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosgraph_msgs.msg import Clock
@@ -216,3 +217,25 @@ def test_damage_is_reported_or_harmless(recorded):
         file.write_bytes(whole[:at] + generator.randbytes(4) + whole[at + 4 :])
         with suppress(InputError):
             assert figures(Recording("bag").flight().result) == figures(recorded[1])
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("process", "slots"), [("recorder", 600), ("results", 600), ("recorder", 30)]
+)
+def test_a_process_that_stalls_at_full_speed_misses_nothing(start, probe, process, slots):
+    scenario = sets("uavs.count=1", "users.count=1", f"time.duration_s={slots / 5}")
+    options = ("--policy=circle-strongest", "--processes", "--rate=max", "--paused", "--no-report")
+    run = start("run", *scenario, *options, "--record=bag", "--json")
+    probe.await_state(RunStatus.PAUSED)
+    stalled = run.child(process)
+    stalled.suspend()
+    probe.call("/world/resume")
+    time.sleep(3)  # less than a node may miss its heartbeat for
+    stalled.resume()
+    result = run.result()
+    assert (result["slots"], result["gaps_s"]) == (slots, [])
+    with AnyReader([Path("bag")]) as bag:
+        for topic in ("/world/rulings", "/channel/links", "/user_0/access_request"):
+            messages = bag.messages(bag.topics[topic].connections)
+            assert len({stamp_in(data) for _, _, data in messages}) == slots, topic

@@ -38,8 +38,8 @@ class ResultsNode(GraphNode):
         RadioModel(self.scenario).mean_power(Links.between(centre, centre, height))
         self._connected = False
         self.listen(topics.STATUS, self._on_status)
-        self.follow(topics.POSITIONS, self._on_positions)
-        self.listen(topics.RULINGS, self._on_rulings, qos=topics.KEPT)
+        self.follow(topics.POSITIONS, self._on_positions, qos=topics.FOR_RECORDING)
+        self.listen(topics.RULINGS, self._on_rulings, qos=topics.KEPT_FOR_RECORDING)
 
     def waiting_for(self) -> list[str]:
         return [] if self._connected else [topics.POSITIONS.name()]
@@ -47,6 +47,7 @@ class ResultsNode(GraphNode):
     def _on_positions(self, opening: Opening) -> None:
         self._connected = True
         self._rebuilder.on_opening(opening)
+        self._finish_if_ended()
 
     def _on_rulings(self, message: Rulings) -> None:
         self._rebuilder.on_rulings(message)
@@ -59,7 +60,7 @@ class ResultsNode(GraphNode):
     def _finish_if_ended(self) -> None:
         if self._rebuilder.ended:
             self.done = self.done or self._rebuilder.slots >= self._rebuilder.status.slots
-            self.interrupt("")
+            self.alarm = time.monotonic() + _LAST_WORDS_S  # anew, while its queues hold more
 
     def interrupt(self, reason: str) -> None:
         self.alarm = min(self.alarm, time.monotonic() + _LAST_WORDS_S)

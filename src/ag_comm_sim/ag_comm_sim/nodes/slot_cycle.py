@@ -60,6 +60,7 @@ class SlotCycle:
             topic: node.advertise(topic)
             for topic in (topics.CLOCK, topics.TICK, topics.POSITIONS, topics.RULINGS)
         }
+        self.record = [self._publishers[topics.POSITIONS], self._publishers[topics.RULINGS]]
         self._setpoints = [node.advertise(topics.SETPOINT, uav) for uav in range(self._drones)]
         self._pose_topics = [(topics.UAV_POSE, uav) for uav in range(self._drones)]
         self._pose_topics += [(topics.USER_POSE, user) for user in range(users)]

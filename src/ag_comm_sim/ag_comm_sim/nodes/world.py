@@ -6,6 +6,7 @@ from ag_comm_msgs.msg import RunStatus, VehicleState
 from pydantic import Field
 
 from ag_comm_sim.flight.backends import BACKENDS, BackendName
+from ag_comm_sim.nodes.backlog import LOOK_AGAIN_S, Backlog
 from ag_comm_sim.nodes.fleet_readiness import FleetReadiness
 from ag_comm_sim.nodes.operator_services import OperatorServices
 from ag_comm_sim.nodes.pace import PacedNode, PacedParameters
@@ -53,6 +54,10 @@ class WorldNode(PacedNode):
             self.parameters.nodes, self.parameters.dead_after_s, self.site_identity
         )
         self._cycle = SlotCycle(self, self._backend, self._advance)
+        # The wall clock waits for nobody.
+        awaited = self._cycle.record if self.parameters.lockstep else []
+        self._backlog = Backlog(awaited, self.scenario.time.slots)
+        self._held_back = False
         OperatorServices(self, self._cycle, self._backend, self._why_not_now)
         self._status = self.advertise(topics.STATUS, qos=topics.LATCHED)
         if self.scenario.site:
@@ -141,7 +146,9 @@ class WorldNode(PacedNode):
             if self.state == RunStatus.STARTING:
                 self._cycle.repeat()
         # Only an alarm opens a slot, so that services and other alarms get a turn between two.
-        if not (self._cycle.is_open or self.done):
+        if self._held_back:
+            self._end_slot(now)
+        if not (self._cycle.is_open or self._held_back or self.done):
             self._open_next()
         self._advance(overdue=self._cycle.is_open and now >= self._cycle.deadline())
 
@@ -152,6 +159,7 @@ class WorldNode(PacedNode):
 
     def _start(self) -> None:
         self.slots = 0
+        self._held_back = False
         self._wall_s = 0.0
         self._watchdog.last_news = time.monotonic()
         self._announce(RunStatus.STARTING)
@@ -189,6 +197,8 @@ class WorldNode(PacedNode):
         self.alarm = self._next_check_at
         if self._cycle.is_open:
             self.alarm = min(self.alarm, self._cycle.deadline())
+        elif self._held_back:
+            self.alarm = time.monotonic() + LOOK_AGAIN_S
         elif self._paused != (self.state == RunStatus.PAUSED) or self._steps:
             self.alarm = 0.0
         elif not self._paused:
@@ -203,7 +213,11 @@ class WorldNode(PacedNode):
         self.slots += 1
         self._wall_s += now - self._opened_at
         self._opened_at = now
-        if self.slots == self.scenario.time.slots:
+        self._end_slot(now)
+
+    def _end_slot(self, now: float) -> None:
+        self._held_back = self._backlog.holds_back(self.slots, now)
+        if self.slots == self.scenario.time.slots and not self._held_back:
             self._end(RunStatus.FINISHED, self._readiness.faults())
 
     def _open_next(self) -> None:

@@ -17,7 +17,8 @@ from ag_comm_sim.ros.node import GraphNode
 from ag_comm_sim.support.errors import InputError, RunError
 from ag_comm_sim.support.interrupts import deferred_interrupts
 
-_DELIVERY_S = 0.5
+_DELIVERY_S = 5.0
+_HURRIED_DELIVERY_S = 0.5
 
 Maker: TypeAlias = Callable[[], GraphNode]
 Watch: TypeAlias = Callable[[GraphNode], None]  # is shown the first node after each spin
@@ -40,7 +41,7 @@ def spin_nodes(
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.shutdown)
         nodes: list[GraphNode] = []
-        cleanup.callback(_await_delivery, nodes)
+        cleanup.push(lambda error, *_: _await_delivery(nodes, bool(error or interrupted())))
         cleanup.push(lambda error, *_: closed(bool(error) or any(node.fault for node in nodes)))
         for make in makers:
             with _blaming_settings():
@@ -58,9 +59,10 @@ def spin_nodes(
         raise KeyboardInterrupt
 
 
-def _await_delivery(nodes: Sequence[GraphNode]) -> None:
+def _await_delivery(nodes: Sequence[GraphNode], hurried: bool) -> None:
     """A subscriber drops a publisher's last messages if it hears of its departure before them."""
-    deadline = time.monotonic() + _DELIVERY_S
+    hurried = hurried or any(node.fault for node in nodes)
+    deadline = time.monotonic() + (_HURRIED_DELIVERY_S if hurried else _DELIVERY_S)
     for node in nodes:
         for publisher in node.publishers:
             publisher.wait_for_all_acked(Duration(seconds=max(0.0, deadline - time.monotonic())))

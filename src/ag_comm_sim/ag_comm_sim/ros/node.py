@@ -200,14 +200,18 @@ class GraphNode(Node):
         return subscription
 
     def follow(
-        self, topic: Topic, callback: Callable[[Any], None], index: int | None = None
+        self,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        index: int | None = None,
+        qos: QoSProfile = topics.FRESH,
     ) -> None:
         """Listen to a direct topic, in its plain form if it has one."""
-        subscribe = partial(self._subscribe, topic, callback, index)
+        subscribe = partial(self._subscribe, topic, callback, index, qos)
         if topic.message in PLAIN_FORMS:
             decode = _decoder(topic.message, self.parameters.scenario, self.parameters.overrides)
             subscribe = partial(
-                self._subscribe, topic, lambda data: callback(decode(data)), index, raw=True
+                self._subscribe, topic, lambda data: callback(decode(data)), index, qos, raw=True
             )
         inlet = Inlet(self, self.topic_name(topic, index), callback, subscribe=subscribe)
         if self._is_alone or self.scenario.users.count <= _MOST_USERS_SHOWN:
@@ -219,7 +223,7 @@ class GraphNode(Node):
         topic: Topic,
         callback: Callable[[Any], None],
         index: int | None,
-        qos: QoSProfile = topics.FRESH,
+        qos: QoSProfile,
         raw: bool = False,
     ) -> Subscription:
         return self.create_subscription(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy
@@ -88,6 +89,10 @@ class Outlet:
             for content in self._unsent if DurabilityPolicy.TRANSIENT_LOCAL in durabilities else ():
                 self._send(content)
             self._unsent.clear()
+
+    def has_arrived(self) -> bool:
+        """Whether every reliable subscriber has acknowledged all that was sent."""
+        return self._publisher.wait_for_all_acked(Duration())
 
     def _send(self, content: Any) -> None:
         self._publisher.publish(content.encode() if type(content) in _PLAIN else content)
