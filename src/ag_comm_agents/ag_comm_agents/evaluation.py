@@ -10,7 +10,7 @@ import numpy as np
 
 from ag_comm_agents.game import GameMeter
 from ag_comm_agents.policy import Policy
-from ag_comm_agents.storage.own_code import UNIMPORTABLE, modules_of_scenario
+from ag_comm_agents.storage.own_code import UNIMPORTABLE, modules_of_scenario, with_modules
 from ag_comm_sim.episodes import Episodes
 from ag_comm_sim.episodes.figures import Tally, mean_rates
 from ag_comm_sim.episodes.state import Slot
@@ -18,7 +18,6 @@ from ag_comm_sim.episodes.trace import SlotLog
 from ag_comm_sim.noise import NamedNoise
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import InputError, RunError
-from ag_comm_sim.support.plugins import import_own
 from ag_comm_sim.support.workers import on_cores
 
 MAX_EPISODES = 1_000_000
@@ -138,7 +137,7 @@ def evaluate(
 
     worth_workers = len(batches) > 1 and episodes * pairs * slots > _WORTH_WORKERS
     scored = (
-        on_cores(partial(_with_modules, modules, score), batches, workers)
+        on_cores(partial(with_modules, modules, score), batches, workers)
         if workers > 1 and worth_workers and trace is None and UNIMPORTABLE not in modules
         else ((numbers, score(numbers, watch)) for numbers in batches)
     )
@@ -161,14 +160,6 @@ def _batch_size(pairs: int, episodes: int) -> int:
     """It ignores the number of workers, since a batch's size can change the last bits of a sum."""
     half = (episodes + 1) // 2  # leaves work for a second core
     return max(1, _PAIRS_PER_BATCH // pairs, min(_FULL_BATCH, half, _MAX_PAIRS_PER_BATCH // pairs))
-
-
-def _with_modules(
-    modules: Sequence[str], score: Callable[[range], dict[str, np.ndarray]], numbers: range
-) -> dict[str, np.ndarray]:
-    for module in modules:
-        import_own(module)
-    return score(numbers)
 
 
 def _score(

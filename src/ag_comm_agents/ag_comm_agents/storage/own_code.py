@@ -1,5 +1,6 @@
 """Which modules of the user's own a scenario or a policy needs, so that other processes can be told."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ag_comm_agents.storage.policy_file import read_policy
@@ -8,6 +9,8 @@ from ag_comm_sim.episodes.objectives import OBJECTIVES
 from ag_comm_sim.episodes.own_figures import FIGURES
 from ag_comm_sim.mobility import MOBILITY_MODELS
 from ag_comm_sim.scenario import Scenario
+from ag_comm_sim.support.plugins import import_own
+from ag_comm_sim.support.workers import Item, Result
 
 UNIMPORTABLE = "__main__"  # what a notebook or a script defines, no other process can import
 
@@ -21,6 +24,13 @@ def modules_of_scenario(scenario: Scenario) -> list[str]:
     )
     modules = {model.__module__ or UNIMPORTABLE for model in models}
     return sorted(name for name in modules if not name.startswith("ag_comm_sim."))
+
+
+def with_modules(modules: Sequence[str], work: Callable[[Item], Result], item: Item) -> Result:
+    """For a worker process, which has not imported them yet."""
+    for module in modules:
+        import_own(module)
+    return work(item)
 
 
 def modules_of_policy(file: Path | None) -> list[str]:

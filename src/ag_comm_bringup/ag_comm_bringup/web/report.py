@@ -10,6 +10,7 @@ from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import remarks
 from ag_comm_bringup.web import Content
 from ag_comm_bringup.web.account import Account, heading
+from ag_comm_bringup.web.baseline_flights import fly_baselines
 from ag_comm_bringup.web.coverage_layer import coverage_at
 from ag_comm_bringup.web.document import write_page
 from ag_comm_bringup.web.figures import headline_of
@@ -36,11 +37,9 @@ def write_report(
     spanned = len(flight.recorded)
     slots = frame_slots(spanned, frame_stride(scenario, spanned))
     names = baselines_for(scenario) if baselines is None else baselines
-    others = []
-    for number, name in enumerate(names):
-        show(number / len(names), name)
-        if name != result["policy"]:
-            others.append(Method.of(flight.flown_by(name), slots))
+    others = fly_baselines(
+        flight, [name for name in names if name != result["policy"]], slots, show
+    )
     how = "One episode after training" if curve else f"Back end {result['backend']}"
     content = Account(scenario).of(flight, others) | heading(
         scenario,
