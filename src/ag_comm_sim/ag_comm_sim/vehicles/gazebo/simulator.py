@@ -20,7 +20,6 @@ from ag_comm_sim.ros import messages, topics
 from ag_comm_sim.ros.node import GraphNode, NodeParameters
 from ag_comm_sim.ros.plain import Place, Velocity, if_sane
 from ag_comm_sim.run_options import shared
-from ag_comm_sim.support.errors import RunError
 from ag_comm_sim.vehicles.gazebo.server import Server
 from ag_comm_sim.vehicles.gazebo.world_file import (
     Timing,
@@ -31,7 +30,6 @@ from ag_comm_sim.vehicles.gazebo.world_file import (
 )
 
 _DRAG_ALLOWANCE = 1.05  # the controller has no integrator, so rotor drag would cost it this much
-_START_TIMEOUT_S = 25.0
 _HOVER_AGAIN_S = 5.0  # a listener that connects late has missed the first poses
 _WAIT_S = 0.05  # at a time, so that other nodes of this process get their turn
 
@@ -69,7 +67,7 @@ class SimulatorNode(GraphNode):
         files = render_files(scenario, Episodes(scenario, noise).positions, gui, film)
         self._server = Server(files, self._timing, self._uavs, gui, film)
         self._hover()
-        self._started_at = self.alarm = time.monotonic()
+        self.alarm = time.monotonic()
 
     def waiting_for(self) -> list[str]:
         if not self._stamp:
@@ -92,14 +90,8 @@ class SimulatorNode(GraphNode):
             self.alarm = time.monotonic() + 0.5
         else:
             self.alarm = 0.0
-            if not self._stamp:
-                self._keep_starting()
-
-    def _keep_starting(self) -> None:
-        if time.monotonic() > self._started_at + _START_TIMEOUT_S:
-            raise RunError(f"Gazebo did not start within {_START_TIMEOUT_S:g} s")
-        if time.monotonic() > self._hovered_at + _HOVER_AGAIN_S:
-            self._hover()
+            if not self._stamp and time.monotonic() > self._hovered_at + _HOVER_AGAIN_S:
+                self._hover()
 
     def _hover(self) -> None:
         """A drone falls until its first command, so one is sent, and given time, before any step."""
