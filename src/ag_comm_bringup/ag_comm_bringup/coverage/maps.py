@@ -31,14 +31,10 @@ def rate_kml(path: Path, title: str, coverage: CoverageMap, origin: Origin) -> I
 
 def write_rate_geotiff(folder: Path, coverage: CoverageMap, origin: Origin) -> Iterator[Path]:
     """The file, unless the extra that it needs is missing."""
-    if is_installed("rasterio", "GeoTIFF"):
+    if find_spec("rasterio"):
         write_geotiff(path := folder / GEOTIFF_NAME, coverage.rate, origin, "rate_bps", "bit/s")
         yield path
-
-
-def is_installed(package: str, needed_for: str) -> bool:
-    """For a package of the extra `maps`. If it is missing, a note says what is left out."""
-    if not (found := find_spec(package)):
-        remedy = 'In the checkout: pip install ".[maps]"'
-        note(f"there is no {needed_for}, since that needs {package}. {remedy}")
-    return bool(found)
+    else:
+        note(
+            'there is no GeoTIFF, since that needs rasterio. In the checkout: pip install ".[maps]"'
+        )

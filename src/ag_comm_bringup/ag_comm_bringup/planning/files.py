@@ -10,7 +10,6 @@ from ag_comm_bringup.coverage.maps import (
     GEOTIFF_NAME,
     KEY_NAME,
     OVERLAY_NAME,
-    is_installed,
     rate_kml,
     write_rate_geotiff,
 )
@@ -19,6 +18,7 @@ from ag_comm_bringup.exports.kml import Kml
 from ag_comm_bringup.exports.tables import write_csv
 from ag_comm_bringup.planning.features import plan_features
 from ag_comm_bringup.planning.figures import people_rows, plan_result, schedule_rows, station_rows
+from ag_comm_bringup.planning.missions import write_missions
 from ag_comm_bringup.planning.report import write_report
 from ag_comm_sim.scenario import Scenario
 from ag_comm_sim.support.errors import note
@@ -71,10 +71,7 @@ def _maps(folder: Path, plan: Deployment, coverage: CoverageMap) -> Iterator[Pat
         _mark_features(kml, plan.scenario, features)
     yield path
     yield from write_rate_geotiff(folder, coverage, origin)
-    if is_installed("shapely", "mission"):
-        from ag_comm_bringup.planning.missions import write_missions
-
-        yield from write_missions(folder / "missions", plan)
+    yield from write_missions(folder / "missions", plan)
 
 
 def _mark_features(kml: Kml, scenario: Scenario, features: list[Feature]) -> None:
