@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ag_comm_agents.baselines import Planner
 from ag_comm_agents.training.training_spec import CurvePoint
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import remarks
@@ -72,7 +73,10 @@ def _ranking(flight: Flight, others: Sequence[Method]) -> Content:
         "The baselines flew over the same users, without inertia and on modelled links. "
         "This is one episode; ag-comm eval gives means with intervals."
     )
-    if flight.scenario.users.count > PLANNER_MOST_USERS:
+    scenario = flight.scenario
+    has_planner = "planner" in (flight.result["policy"], *(each.name for each in others))
+    is_too_large = scenario.kind == Planner.kind and scenario.users.count > PLANNER_MOST_USERS
+    if is_too_large and not has_planner:
         note += f" The planner is left out above {PLANNER_MOST_USERS} users, where it is slow."
     values = [flight.result[headline.key], *(each.result[headline.key] for each in others)]
     return {"values": values, "note": note}
