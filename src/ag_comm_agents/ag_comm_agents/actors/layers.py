@@ -47,7 +47,7 @@ def linear(weights: Weights, name: str, values: A, by_episode: bool = True) -> A
         result = matrix @ values.reshape(values.shape[0], -1)
     if (bias := weights.get(f"{name}.b")) is not None:
         result += bias
-    return cast(A, result.reshape(-1, *values.shape[1:]))
+    return cast(A, result.reshape(len(matrix), *values.shape[1:]))
 
 
 def linear_shapes(name: str, inputs: int, outputs: int) -> Shapes:

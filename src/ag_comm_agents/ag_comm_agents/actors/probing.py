@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ag_comm_agents.actors.base import Architecture, TrainedActors, sample
-from ag_comm_agents.actors.handset import Handsets, handover_scores, handset_shapes
+from ag_comm_agents.actors.handset import JOINED, Handsets, handover_scores, handset_shapes
 from ag_comm_agents.actors.layers import Shapes, Weights
 from ag_comm_agents.actors.pilot import Pilot, pilot_shapes
 from ag_comm_agents.policy import Policy
@@ -27,8 +27,12 @@ class ProbingActors(TrainedActors):
         return self._pilot.steer(positions)
 
     def choose(self, reception: Reception, noise: Noise) -> Array:
-        scores = handover_scores(self.weights, self._handsets.features(reception))
-        return sample(softmax(np.asarray(scores, float), axis=1), noise.uniform("access"))
+        features = self._handsets.features(reception)
+        scores = np.zeros(features.shape[1:])  # staying scores zero, and needs no network
+        moves = np.flatnonzero(features[JOINED] == 0)
+        of_moves = features.reshape(len(features), -1).take(moves, axis=1)
+        scores.put(moves, handover_scores(self.weights, of_moves))
+        return sample(softmax(scores, axis=1), noise.uniform("access"))
 
 
 class Probing(Architecture):
