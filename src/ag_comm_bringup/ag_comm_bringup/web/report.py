@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ag_comm_agents.baselines import Planner
+from ag_comm_agents.baselines.planner import Planner
 from ag_comm_agents.training.training_spec import CurvePoint
 from ag_comm_bringup.results.flight import Flight
 from ag_comm_bringup.results.summary import remarks
