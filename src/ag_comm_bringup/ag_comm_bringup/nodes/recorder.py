@@ -39,7 +39,7 @@ class RecorderParameters(NodeParameters):
 
 
 class RecorderNode(GraphNode):
-    """It empties its queues twice a second, undecoded, so lockstep never waits for it.
+    """It empties its queues twice a second, undecoded, so that it costs the other nodes little.
 
     It takes the plain forms that its own process publishes without DDS. Other messages need DDS,
     since `serialize_message` can leave stray bytes at their end, which readers refuse.
